@@ -1,0 +1,3 @@
+from evalgate.cli.main import main
+
+main()

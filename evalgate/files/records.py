@@ -1,0 +1,100 @@
+"""Any supported file as a stream of records with their line numbers."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from evalgate.files import json_text
+from evalgate.files.source import Input, Record, Source
+
+_BATCH_RECORDS = 256
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+_YAML_SUFFIXES = (".yaml", ".yml")
+
+
+class Batch(NamedTuple):
+    """Records come in batches so that the work on each can stay in C."""
+
+    lines: Sequence[int]
+    records: list[Record]
+    from_table: bool = False
+
+
+def read_batches(given: Input, columns: Collection[str] = (), *, located: bool = False) -> Iterator[Batch]:
+    """The objects of a JSON, JSONL, YAML, CSV or TSV input. A top-level list gives its members.
+
+    `columns` are names in `field_name` form that help to find a table's header. Cells are text, and empty ones are
+    absent. With `located`, which is slower, nested objects are `json_text.Located` and know their line.
+    `--map` is not applied here, since a format may have to be recognised first.
+    """
+    source = Source.of(given)
+    kind = format_of(source)
+    if source.records is not None:
+        pieces: Iterable[tuple[Sequence[int], list[Any]]] = [(range(1, len(source.records) + 1), source.records)]
+    elif kind == "table":
+        from evalgate.files.table import table_records
+
+        pieces = _batched(table_records(source, {*columns, *map(field_name, source.fields.paths.values())}))
+    elif kind == "yaml":
+        from evalgate.files.yaml_text import yaml_values
+
+        pieces = _batched(yaml_values(source))
+    elif located or not json_text.is_json_lines(source):
+        pieces = _batched(json_text.json_values(source, located))
+    else:
+        pieces = json_text.json_lines(source)
+    for lines, values in pieces:
+        if set(map(type, values)) - {dict, json_text.Located}:
+            for line, value in zip(lines, values, strict=True):
+                if not isinstance(value, dict):
+                    raise source.error("has a record that is not an object", 'Write each as {"field": value}', line)
+        if values:
+            yield Batch(lines, values, kind == "table")
+
+
+def read_records(given: Input, columns: Collection[str] = (), *, located: bool = False) -> Iterator[tuple[int, Record]]:
+    """`read_batches` one record at a time, with `--map` applied."""
+    source = Source.of(given)
+    for batch in read_batches(source, columns, located=located):
+        yield from zip(batch.lines, source.fields.apply(batch.records), strict=True)
+
+
+def read_document(given: Input) -> Record:
+    """The single object that a JSON or YAML file holds."""
+    source = Source.of(given)
+    found = list(islice(read_records(source), 2))
+    if len(found) != 1:
+        cause = "holds more than one object" if found else "is empty"
+        raise source.error(cause, "Give a file that holds exactly one", found[1][0] if found else None)
+    return found[0][1]
+
+
+def peek(batches: Iterator[Batch]) -> tuple[Record | None, Iterator[Batch]]:
+    """The first record, for recognising a format, and the batches with nothing taken away."""
+    first = next(batches, None)
+    return (None, batches) if first is None else (first.records[0], chain([first], batches))
+
+
+def field_name(key: str) -> str:
+    """`Output ID`, `output-id` and `OUTPUT_ID` are all `output_id`."""
+    return "_".join(key.lower().replace("-", " ").replace("_", " ").split())
+
+
+def format_of(source: Source) -> str:
+    """`json`, `yaml` or `table`: by the name's ending, or else by the first character."""
+    if source.records is not None or source.suffix in _JSON_SUFFIXES:
+        return "json"
+    if source.suffix in _YAML_SUFFIXES:
+        return "yaml"
+    if source.head().startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
+        raise source.error("is a workbook or archive, not text", "Export it as CSV or JSONL")
+    if source.suffix in _TABLE_SUFFIXES:
+        return "table"
+    with source.text() as stream:
+        return "json" if stream.read(4096).lstrip()[:1] in "{[" else "table"
+
+
+def _batched(numbered: Iterator[tuple[int, Any]]) -> Iterator[tuple[Sequence[int], list[Any]]]:
+    while batch := list(islice(numbered, _BATCH_RECORDS)):
+        yield [line for line, _ in batch], [value for _, value in batch]

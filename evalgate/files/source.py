@@ -1,0 +1,187 @@
+"""Where input comes from: a path, standard input, bytes from git, or rows in memory."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
+
+from evalgate.errors import EvalgateError
+
+MAX_RECORD_CHARS = 256 << 20
+# A packed file may always grow to the first limit, and past it by the ratio that real text reaches.
+MAX_UNPACKED_BYTES = 1 << 30
+MAX_UNPACK_RATIO = 100
+
+Record = dict[str, Any]
+ABSENT: Any = object()
+
+
+def dig(value: Any, path: str) -> Any:
+    """The value at a dotted path, or ABSENT. Keys may hold dots themselves; numbers index lists."""
+    if isinstance(value, list):
+        index, _, rest = path.partition(".")
+        if not index.removeprefix("-").isdecimal() or not -len(value) <= int(index) < len(value):
+            return ABSENT
+        return dig(value[int(index)], rest) if rest else value[int(index)]
+    if not isinstance(value, dict):
+        return ABSENT
+    if path in value:
+        return value[path]
+    for end, char in enumerate(path):
+        if char == "." and path[:end] in value and (found := dig(value[path[:end]], path[end + 1 :])) is not ABSENT:
+            return found
+    return ABSENT
+
+
+class FieldMap:
+    """`--map FIELD=PATH`. It remembers which paths it found, so that a typo cannot pass unnoticed."""
+
+    def __init__(self, paths: Mapping[str, str] | None = None) -> None:
+        self.paths = dict(paths or {})
+        self.found: set[str] = set()
+
+    def apply(self, records: list[Record]) -> list[Record]:
+        """The records with each mapped field set. A path that none of them has is meant for another file."""
+        columns = {field: [dig(record, path) for record in records] for field, path in self.paths.items()}
+        for field, column in columns.items():
+            if any(value is not ABSENT for value in column):
+                self.found.add(field)
+                pairs = zip(records, column, strict=True)
+                records = [{**record, field: None if value is ABSENT else value} for record, value in pairs]
+        return records
+
+    def require_all_found(self) -> None:
+        for field in sorted(self.paths.keys() - self.found):
+            cause = f"no input has a field `{self.paths[field]}` to read as `{field}`"
+            raise EvalgateError(cause, "Check the path in the mapping; separate its levels with dots")
+
+
+class Source:
+    """A named input that can be opened any number of times."""
+
+    def __init__(
+        self,
+        name: str,
+        opener: Callable[[], IO[bytes]] = io.BytesIO,
+        fields: FieldMap | None = None,
+        records: list[Record] | None = None,
+    ) -> None:
+        self.name, self.fields, self.records = name, fields or FieldMap(), records
+        self._opener = opener
+
+    @classmethod
+    def of(cls, given: "Input", fields: FieldMap | None = None) -> "Source":
+        if isinstance(given, Source):
+            return given
+        if not isinstance(given, str | os.PathLike):
+            return cls("<rows>", fields=fields, records=list(given))
+        path = os.fspath(given)
+        if path == "-":
+            return cls("<stdin>", _spool(sys.stdin.buffer), fields)
+        if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+            with open(path, "rb") as pipe:
+                return cls(path, _spool(pipe), fields)
+        return cls(path, lambda: open(path, "rb"), fields)
+
+    @classmethod
+    def of_bytes(cls, name: str, content: bytes, fields: FieldMap | None = None) -> "Source":
+        return cls(name, partial(io.BytesIO, content), fields)
+
+    @property
+    def suffix(self) -> str:
+        """The lower-case ending that names the format, without `.gz`."""
+        return os.path.splitext(self.name.lower().removesuffix(".gz"))[1]
+
+    def error(self, cause: str, remedy: str, line: int | None = None) -> EvalgateError:
+        return EvalgateError(cause, remedy, self.name, line)
+
+    @contextmanager
+    def binary(self) -> Iterator[io.BufferedReader]:
+        """The content, with gzip undone."""
+        try:
+            stored: Any = self._opener()
+        except OSError as error:
+            raise self.error(f"cannot be read ({error.strerror})", "Check the path") from None
+        with io.BufferedReader(stored) as stream:
+            yield io.BufferedReader(_Gunzip(self, stream)) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """The content as text with `\\n` line ends. Parsing too deep a nesting inside the block is refused here."""
+        with self.binary() as stream:
+            try:
+                yield io.TextIOWrapper(stream, encoding=json.detect_encoding(stream.peek(4)[:4]))
+            except UnicodeError:
+                raise self.error(
+                    "is not UTF-8 or UTF-16 text",
+                    "Save it as UTF-8 (in Excel, as `CSV UTF-8`)",
+                    self._first_undecodable_line(),
+                ) from None
+            except RecursionError:
+                raise self.error("is nested too deeply", "Keep nesting within 100 levels") from None
+
+    def head(self) -> bytes:
+        """The first bytes, for recognising a format."""
+        with self.binary() as stream:
+            return stream.read(4096)
+
+    def read_text(self) -> str:
+        with self.text() as stream:
+            return self.bounded(stream.read(MAX_RECORD_CHARS + 1))
+
+    def bounded(self, text: str, line: int | None = None) -> str:
+        if len(text) > MAX_RECORD_CHARS:
+            cause = f"has a line or document of more than {MAX_RECORD_CHARS >> 20} MiB"
+            raise self.error(cause, "Split it, or write one record a line", line)
+        return text
+
+    def _first_undecodable_line(self) -> int | None:
+        with self.binary() as stream:
+            lines = io.TextIOWrapper(stream, encoding="utf-8", errors="replace")
+            pieces = iter(partial(lines.readline, MAX_RECORD_CHARS), "")
+            return next((number for number, line in enumerate(pieces, 1) if "\ufffd" in line), None)
+
+
+Input = str | os.PathLike[str] | Source | Iterable[Record]
+
+
+def unpacked_limit(packed_bytes: int) -> int:
+    return max(MAX_UNPACKED_BYTES, MAX_UNPACK_RATIO * packed_bytes)
+
+
+class _Gunzip(io.RawIOBase):
+    def __init__(self, source: Source, packed: io.BufferedReader) -> None:
+        import gzip
+
+        self._source, self._limit = source, unpacked_limit(packed.seek(0, os.SEEK_END))
+        packed.seek(0)
+        self._unpacked = gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        import zlib
+
+        try:
+            size = self._unpacked.readinto(buffer)
+        except (OSError, EOFError, zlib.error) as error:
+            raise self._source.error(f"is a damaged gzip file ({error})", "Write or download it again") from None
+        if self._unpacked.tell() > self._limit:
+            raise self._source.error(f"unpacks to more than {self._limit >> 20:,} MiB", "Unpack it first, or split it")
+        return size
+
+
+def _spool(pipe: IO[bytes]) -> Callable[[], IO[bytes]]:
+    """A pipe can be read only once, and recognising a format takes a look ahead."""
+    import shutil
+    import tempfile
+
+    folder = tempfile.TemporaryDirectory(prefix="evalgate-")
+    with open(os.path.join(folder.name, "input"), "wb") as copy:
+        shutil.copyfileobj(pipe, copy)
+    return lambda: open(os.path.join(folder.name, "input"), "rb")

@@ -1,0 +1,66 @@
+"""CSV and TSV as spreadsheets save them: any usual separator, titles above the header, empty rows."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+
+from evalgate.files.records import field_name
+from evalgate.files.source import MAX_RECORD_CHARS, Record, Source
+from evalgate.files.write import FORMULA_STARTS
+
+_SEPARATORS = ",\t;|"
+_HEADER_WITHIN_LINES = 30
+
+
+def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int, Record]]:
+    """Each row's filled cells under the header's names, as written."""
+    csv.field_size_limit(MAX_RECORD_CHARS)
+    with source.text() as stream:
+        lines = map(source.bounded, iter(partial(stream.readline, MAX_RECORD_CHARS + 1), ""))
+        top = list(islice(lines, _HEADER_WITHIN_LINES))
+        if not "".join(top).strip():
+            return
+        separator, skipped = _find_header(top, known)
+        padded = re.search(re.escape(separator) + " ", top[skipped]) is not None
+        reader = csv.reader(chain(top[skipped:], lines), delimiter=separator, skipinitialspace=padded, strict=True)
+        line = skipped + 1
+        try:
+            header = next(reader)
+            names = [name.strip() for name in header]
+            folded = [field_name(name) for name in names if name]
+            if len(set(folded)) < len(folded):
+                repeated = next(name for name in folded if folded.count(name) > 1)
+                raise source.error(f"has two columns named `{repeated}`", "Rename or remove one", line)
+            line = skipped + reader.line_num + 1
+            for cells in reader:
+                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+                    cause = f"has {len(cells)} cells in a row under a header of {len(names)}"
+                    raise source.error(cause, f"Put quotes around cells that hold {separator!r}", line)
+                record = {
+                    name: cell[1:] if cell[0] == "'" and cell.startswith(FORMULA_STARTS, 1) else cell
+                    for name, cell in zip(names, cells, strict=False)
+                    if name and cell and not cell.isspace()
+                }
+                if record and cells != header:
+                    yield line, record
+                line = skipped + reader.line_num + 1
+        except csv.Error as error:
+            remedy = "Close the quoted cell, and double each quote inside one"
+            raise source.error(f"is not valid CSV ({error})", remedy, line) from None
+
+
+def _find_header(top: list[str], known: Collection[str]) -> tuple[str, int]:
+    """The separator and line that give the most known column names, and then the most columns."""
+
+    def fit(candidate: tuple[str, int]) -> tuple[int, int]:
+        separator, index = candidate
+        with suppress(csv.Error):
+            cells = next(csv.reader([top[index]], delimiter=separator, skipinitialspace=True), [])
+            names = {field_name(cell) for cell in cells} - {""}
+            return sum(name in known for name in names), len(names)
+        return 0, 0
+
+    return max(((separator, index) for index in range(len(top)) for separator in _SEPARATORS), key=fit)

@@ -1,0 +1,88 @@
+"""Bytes for JSON, JSON Lines and CSV, and the one way to put them in a file."""
+
+import io
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from evalgate.errors import EvalgateError
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+_ENCODER = msgspec.json.Encoder()
+_SORTED_ENCODER = msgspec.json.Encoder(order="deterministic")
+
+
+def to_json(value: Any, *, sort_keys: bool = False) -> bytes:
+    """Indented JSON. Models keep the order of their fields; `sort_keys` orders the keys of plain objects."""
+    return msgspec.json.format((_SORTED_ENCODER if sort_keys else _ENCODER).encode(value), indent=2) + b"\n"
+
+
+def to_jsonl(values: Iterable[Any], *, sort_keys: bool = False) -> bytes:
+    return (_SORTED_ENCODER if sort_keys else _ENCODER).encode_lines(values)
+
+
+def canonical(value: Any) -> bytes:
+    """Compact JSON that does not depend on the order of keys."""
+    return _SORTED_ENCODER.encode(value)
+
+
+def digest(value: Any, length: int = 12) -> str:
+    import hashlib
+
+    return hashlib.sha256(canonical(value)).hexdigest()[:length]
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
+    """CSV in which no cell is a spreadsheet formula: such text gets a leading `'`, which the reader takes off."""
+    import csv
+
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return out.getvalue().encode()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return "'" + value if value.lstrip(" ").startswith(FORMULA_STARTS) else value
+    return _ENCODER.encode(value).decode() if isinstance(value, list | tuple | dict) else value
+
+
+def write_file(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> None:
+    """Replace the file whole or not at all. A name that ends in `.gz` is compressed."""
+    name = os.fspath(path)
+    chunks = [content] if isinstance(content, bytes) else content
+    if name.lower().endswith(".gz"):
+        import gzip
+
+        chunks = [gzip.compress(b"".join(chunks), compresslevel=6, mtime=0)]
+    try:
+        if os.path.exists(name) and not os.path.isfile(name):
+            with open(name, "wb") as device:
+                device.writelines(chunks)
+        else:
+            _replace(os.path.realpath(name), chunks)
+    except OSError as error:
+        raise EvalgateError(f"cannot be written ({error.strerror})", "Check the path and free space", name) from None
+
+
+def _replace(target: str, chunks: Iterable[bytes]) -> None:
+    folder, name = os.path.split(target)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            os.chmod(draft, os.stat(target).st_mode)
+        os.replace(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)

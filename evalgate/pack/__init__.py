@@ -1,0 +1,1 @@
+"""Regression packs: compiled from traces and incidents, replayed against code."""

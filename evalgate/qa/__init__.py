@@ -1,0 +1,1 @@
+"""Checks on reviewers, judges and datasets."""

@@ -1,0 +1,1 @@
+"""Rubrics: one model, its formats, lint rules and diff."""

@@ -1,0 +1,1 @@
+"""Scores from labels and from text."""

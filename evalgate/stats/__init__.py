@@ -1,0 +1,1 @@
+"""Statistics, free of any file format."""

@@ -1,0 +1,49 @@
+"""Words in any script, and users' text inside our own sentences."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+
+_ASCII_WORDS = bytes(ord(c.lower()) if c.isascii() and c.isalnum() else 32 for c in map(chr, range(256)))
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+
+@cache
+def _word_finder() -> Callable[[str], list[str]]:
+    import regex
+
+    return regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+|[\p{{L}}\p{{N}}\p{{M}}]").findall
+
+
+def fold(text: str) -> str:
+    """Text without differences of letter case or Unicode spelling."""
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def words(text: str) -> list[str]:
+    """Folded runs of letters, digits and marks; in scripts written without spaces, single characters."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    return _word_finder()(fold(text))
+
+
+def quote(value: object) -> str:
+    """Users' text for a message or table cell. Renderers show what is between backticks as inert text."""
+    if isinstance(value, float):
+        value = str(value)
+    elif not isinstance(value, str):
+        import msgspec
+
+        value = msgspec.json.encode(value, enc_hook=str).decode()
+    return "`" + (" ".join(value.replace("`", "ˋ").split()) or " ") + "`"
+
+
+def quote_some(values: Sequence[object], most: int = 5) -> str:
+    """The first few values, quoted, and how many more there are."""
+    shown = ", ".join(map(quote, values[:most]))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 case`, `2 cases`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
