@@ -1,0 +1,4 @@
+import click
+
+COMMANDS: list[click.Command] = []
+QA_COMMANDS: list[click.Command] = []

@@ -1,0 +1,85 @@
+"""What a result says, apart from its format.
+
+In every text here, users' words stand between backticks (`evalgate.text.quote`), and nothing else is markup.
+Renderers escape, shorten and redact; views do none of that.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Tone = Literal["pass", "warn", "block", ""]
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Paragraph(NamedTuple):
+    text: str
+    tone: Tone = ""
+
+
+class Bullets(NamedTuple):
+    items: Sequence[Paragraph]
+    omitted: int = 0
+
+
+class Table(NamedTuple):
+    """Rows come worst first, because a renderer that is short of room keeps the first."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    omitted: int = 0
+
+
+class Command(NamedTuple):
+    """A shell command to copy. It is shown whole."""
+
+    text: str
+
+
+class Point(NamedTuple):
+    label: str
+    value: float
+    interval: tuple[float, float] | None = None
+    tone: Tone = ""
+
+
+class Chart(NamedTuple):
+    """Drawn in HTML only, so a table beside it should hold the figures.
+
+    `bars` and `intervals` give each point a row; `histogram` and `lines` put the points along the x axis.
+    Only `lines` has more than one series.
+    """
+
+    kind: Literal["bars", "intervals", "histogram", "lines"]
+    title: str
+    series: dict[str, Sequence[Point]]
+
+
+class Fold(NamedTuple):
+    """Detail that is closed at first. A terminal shows only its title unless it is `in_terminal`."""
+
+    title: str
+    blocks: Sequence["Block"]
+    in_terminal: bool = True
+
+
+Block = Heading | Paragraph | Bullets | Table | Command | Chart | Fold
+
+
+class Document(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+    tone: Tone = ""
+
+
+def figure(value: float | None, interval: Sequence[float] | None = None, spec: str = ".3f") -> str:
+    """A statistic, with its interval where there is one."""
+    if value is None:
+        return "n/a"
+    return f"{value:{spec}}" + (f" ({interval[0]:{spec}} to {interval[1]:{spec}})" if interval else "")
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

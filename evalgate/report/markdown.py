@@ -1,0 +1,79 @@
+"""Documents as GitHub Markdown, in which users' text can never mention, link, embed or break out."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from evalgate.redact import Redactor
+from evalgate.report.document import Block, Bullets, Document, Fold, Table, shorten
+from evalgate.report.terminal import inert
+
+_ICONS = {"pass": "✅ ", "warn": "⚠️ ", "block": "⛔ ", "": ""}
+_QUOTE_CHARS = 200
+_JOINER = "\u2060"
+# What GitHub would turn into a mention, an issue reference, a link or an emoji.
+_AUTOLINKED = re.compile(r"(?i)(@|#|\bGH-(?=\d)|:(?=\S)|\bwww(?=\.))")
+_MARKUP = re.compile(r"[\\*_\[\]|~$]|^[-+=]|(?<=^\d)\.(?= )")
+
+
+def render_markdown(document: Document, redactor: Redactor, limit: int | None = None) -> str:
+    """With `limit`, in UTF-8 bytes, lists and tables lose rows from the end until the whole fits."""
+    template = _template()
+    most = None
+    while True:
+        blocks = document.blocks if most is None else _cut(document.blocks, most)
+        text: str = template.render(
+            document=document._replace(blocks=blocks),
+            icons=_ICONS,
+            inline=lambda text, cell=False: _inline(text, redactor, cell),
+            fenced=lambda text: _fenced(redactor.text(text)),
+        )
+        if limit is None or len(text.encode()) <= limit:
+            return text
+        if most == 0:
+            return text.encode()[: limit - 50].decode(errors="ignore").rpartition("\n")[0] + "\n\n(Cut to fit.)\n"
+        most = 100 if most is None else most * 2 // 3
+
+
+def _cut(blocks: Sequence[Block], most: int) -> list[Block]:
+    def cut(block: Block) -> Block:
+        match block:
+            case Table(columns, rows, omitted):
+                return Table(columns, rows[:most], omitted + len(rows[most:]))
+            case Bullets(items, omitted):
+                return Bullets(items[:most], omitted + len(items[most:]))
+            case Fold():
+                return block._replace(blocks=_cut(block.blocks, most // 2))
+        return block
+
+    return [cut(block) for block in blocks]
+
+
+def _inline(text: str, redactor: Redactor, cell: bool) -> str:
+    parts = inert(redactor.text(text).replace("\n", " ")).split("`")
+    for index, part in enumerate(parts):
+        if index % 2:
+            # A pipe ends a cell even inside a code span. The comment's own marker must not be quotable either.
+            part = shorten(part, _QUOTE_CHARS).replace("<!--", f"<{_JOINER}!--") or " "
+            parts[index] = "`" + (part.replace("|", "\\|") if cell else part) + "`"
+        else:
+            part = _MARKUP.sub(r"\\\g<0>", _AUTOLINKED.sub(rf"\1{_JOINER}", part))
+            part = part.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+            # Two spans that touch would read as one longer run of backticks.
+            parts[index] = part or (" " if 0 < index < len(parts) - 1 else "")
+    return "".join(parts).strip()
+
+
+def _fenced(command: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", command)), default=0))
+    return f"{fence}sh\n{inert(command)}\n{fence}"
+
+
+@cache
+def _template() -> Any:
+    loader = jinja2.PackageLoader("evalgate.report")
+    environment = jinja2.Environment(loader=loader, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
+    return environment.get_template("document.md.jinja")

@@ -1,0 +1,95 @@
+"""Documents for a terminal or a CI log."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import click
+
+from evalgate.report.document import (
+    Block,
+    Bullets,
+    Command,
+    Document,
+    Fold,
+    Heading,
+    Paragraph,
+    Table,
+    shorten,
+)
+
+_COLOURS = {"pass": "green", "warn": "yellow", "block": "red", "": None}
+_MARKS = {"pass": "ok", "warn": "warn", "block": "block", "": "-"}
+_CELL_CHARS = 60
+_QUOTE_CHARS = 200
+_TABLE_ROWS = 50
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """Text that neither a terminal nor a GitHub runner takes for a command."""
+    text = _CONTROLS.sub(" ", text).replace("##[", "## [")
+    return re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", text)
+
+
+def sentence(text: str) -> str:
+    """A message made safe to print, with long quotations cut."""
+    return inert(re.sub(r"(?<=`)[^`]+(?=`)", lambda quoted: shorten(quoted[0], _QUOTE_CHARS), text))
+
+
+def render_text(document: Document) -> str:
+    title = click.style(sentence(document.title), fg=_COLOURS[document.tone], bold=True)
+    return "\n".join([title, *_lines(document.blocks)]) + "\n"
+
+
+def _lines(blocks: Sequence[Block]) -> Iterator[str]:
+    previous = None
+    for block in blocks:
+        lines = list(_block_lines(block))
+        if lines:
+            if not isinstance(previous, Heading) and not (isinstance(previous, Paragraph) and type(block) is Command):
+                yield ""
+            yield from lines
+            previous = block
+
+
+def _block_lines(block: Block) -> Iterator[str]:
+    match block:
+        case Heading(text):
+            yield click.style(sentence(text), bold=True)
+        case Paragraph(text, tone):
+            yield click.style(sentence(text), fg=_COLOURS[tone])
+        case Bullets(items, omitted):
+            for item in items:
+                yield f"  {click.style(_MARKS[item.tone], fg=_COLOURS[item.tone])} {sentence(item.text)}"
+            yield from _left_out(omitted)
+        case Table():
+            yield from _table_lines(block)
+        case Command(text):
+            yield inert("  " + text)
+        case Fold(title, blocks, in_terminal):
+            yield click.style(sentence(title), bold=in_terminal)
+            if in_terminal:
+                yield from list(_lines(blocks))[1:]
+
+
+def _table_lines(table: Table) -> Iterator[str]:
+    rows = [
+        [shorten(inert(" ".join(cell.replace("`", "").split())), _CELL_CHARS) for cell in row]
+        for row in (table.columns, *table.rows[:_TABLE_ROWS])
+    ]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for index, row in enumerate(rows):
+        cells = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        line = ("  " + "  ".join(cells)).rstrip()
+        yield line if index else click.style(line, dim=True)
+    yield from _left_out(table.omitted + len(table.rows[_TABLE_ROWS:]))
+
+
+def _left_out(omitted: int) -> Iterator[str]:
+    if omitted:
+        yield f"  … and {omitted:,} more; --format json lists them all"
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else not unicodedata.combining(c) for c in text)
