@@ -1,0 +1,35 @@
+"""How a committed pack differs from what its sources compile to."""
+
+import msgspec
+
+from evalgate.files.write import canonical
+from evalgate.pack.model import Pack
+
+_SETTINGS = ("name", "policy")
+_DERIVED = ("schema", "pack_id", "entrypoints", "rubrics", "fixtures", "gate")
+
+
+class Drift(msgspec.Struct):
+    """Case ids. `changed` also names any other part of the pack that was edited, such as `policy`."""
+
+    added: list[str] = []
+    removed: list[str] = []
+    changed: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.changed)
+
+
+def pack_drift(committed: Pack, fresh: Pack) -> Drift:
+    old, new = _contents(committed), _contents(fresh)
+    changed = sorted(case for case in old.keys() & new.keys() if old[case] != new[case])
+    drift = Drift(sorted(new.keys() - old.keys()), sorted(old.keys() - new.keys()), changed)
+    # What follows from the cases is no news once they differ.
+    parts = _SETTINGS if drift else _SETTINGS + _DERIVED
+    drift.changed += [part for part in parts if canonical(getattr(committed, part)) != canonical(getattr(fresh, part))]
+    return drift
+
+
+def _contents(pack: Pack) -> dict[str, bytes]:
+    fixtures = {fixture.case_id: fixture for fixture in pack.fixtures}
+    return {case.case_id: canonical([case, fixtures.get(case.case_id)]) for case in pack.cases}

@@ -1,0 +1,60 @@
+"""The pack rule: which open cases block, and how much risk they add up to."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from fractions import Fraction as Exact
+from typing import Literal
+
+import msgspec
+
+from evalgate.files.rows import Fraction
+from evalgate.trace import SEVERITIES, Severity
+
+WEIGHTS: dict[Severity, float] = {"critical": 1.0, "high": 0.7, "medium": 0.4, "low": 0.2, "info": 0.05}
+SERIOUS = ("critical", "high")
+
+Verdict = Literal["pass", "warn", "block"]
+
+
+class RiskPolicy(msgspec.Struct, forbid_unknown_fields=True):
+    """Every pack holds these in full, so that a gate in another language needs no numbers of its own."""
+
+    weights: dict[Severity, Fraction] = msgspec.field(default_factory=WEIGHTS.copy)
+    block_severities: tuple[Severity, ...] = ("critical",)
+    warn_threshold: Fraction = 0.35
+    block_threshold: Fraction = 0.65
+
+    def __post_init__(self) -> None:
+        if len(self.weights) < len(SEVERITIES):
+            raise ValueError("`weights` needs a weight for each of " + ", ".join(SEVERITIES))
+
+
+class Assessment(msgspec.Struct):
+    """`blocking` are the open cases at a blocking severity; `serious` the other open high and critical ones."""
+
+    verdict: Verdict
+    risk_score: float
+    blocking: list[str] = []
+    serious: list[str] = []
+
+
+def assess(severities: Mapping[str, str], open_ids: Collection[str], policy: RiskPolicy) -> Assessment:
+    """`severities` has every case of the pack by id. No cases at all is no evidence, and blocks."""
+    if not severities:
+        return Assessment("block", 0.0)
+    opened = {case: severities[case] for case in sorted(open_ids) if case in severities}
+    counts = Counter(opened.values())
+    risk = sum(_exact(weight) * counts[name] for name, weight in policy.weights.items()) / Exact(len(severities))
+    blocking = [case for case, name in opened.items() if name in policy.block_severities]
+    serious = [case for case, name in opened.items() if name in SERIOUS and name not in policy.block_severities]
+    verdict: Verdict = "pass"
+    if blocking or risk >= _exact(policy.block_threshold):
+        verdict = "block"
+    elif serious or risk >= _exact(policy.warn_threshold):
+        verdict = "warn"
+    return Assessment(verdict, int(risk * 1_000_000 + Exact(1, 2)) / 1_000_000, blocking, serious)
+
+
+def _exact(number: float) -> Exact:
+    """The decimal that was written. In floats, three weights of 0.7 average less than 0.7."""
+    return Exact(repr(number))

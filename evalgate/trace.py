@@ -1,0 +1,168 @@
+"""What a system did with one input, and what someone says it should have done."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+
+from evalgate.files.rows import Amount, Finite, Fraction, Id
+
+Severity = Literal["critical", "high", "medium", "low", "info"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low", "info")
+DEFAULT_ENTRYPOINT = "default"
+GOLDEN = "golden"
+
+# Each kind of check, with the other keys that it takes.
+CHECK_KINDS = {
+    "equals": ("path",),
+    "subset": ("path",),
+    "near": ("path", "tolerance"),
+    "scorer": ("path", "reference", "threshold"),
+    "calls": ("arguments",),
+    "never_calls": ("arguments",),
+    "order": (),
+    "max_steps": (),
+}
+
+
+class Check(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """One thing that must hold of the output, or of the steps."""
+
+    equals: Any = msgspec.UNSET
+    subset: Any = None
+    near: Finite | None = None
+    scorer: Id | None = None
+    calls: Id | None = None
+    never_calls: Id | None = None
+    order: Annotated[list[Id], msgspec.Meta(min_length=1)] | None = None
+    max_steps: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    path: Id | None = None
+    tolerance: Amount | None = None
+    reference: str | list[str] | None = None
+    threshold: Fraction | None = None
+    arguments: Any = None
+
+    def __post_init__(self) -> None:
+        keys = self._keys()
+        if not keys or keys[0] not in CHECK_KINDS:
+            raise ValueError("a check needs one of " + ", ".join(CHECK_KINDS))
+        for key in keys[1:]:
+            if key not in CHECK_KINDS[keys[0]]:
+                raise ValueError(f"`{key}` does not go with `{keys[0]}` in one check")
+
+    @property
+    def kind(self) -> str:
+        return self._keys()[0]
+
+    def _keys(self) -> list[str]:
+        fields = zip(self.__struct_fields__, self.__struct_defaults__, strict=True)
+        return [name for name, default in fields if getattr(self, name) is not default]
+
+
+class Step(msgspec.Struct, omit_defaults=True, gc=False):
+    """A tool call, or any other operation that was recorded."""
+
+    ALIASES: ClassVar[dict[str, str]] = {
+        **dict.fromkeys(("name", "tool", "tool_name"), "op"),
+        **dict.fromkeys(("arguments", "args"), "input"),
+        "result": "output",
+        "error": "detail",
+    }
+
+    op: str
+    input: Any = None
+    output: Any = None
+    status: Literal["ok", "error"] = "ok"
+    detail: str | None = None
+
+
+class Trace(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
+    """One execution. This is also the line that `ingest` writes."""
+
+    trace_id: str | None = None
+    entrypoint: str
+    outcome: Literal["passed", "failed"]
+    tags: tuple[str, ...] = ()
+    input: Any = None
+    expected: Any = None
+    checks: tuple[Check, ...] = ()
+    actual: Any = None
+    error: str | None = None
+    steps: tuple[Step, ...] = ()
+    latency: float | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome == "failed"
+
+    @property
+    def golden(self) -> bool:
+        return has_golden_tag(self.tags)
+
+
+class Incident(msgspec.Struct, kw_only=True):
+    """A reported failure. `trace` holds what the report itself says; `trace_ids` name traces that are elsewhere."""
+
+    incident_id: str | None
+    title: str | None
+    severity: Severity
+    trace: Trace
+    trace_ids: tuple[str, ...]
+    file: str
+    line: int
+
+
+def has_golden_tag(tags: Any) -> bool:
+    return isinstance(tags, list | tuple) and any(isinstance(tag, str) and tag.lower() == GOLDEN for tag in tags)
+
+
+def unretried_error(steps: Sequence[Step]) -> Step | None:
+    """A step that failed and whose operation did not succeed afterwards."""
+    return next((step for step in {step.op: step for step in steps}.values() if step.status == "error"), None)
+
+
+def plain_id(given: object, digits: int = 32) -> str:
+    """A trace id (32 hex digits) or span id (16) in lower-case hex, however it was encoded. Other ids stay as given."""
+    if isinstance(given, int):
+        return f"{given:0{digits}x}"
+    text = str(given).strip()
+    if len(text) == digits and text.isalnum():
+        return text.lower()
+    if re.fullmatch(r"[\w+/-]{22}==|[\w+/-]{11}=", text, re.ASCII):
+        import base64
+
+        return base64.urlsafe_b64decode(text).hex()
+    if re.fullmatch(r"[0-9]{33,39}", text):
+        return plain_id(int(text))
+    bare = text.lower().removeprefix("0x").replace("-", "")
+    return bare if len(bare) == digits and re.fullmatch("[0-9a-f]+", bare) else text
+
+
+def embedded_json(value: Any) -> Any:
+    """The object or list that a text holds, as attributes and tool messages often do; anything else as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return msgspec.json.decode(value)
+        except msgspec.DecodeError:
+            pass
+    return value
+
+
+def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:
+    """Equality as JSON means it: 1 is 1.0, but not true.
+
+    With `subset`, objects may have more keys and lists more members, around the expected ones in their order.
+    """
+    if isinstance(expected, dict):
+        return (
+            isinstance(actual, dict)
+            and (subset or len(actual) == len(expected))
+            and all(key in actual and same_json(value, actual[key], subset=subset) for key, value in expected.items())
+        )
+    if isinstance(expected, list):
+        if not isinstance(actual, list) or not (subset or len(actual) == len(expected)):
+            return False
+        rest = iter(actual)
+        return all(any(same_json(member, other, subset=subset) for other in rest) for member in expected)
+    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
