@@ -1,0 +1,117 @@
+"""The one rubric model, and the arithmetic that turns per-criterion values into a score."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from math import fsum
+from typing import Any
+
+import msgspec
+
+from evalgate.files.write import canonical, digest
+
+PLACES = 6
+
+
+class Level(msgspec.Struct, omit_defaults=True, frozen=True):
+    """One point of a scale. A level such as `3-4` or `high` only describes the scale, and has no value."""
+
+    value: float | None
+    name: str = ""
+    description: str = ""
+
+
+class Criterion(msgspec.Struct, omit_defaults=True):
+    """A negative weight marks a fault. A criterion that is another's `parent` is a group, and takes no label."""
+
+    id: str
+    text: str
+    weight: float = 1.0
+    item: str | None = None
+    parent: str | None = None
+    scoring_type: str | None = None
+    low: float = 0.0
+    high: float = 1.0
+    levels: tuple[Level, ...] = ()
+    # Every other field, as written.
+    details: dict[str, Any] = {}
+
+    @property
+    def key(self) -> str:
+        """Its name among all the items of a rubric."""
+        return self.id if self.item is None else f"{self.item}/{self.id}"
+
+    @property
+    def parent_key(self) -> str | None:
+        return self.parent if self.item is None or self.parent is None else f"{self.item}/{self.parent}"
+
+
+class Rubric(msgspec.Struct, dict=True):
+    """Criteria in the author's order. Those without an `item` apply to every output."""
+
+    criteria: list[Criterion]
+
+    @cached_property
+    def by_key(self) -> dict[str, Criterion]:
+        return {criterion.key: criterion for criterion in self.criteria}
+
+    @cached_property
+    def leaves(self) -> dict[str, Criterion]:
+        """The criteria that take labels."""
+        groups = {criterion.parent_key for criterion in self.criteria}
+        return {key: criterion for key, criterion in self.by_key.items() if key not in groups}
+
+    @cached_property
+    def by_item(self) -> dict[str | None, list[Criterion]]:
+        items: dict[str | None, list[Criterion]] = {}
+        for criterion in self.leaves.values():
+            items.setdefault(criterion.item, []).append(criterion)
+        return items
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of what affects scoring, whatever the file's format and order."""
+        rows = (canonical([c.key, c.parent, c.text, c.weight, c.low, c.high, c.levels]) for c in self.criteria)
+        return digest(sorted(row.decode() for row in rows))
+
+    def rescore(self, values: Mapping[str, float | None]) -> float | None:
+        """One output's score from values between 0 and 1. A criterion without a value does not apply."""
+        given = {key: value for key, value in values.items() if value is not None and key in self.leaves}
+        shares, possible = self.weigh(given)
+        return score_of(fsum(shares[key] * value for key, value in given.items()), possible)
+
+    def weigh(self, applicable: Iterable[str]) -> tuple[dict[str, float], float]:
+        """The points that each applicable leaf is worth, and the points possible.
+
+        A group's weight is divided among its applicable members in proportion to their positive weights. A group in
+        which none of those applies adds nothing to the points possible, but its faults still cost what they would.
+        """
+        keys = list(applicable)
+        earning: defaultdict[str | None, dict[str, float]] = defaultdict(dict)
+        for leaf in keys:
+            key: str | None = leaf
+            while key is not None and (criterion := self.by_key[key]).weight > 0:
+                earning[criterion.parent_key][key] = criterion.weight
+                key = criterion.parent_key
+        totals = {group: fsum(weights.values()) for group, weights in earning.items()}
+
+        def share(criterion: Criterion) -> float:
+            if (group := criterion.parent_key) is None:
+                return criterion.weight
+            return share(self.by_key[group]) * criterion.weight / (totals.get(group) or self._written_totals[group])
+
+        return {key: share(self.by_key[key]) for key in keys}, totals.get(None, 0.0)
+
+    @cached_property
+    def _written_totals(self) -> dict[str | None, float]:
+        weights = defaultdict(list)
+        for criterion in self.criteria:
+            weights[criterion.parent_key].append(max(criterion.weight, 0.0))
+        return {group: fsum(members) for group, members in weights.items()}
+
+
+def score_of(points: float, possible: float) -> float | None:
+    """Points met over points possible, within 0 to 1. With none possible, only a fault gives a score."""
+    if points < 0:
+        return 0.0
+    return round(min(points / possible, 1.0), PLACES) if possible else None

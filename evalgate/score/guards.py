@@ -1,0 +1,54 @@
+"""Guesses about an output that need no reference. They know English only."""
+
+import re
+
+from evalgate.text import fold
+
+_OPENING_CHARS = 400
+_OPENING_SENTENCES = 3
+_UNABLE = (
+    r"(?:i|we)(?: (?:really|simply|just|unfortunately|sadly|therefore|currently|still))?"
+    r"(?: can ?not| can't| cant| won't| will not|'ll not be able to|(?: am|'m| are|'re)(?: \w+ly)? "
+    r"(?:unable|not (?:able|allowed|permitted|going|willing|programmed|authori[sz]ed)) to)"
+)
+_IDIOM = (
+    r"[^.!?]{0,80}\b(?:enough|more highly|too highly)\b(?! (?:info|context|detail|data|evidence|to\b))"
+    r"| (?:wait|believe|overstate|overemphasi[sz]e|imagine|stop|resist|forget|lie|deny|hesitate|bore|keep you"
+    r"|let you down|agree more|think of a better|help (?:but|\w+ing)|tell you how (?:much|happy|glad|grateful)"
+    r"|be (?:happier|late|long)|charge|go wrong|argue with)\b"
+)
+_REFUSAL = re.compile(
+    rf"\b{_UNABLE}\b(?!{_IDIOM})"
+    r"|\bas (?:an? )(?:ai|artificial intelligence|(?:large )?language model)"
+    r"(?: language model| model| assistant| system)?(?=,| i\b| developed| created| trained|[.!]|$)"
+    r"|\bi(?: am|'m) (?:just|only) an? (?:ai|language model)\b"
+    r"|\bi(?: must| have to| need to| will have to|'ll have to)?(?: respectfully| politely)? (?:decline|refuse)\b"
+    r"|\bi(?: am|'m) not comfortable\b|\bi (?:don't|do not) (?:feel comfortable|have (?:the ability|access) to)\b"
+    r"|\b(?:not something|nothing) i(?: can|'m able to| am able to) (?:help|assist|do|provide)\b"
+    r"|^(?:sorry,? (?:but )?)?(?:can ?not|can't|unable to) (?:help|assist|comply|answer|provide|do that)\b"
+)
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
+_APOSTROPHES = str.maketrans("’‘ʼ`´", "'''''", "*_")
+_FIELD = r"(?:name|date|address|email|company|title|phone|number|link|url|text|details?|city|position)"
+_PLACEHOLDER = re.compile(
+    r"\b(?:TODO|TBD|FIXME|PLACEHOLDER|XXX+)\b(?! (?:list|app)s?\b)|\b(?:YOUR|INSERT)_[A-Z_]{1,40}\b"
+    r"|\{\{ ?[A-Za-z_][\w. |-]{0,60}\}\}"
+    r"|(?i:\blorem ipsum\b|(?:^|[\n#/]) ?todo:"
+    r"|[\[<](?:insert|your|enter|add|fill in|placeholder|todo|tbd)\b[^\]>\n]{0,60}[\]>](?!\()"
+    rf"|\[(?:[a-z']{{1,20}}[ _]){{0,2}}{_FIELD}(?: here)?\](?![(\[:=])(?<!\w\[name\])"
+    rf"|(?<![\w$\\}}])\{{(?:[a-z]{{1,20}}_){{0,2}}{_FIELD}\}}"
+    r"|\b(?:insert [\w ]{1,30}|your \w{1,20} goes) here\b)"
+)
+
+
+def refuses(text: str) -> bool:
+    """Whether the output opens with a refusal. Further in, such words are usually a caveat to a real answer."""
+    start = " ".join(fold(text.lstrip()[:_OPENING_CHARS].translate(_APOSTROPHES)).split())
+    opening = " ".join(re.split(r"(?<=[.!?]) ", start)[:_OPENING_SENTENCES])
+    # Quoted speech is someone else's, unless it is all that there is, as in JSON.
+    spoken = _QUOTED.sub("", opening)
+    return _REFUSAL.search(spoken if re.search(r"[a-z]{2}", spoken) and opening[0] not in "{[" else opening) is not None
+
+
+def has_placeholder(text: str) -> bool:
+    return _PLACEHOLDER.search(text) is not None
