@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.files.write import canonical, digest
+from evalgate.files.write import digest
 
 PLACES = 6
 
@@ -68,11 +68,9 @@ class Rubric(msgspec.Struct, dict=True):
             items.setdefault(criterion.item, []).append(criterion)
         return items
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of what affects scoring, whatever the file's format and order."""
-        rows = (canonical([c.key, c.parent, c.text, c.weight, c.low, c.high, c.levels]) for c in self.criteria)
-        return digest(sorted(row.decode() for row in rows))
+    def scoring_digest(self) -> str:
+        """A hash of what `rescore` depends on, whatever the file's format and order."""
+        return digest({key: [criterion.parent, criterion.weight] for key, criterion in self.by_key.items()})
 
     def rescore(self, values: Mapping[str, float | None]) -> float | None:
         """One output's score from values between 0 and 1. A criterion without a value does not apply."""

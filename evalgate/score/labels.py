@@ -62,7 +62,7 @@ class LabelScores(msgspec.Struct, kw_only=True):
     dataset_notice: str = "Scores aggregate the supplied labels, and are only as valid as those labels and the rubric."
     outputs: list[OutputScore]
     pass_threshold: float
-    rubric_fingerprint: str = ""
+    rubric_digest: str = ""
     schema_version: str = "auraone.evalkit.score.v0.1"
     summary: Summary
 
@@ -87,12 +87,12 @@ def score_labels(
         unscored_outputs=len(outputs) - len(scores),
     )
     return LabelScores(
-        outputs=outputs, pass_threshold=pass_threshold, rubric_fingerprint=rubric.fingerprint, summary=summary
+        outputs=outputs, pass_threshold=pass_threshold, rubric_digest=rubric.scoring_digest(), summary=summary
     )
 
 
 def label_rows(rubric: Rubric, responses: Input | None, labels: Input) -> list[Row]:
-    """A run for the gate. An output that lacks a label has neither `score` nor `criteria`, so nothing can rescore it."""
+    """A run for the gate. An output that lacks a label has no `score`, and no `criteria` to rescore it from."""
     rows = []
     for (id, trial), output in read_marks(rubric, responses, labels):
         marks = _combined(output)
