@@ -1,0 +1,110 @@
+"""A QA result as a yes or no for the gate. The statistics are imported late, since they need NumPy."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from evalgate.errors import EvalgateError, suggest
+from evalgate.files.source import Input
+from evalgate.text import count, quote, quote_some
+
+NEAR_DUPLICATE_THRESHOLD = 0.72
+
+
+class CheckResult(msgspec.Struct):
+    passed: bool
+    summary: str
+    remedy: str
+    observed: float | None = None
+    threshold: float | None = None
+
+
+def run_check(
+    check: str,
+    given: Input,
+    *,
+    references: Sequence[Input] = (),
+    level: str | None = None,
+    min_alpha: float | None = None,
+    min_accuracy: float | None = None,
+    near_duplicate_threshold: float | None = None,
+) -> CheckResult:
+    """Run one `[qa.NAME]` check. A floor holds for every criterion or judge, and what is undefined never passes."""
+    match check:
+        case "agreement":
+            return _agreement(given, level, min_alpha)
+        case "judge-calibrate":
+            return _judges(given, min_accuracy)
+        case "drift":
+            return _drift(given)
+        case "leakage-check":
+            return _leakage(given, references, near_duplicate_threshold)
+    known = ("agreement", "judge-calibrate", "drift", "leakage-check")
+    raise EvalgateError(f"there is no QA check {quote(check)}", suggest(check, known))
+
+
+def _agreement(given: Input, level: str | None, floor: float | None) -> CheckResult:
+    from evalgate.qa.agreement import agreement
+
+    figures = [
+        (found.krippendorff_alpha, quote(name), found.undefined.get("krippendorff_alpha"))
+        for name, found in agreement(given, level=level).per_criterion.items()
+    ]
+    remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"
+    return _hold_floor("alpha", figures, floor, remedy)
+
+
+def _judges(given: Input, floor: float | None) -> CheckResult:
+    from evalgate.qa.judges import judge_calibrate
+
+    figures = [(one.accuracy, one.name, one.undefined.get("accuracy")) for one in judge_calibrate(given).against_gold]
+    remedy = "Revise the judge or add gold labels; `evalgate qa judge-calibrate` shows its errors"
+    return _hold_floor("accuracy", figures, floor, remedy)
+
+
+def _hold_floor(
+    statistic: str, figures: list[tuple[float | None, str, str | None]], floor: float | None, remedy: str
+) -> CheckResult:
+    """Each figure comes with what it belongs to and, if it is null, why."""
+    if floor is None:
+        raise EvalgateError(f"the check has no floor on {statistic}", f"Add `min_{statistic}`")
+    value, name, reason = min(figures, key=lambda figure: (figure[0] is not None, figure[:2]))
+    if value is None:
+        return CheckResult(False, f"The {statistic} of {name} is undefined: {reason}", remedy, None, floor)
+    digits = 3 if (round(value, 3) < floor) == (value < floor) else 9
+    side = "below" if value < floor else "at or above"
+    summary = f"The lowest {statistic} is {value:.{digits}f}, for {name}, {side} the floor of {floor:g}"
+    return CheckResult(value >= floor, summary, remedy, value, floor)
+
+
+def _drift(given: Input) -> CheckResult:
+    from evalgate.qa.drift import drift
+
+    result = drift(given)
+    if warnings := result.batch_warnings:
+        others = f", as did {quote_some([other['id'] for other in warnings[1:]], 3)}" if warnings[1:] else ""
+        summary = f"{quote(warnings[0]['id'])} drifted from batch {quote(warnings[0]['began_at'])} on{others}"
+        remedy = "Review the labels from that batch on; `evalgate qa drift` shows what changed"
+        return CheckResult(False, summary, remedy, len(warnings), 0)
+    remedy = "Give each reviewer gold items, or items shared with others, in every batch"
+    untested = [name for name, found in result.reviewer_drift.items() if found.p_value is None]
+    if not (tested := len(result.reviewer_drift) - len(untested)):
+        reason = result.reviewer_drift[untested[0]].undefined["p_value"]
+        return CheckResult(False, f"Drift is undefined for {quote_some(untested, 3)}: {reason}", remedy, None, 0)
+    rest = f"; {quote_some(untested, 3)} could not be tested" if untested else ""
+    summary = f"No drift in {count(tested, 'reviewer')} over {len(result.batches):,} batches{rest}"
+    return CheckResult(True, summary, remedy, 0, 0)
+
+
+def _leakage(given: Input, references: Sequence[Input], threshold: float | None) -> CheckResult:
+    from evalgate.qa.leakage import leakage_check
+
+    threshold = NEAR_DUPLICATE_THRESHOLD if threshold is None else threshold
+    result = leakage_check(given, references, near_duplicate_threshold=threshold)
+    remedy = "Remove or rewrite the items; `evalgate qa leakage-check` lists every pair"
+    if not result.findings:
+        return CheckResult(True, f"No overlap in {count(result.item_count, 'item')}", remedy, 0, 0)
+    worst = result.findings[0]
+    pair = f"{quote(worst.left_id)} and {quote(worst.right_id)} ({worst.risk.replace('_', ' ')})"
+    summary = f"Found {count(result.finding_count, 'overlapping pair')}, the closest being {pair}"
+    return CheckResult(False, summary, remedy, result.finding_count, 0)
