@@ -9,7 +9,8 @@ from evalgate.rubric.model import Criterion, Rubric
 from evalgate.text import quote
 
 # A reviewer reads the wording and the levels, so both decide the labels. The last two are EvalKit's.
-_SCORING = ("criterion", "description", "weight", "parent_id", "min_score", "max_score", "score_levels", "scoring_type", "severity", "threshold")  # fmt: skip
+_SCALE = ("scoring_type", "min_score", "max_score", "score_levels")
+_SCORING = ("criterion", "description", "weight", "parent_id", *_SCALE, "severity", "threshold")
 _SIMILAR = 85
 _MOST_COMPARED = 1000
 

@@ -10,6 +10,7 @@ from evalgate.files import json_text, values
 from evalgate.files.records import field_name, format_of, read_batches
 from evalgate.files.rows import Finite, Id, column_names
 from evalgate.files.source import Record, Source
+from evalgate.rubric.finding import Severity
 from evalgate.rubric.model import Criterion
 
 MAX_DEPTH = 50
@@ -71,7 +72,8 @@ class Problem(msgspec.Struct):
     message: str
     words: str = ""
     remedy: str = ""
-    severity: Literal["info", "warning", "error"] | None = None
+    severity: Severity | None = None
+    line: int | None = None
 
 
 @cache

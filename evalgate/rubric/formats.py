@@ -44,6 +44,7 @@ class Draft:
         self.siblings: dict[tuple[str | None, str | None], list[Entry]] = {}
         for entry in self.entries:
             self.siblings.setdefault((entry.criterion.item, entry.criterion.parent), []).append(entry)
+        self.per_item = any(item is not None for item, _ in self.siblings)
         self.groups = {entry.criterion.parent_key for entry in self.entries}
         for entry in self.entries:
             if not entry.criterion.text and entry.criterion.key not in self.groups:
@@ -52,7 +53,7 @@ class Draft:
         self._check_weights()
 
     def _defect(self, kind: str, entry: Entry | None, message: str, remedy: str, words: str = "") -> None:
-        self.defects[kind].append(Problem(entry, message, words, remedy))
+        self.defects[kind].append(Problem(entry, message, words, remedy, "error"))
 
     def _read(self, entry: Entry) -> bool:
         try:
@@ -144,13 +145,12 @@ class Draft:
 
     def _check_weights(self) -> None:
         shared = self.siblings.get((None, None), [])
-        per_item = any(item is not None for item, _ in self.siblings)
         for (item, parent), members in self.siblings.items():
             unweighted = [entry for entry in members if values.is_blank(entry.fields.weight)]
             for entry in unweighted if len(unweighted) < len(members) else ():
                 message = f"{quote(entry.criterion.id)} has no weight, while the criteria beside it do"
                 self._defect("weight", entry, message, "Give it one")
-            if parent is None and item is None and per_item:
+            if parent is None and item is None and self.per_item:
                 continue
             if not any(entry.criterion.weight > 0 for entry in (members if parent else members + shared)):
                 scope = f"in the group {quote(parent)}" if parent else f"for {quote(item)}" if item else "in the rubric"

@@ -45,6 +45,10 @@ class Criterion(msgspec.Struct, omit_defaults=True):
     def parent_key(self) -> str | None:
         return self.parent if self.item is None or self.parent is None else f"{self.item}/{self.parent}"
 
+    def normalized(self, score: float) -> float:
+        """A label on this criterion's scale, as a value from 0 to 1."""
+        return min(max((score - self.low) / (self.high - self.low), 0.0), 1.0)
+
 
 class Rubric(msgspec.Struct, dict=True):
     """Criteria in the author's order. Those without an `item` apply to every output."""

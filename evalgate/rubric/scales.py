@@ -7,7 +7,7 @@ from evalgate.files import values
 from evalgate.files.records import field_name
 from evalgate.rubric.model import Level
 
-BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "bool")
+_BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "bool")
 _OPEN_TYPES = ("graded", "ordinal", "likert", "continuous")
 _NUMBER = r"-?\d{1,6}(?:\.\d{1,6})?"
 _RANGE = re.compile(rf"(?:(?:scale|likert)[_ ]?)?({_NUMBER}) ?(?:_|-|–|\.\.|to) ?({_NUMBER})")
@@ -55,7 +55,11 @@ def read_levels(given: Any) -> list[Level]:
     ]
 
 
-def declared_range(scoring_type: str | None) -> tuple[float, float] | None:
+def is_binary(scoring_type: str | None) -> bool:
+    return field_name(scoring_type or "") in _BINARY
+
+
+def _declared_range(scoring_type: str | None) -> tuple[float, float] | None:
     """The ends that a type such as `scale_0_5` or `1-5` names."""
     found = _RANGE.fullmatch((scoring_type or "").strip().lower())
     return (float(found[1]), float(found[2])) if found else None
@@ -67,9 +71,9 @@ def read_range(
     """The lowest and highest label: as stated, or else as the levels imply, or else 0 and 1."""
     kind = field_name(scoring_type or "graded")
     numbers = {level.value for level in levels if level.value is not None}
-    if declared := declared_range(scoring_type):
+    if declared := _declared_range(scoring_type):
         low, high = declared
-    elif kind not in (*BINARY, *_OPEN_TYPES):
+    elif kind not in (*_BINARY, *_OPEN_TYPES):
         raise ValueError("binary, graded, ordinal, likert, continuous, or a range such as scale_0_5")
     elif len(numbers) > 1 and not all(0 <= number <= 1 for number in numbers):
         low, high = min(numbers), max(numbers)

@@ -68,10 +68,11 @@ class LabelScores(msgspec.Struct, kw_only=True):
 
 
 def score_labels(
-    rubric: Rubric | Input, responses: Input | None, labels: Input, *, pass_threshold: float = PASS_THRESHOLD
+    rubric: Rubric | Input, responses: Input | None, labels: Input, *, pass_threshold: float | None = None
 ) -> LabelScores:
     """Each output's score. A missing label counts against it: a merit as not met, a fault as committed."""
     rubric = rubric if isinstance(rubric, Rubric) else read_rubric(rubric)
+    pass_threshold = PASS_THRESHOLD if pass_threshold is None else pass_threshold
     outputs = list(score_outputs(rubric, read_marks(rubric, responses, labels), pass_threshold))
     scores = [output.score for output in outputs if output.score is not None]
     passed = sum(output.passed is True for output in outputs)
@@ -97,7 +98,7 @@ def label_rows(rubric: Rubric, responses: Input | None, labels: Input) -> list[R
     for (id, trial), output in read_marks(rubric, responses, labels):
         marks = _combined(output)
         values = {
-            key: None if mark.score is None else _normalized(mark.score, criterion)
+            key: None if mark.score is None else criterion.normalized(mark.score)
             for key, criterion, mark in zip(output.sheet.keys, output.sheet.criteria, marks, strict=True)
             if mark is not None
         }
@@ -164,7 +165,7 @@ def _criterion_score(criterion: Criterion, share: float, mark: Mark | None) -> t
     if mark is not None:
         scored.rationale, scored.status = None, "not_applicable"
         if mark.score is not None:
-            value = _normalized(mark.score, criterion)
+            value = criterion.normalized(mark.score)
             scored.status, scored.normalized_score, points = "scored", round(value, PLACES), share * value + 0.0
             scored.raw_score, scored.min_score, scored.max_score = mark.score, criterion.low or None, criterion.high
     scored.weighted_points = round(points, PLACES)
@@ -173,10 +174,6 @@ def _criterion_score(criterion: Criterion, share: float, mark: Mark | None) -> t
 
 def _combined(output: Marked) -> list[Mark | None]:
     return [combine(marks) if isinstance(marks, list) else marks for marks in output.marks]
-
-
-def _normalized(score: float, criterion: Criterion) -> float:
-    return min(max((score - criterion.low) / (criterion.high - criterion.low), 0.0), 1.0)
 
 
 def _mean(values: list[float]) -> float | None:

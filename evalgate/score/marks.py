@@ -69,7 +69,8 @@ class Mark(msgspec.Struct, gc=False):
 class Sheet:
     """The criteria that the outputs of one item are marked on."""
 
-    def __init__(self, item: str | None, criteria: list[Criterion]) -> None:
+    def __init__(self, rubric: Rubric, item: str | None) -> None:
+        criteria = rubric.by_item.get(None, []) + (rubric.by_item.get(item, []) if item else [])
         self.item, self.criteria = item, criteria
         self.keys = [criterion.key for criterion in criteria]
         self.slots: dict[str, list[int]] = {}
@@ -170,7 +171,8 @@ class _Reader:
                 if label.applicable is False:
                     score = None
                 elif type(score) is not float or not criterion.low <= score <= criterion.high:
-                    if (score := self._score(score, criterion, line)) is None:
+                    score = self._score(score, criterion, line)
+                    if score is None:
                         continue
                 any_score = True
                 mark = Mark(score, label.rationale, label.reviewer_id, line)
@@ -205,7 +207,7 @@ class _Reader:
             remedy = "Give the output the `item_id` of its criteria"
             raise source.error(f"the rubric is per item, and has no criteria for {quote(item)}", remedy, line)
         if own not in self.sheets:
-            self.sheets[own] = Sheet(own, by_item.get(None, []) + (by_item[own] if own else []))
+            self.sheets[own] = Sheet(self.rubric, own)
         sheet = self.sheets[own]
         self.outputs[key] = output = Marked(sheet, response, [None] * len(sheet.criteria))
         return output

@@ -29,7 +29,7 @@ class Prediction(Case, gc=False):
 
 
 class Evaluation(TypedDict):
-    """Each row has `id`, a value for each scorer, and their `mean`; also `trial` and `error` where given."""
+    """Each row has `id`, a value for each scorer, and their `mean`; also `trial`, `error` or `no_reference`."""
 
     count: int
     means: dict[str, float]
@@ -40,12 +40,14 @@ def evaluate(records: Input, scorers: Iterable[str] | None = None) -> Evaluation
     """Score every record, in the order given."""
     chosen = choose(scorers)
     rows = []
-    for _, record, scores in _scored(Source.of(records), chosen):
+    for _, record, scores, unmatched in _scored(Source.of(records), chosen):
         row: dict[str, Any] = {"id": _id(record), **scores}
         if record.trial is not None:
             row["trial"] = record.trial
         if record.crash:
             row["error"] = record.crash
+        if unmatched:
+            row["no_reference"] = True
         rows.append(row)
     means = {name: fsum([row[name] for row in rows]) / len(rows) for name in chosen}
     return {"count": len(rows), "means": means, "rows": rows}
@@ -54,7 +56,7 @@ def evaluate(records: Input, scorers: Iterable[str] | None = None) -> Evaluation
 def prediction_rows(given: Input, scorers: Iterable[str] | None = None) -> list[Row]:
     """A run for the gate: the score is the mean of the scorers, and each is a criterion."""
     source, lines, rows = Source.of(given), [], []
-    for line, record, scores in _scored(source, choose(scorers)):
+    for line, record, scores, _ in _scored(source, choose(scorers)):
         if (id := _id(record)) is None:
             remedy = "Add one, or use `--map id=FIELD`: a position would pair the wrong cases after an edit"
             raise source.error("a row has neither `id` nor `input`", remedy, line)
@@ -69,10 +71,11 @@ def _id(record: Prediction) -> str | None:
     return record.id or (None if record.input is None else digest(record.input))
 
 
-def _scored(source: Source, scorers: dict[str, Scorer]) -> Iterator[tuple[int, Prediction, dict[str, float]]]:
+def _scored(source: Source, scorers: dict[str, Scorer]) -> Iterator[tuple[int, Prediction, dict[str, float], bool]]:
     """A row without a prediction is a blank output, as an empty cell is; a file without any is a mistake."""
     in_cells = format_of(source) == "table"
-    absent = {"prediction", "reference"} if any(s.needs_reference for s in scorers.values()) else {"prediction"}
+    compares = any(scorer.needs_reference for scorer in scorers.values())
+    absent = {"prediction", "reference"} if compares else {"prediction"}
     line = None
     for line, record in read_numbered(source, Prediction):
         if (
@@ -84,13 +87,13 @@ def _scored(source: Source, scorers: dict[str, Scorer]) -> Iterator[tuple[int, P
         if absent:
             absent = {field for field in absent if getattr(record, field) is None}
         try:
-            scores = apply(scorers, Pair(record.prediction, record.reference))
+            scores = apply(scorers, pair := Pair(record.prediction, record.reference))
         except EvalgateError as error:
             raise source.error(error.cause, error.remedy, line) from None
         if record.crash:
             scores = dict.fromkeys(scores, 0.0)
             absent.discard("prediction")
-        yield line, record, scores
+        yield line, record, scores, compares and not pair.references
     if line is None:
         raise source.error("has no records", "Write one for each output, with `prediction` and `reference`")
     for field in sorted(absent):
