@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -61,20 +61,14 @@ class Check(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 
 class Step(msgspec.Struct, omit_defaults=True, gc=False):
-    """A tool call, or any other operation that was recorded."""
-
-    ALIASES: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(("name", "tool", "tool_name"), "op"),
-        **dict.fromkeys(("arguments", "args"), "input"),
-        "result": "output",
-        "error": "detail",
-    }
+    """A tool call, or any other operation. `recorded` is set in a replay when the fixture gave the result."""
 
     op: str
     input: Any = None
     output: Any = None
     status: Literal["ok", "error"] = "ok"
     detail: str | None = None
+    recorded: bool = False
 
 
 class Trace(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -92,6 +86,10 @@ class Trace(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
     steps: tuple[Step, ...] = ()
     latency: float | None = None
 
+    def __post_init__(self) -> None:
+        if self.input is None and self.steps:
+            self.input = self.steps[0].input
+
     @property
     def failed(self) -> bool:
         return self.outcome == "failed"
@@ -102,13 +100,14 @@ class Trace(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
 
 
 class Incident(msgspec.Struct, kw_only=True):
-    """A reported failure. `trace` holds what the report itself says; `trace_ids` name traces that are elsewhere."""
+    """A reported failure. `trace` holds what the report itself says; `named` are the traces that it refers to."""
 
     incident_id: str | None
     title: str | None
     severity: Severity
     trace: Trace
     trace_ids: tuple[str, ...]
+    named: list[Trace] = []
     file: str
     line: int
 
@@ -119,7 +118,8 @@ def has_golden_tag(tags: Any) -> bool:
 
 def unretried_error(steps: Sequence[Step]) -> Step | None:
     """A step that failed and whose operation did not succeed afterwards."""
-    return next((step for step in {step.op: step for step in steps}.values() if step.status == "error"), None)
+    latest = {step.op: step for step in steps}
+    return next((step for step in latest.values() if step.status == "error" and not step.recorded), None)
 
 
 def plain_id(given: object, digits: int = 32) -> str:
@@ -129,6 +129,8 @@ def plain_id(given: object, digits: int = 32) -> str:
     text = str(given).strip()
     if len(text) == digits and text.isalnum():
         return text.lower()
+    if len(text) < digits and not text.endswith("="):
+        return text
     if re.fullmatch(r"[\w+/-]{22}==|[\w+/-]{11}=", text, re.ASCII):
         import base64
 

@@ -36,6 +36,8 @@ class Assessment(msgspec.Struct):
     risk_score: float
     blocking: list[str] = []
     serious: list[str] = []
+    # What the two thresholds alone say.
+    by_risk: Verdict = "pass"
 
 
 def assess(severities: Mapping[str, str], open_ids: Collection[str], policy: RiskPolicy) -> Assessment:
@@ -47,12 +49,13 @@ def assess(severities: Mapping[str, str], open_ids: Collection[str], policy: Ris
     risk = sum(_exact(weight) * counts[name] for name, weight in policy.weights.items()) / Exact(len(severities))
     blocking = [case for case, name in opened.items() if name in policy.block_severities]
     serious = [case for case, name in opened.items() if name in SERIOUS and name not in policy.block_severities]
-    verdict: Verdict = "pass"
-    if blocking or risk >= _exact(policy.block_threshold):
-        verdict = "block"
-    elif serious or risk >= _exact(policy.warn_threshold):
-        verdict = "warn"
-    return Assessment(verdict, int(risk * 1_000_000 + Exact(1, 2)) / 1_000_000, blocking, serious)
+    by_risk: Verdict = "pass"
+    if risk >= _exact(policy.block_threshold):
+        by_risk = "block"
+    elif risk >= _exact(policy.warn_threshold):
+        by_risk = "warn"
+    verdict: Verdict = "block" if blocking else "warn" if serious and by_risk == "pass" else by_risk
+    return Assessment(verdict, int(risk * 1_000_000 + Exact(1, 2)) / 1_000_000, blocking, serious, by_risk)
 
 
 def _exact(number: float) -> Exact:

@@ -1,0 +1,228 @@
+"""Any trace or incident files as one stream, in memory that follows what is kept and not the size of the dump."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, NamedTuple
+
+from evalgate.errors import EvalgateError
+from evalgate.files.records import Batch, field_name, peek, read_batches
+from evalgate.files.rows import to_row
+from evalgate.files.source import ABSENT, Input, Record, Source
+from evalgate.importers.chat import is_message
+from evalgate.importers.jaeger import JAEGER
+from evalgate.importers.langsmith import LANGSMITH
+from evalgate.importers.otel_sdk import OTEL_SDK
+from evalgate.importers.otlp import OTLP
+from evalgate.importers.spans import Span, SpanFormat, outermost_first, span_field, to_trace
+from evalgate.importers.trace_records import COLUMNS, TRANSCRIPT_KEYS, Fields, RecordReader
+from evalgate.pack.model import names_a_pack
+from evalgate.text import quote_some
+from evalgate.trace import GOLDEN, Incident, Trace, plain_id
+
+SPAN_FORMATS = (OTLP, LANGSMITH, JAEGER, OTEL_SDK)
+_WRAPPED = ("incidents", "traces")
+_HEALTHY = Trace(entrypoint="", outcome="passed")
+
+Inputs = Input | Iterable[Input]
+
+
+class Marks(NamedTuple):
+    """What the user knows and the traces do not show: ids that failed, ids to pin, and the scale of the scores."""
+
+    failed: Collection[str] = ()
+    golden: Collection[str] = ()
+    fail_below: float | None = None
+
+
+NO_MARKS = Marks()
+
+
+def sources_of(inputs: Inputs) -> list[Source]:
+    """One input, several, or a list of records."""
+    if isinstance(inputs, str | os.PathLike | Source):
+        return [Source.of(inputs)]
+    given: list[Any] = list(inputs)
+    return [Source.of(given)] if given and isinstance(given[0], dict) else list(map(Source.of, given))
+
+
+def trace_format(given: Input) -> str | None:
+    """The name of the format, going by the first record, or None for anything but traces and incidents."""
+    try:
+        first, _ = peek(read_batches(given, COLUMNS))
+    except EvalgateError:
+        return None
+    if first is None or names_a_pack(first):
+        return None
+    if span_format := _span_format(first):
+        return span_format.name
+    keys = {field_name(str(key)) for key in first}
+    if _is_incident(first):
+        return "incidents"
+    if is_message(first) or any(isinstance(first.get(key), list) for key in TRANSCRIPT_KEYS):
+        return "chat transcripts"
+    # A result may carry the id of its trace, or an outcome.
+    is_result = not keys.isdisjoint(("id", "case_id", "output_id", "item_id")) and "entrypoint" not in keys
+    is_trace = not keys.isdisjoint(("entrypoint", "trace_id", "traceid", "outcome")) or {"input", "steps"} <= keys
+    return "traces" if _wrapped(first) or (is_trace and not is_result) else None
+
+
+def is_trace_file(given: Input) -> bool:
+    return trace_format(given) is not None
+
+
+def read_traces(inputs: Inputs, marks: Marks = NO_MARKS, *, everything: bool = False) -> Iterator[Trace | Incident]:
+    """The failing and golden traces, or `everything`; then the incidents, with the traces they name."""
+    return _Reading(sources_of(inputs), marks, everything).items()
+
+
+class _Reading:
+    def __init__(self, sources: Sequence[Source], marks: Marks, everything: bool) -> None:
+        self.sources, self.fail_below, self.everything = sources, marks.fail_below, everything
+        self.failed, self.golden = set(map(plain_id, marks.failed)), set(map(plain_id, marks.golden))
+        self.wanted: dict[str, list[Trace]] = {trace_id: [] for trace_id in self.failed | self.golden}
+
+    def items(self) -> Iterator[Trace | Incident]:
+        span_files: list[tuple[Source, SpanFormat]] = []
+        record_files: list[Source] = []
+        for source in self.sources:
+            first, _ = peek(read_batches(source, COLUMNS))
+            if first is not None and (span_format := _span_format(first)):
+                span_files.append((source, span_format))
+            elif first is not None:
+                record_files.insert(0 if _is_incident(first) else len(record_files), source)
+
+        incidents: list[Incident] = []
+        # How many files had been opened when an incident named each id. Its trace may have gone by in those.
+        named_after: dict[str, int] = {}
+        for opened, source in enumerate(record_files, 1):
+            for item in self._records(source, None if self.everything else self.wanted):
+                if isinstance(item, Incident):
+                    incidents.append(item)
+                    for name in [name for name in item.trace_ids if name not in self.wanted]:
+                        self.wanted[name], named_after[name] = [], opened
+                elif self._keeps(item):
+                    yield item
+        for source in record_files[: max(named_after.values(), default=0)]:
+            for item in self._records(source, named_after):
+                if isinstance(item, Trace) and item.trace_id and plain_id(item.trace_id) in named_after:
+                    self._keeps(item)
+        yield from filter(self._keeps, self._span_traces(span_files))
+
+        if absent := sorted(name for name in self.failed | self.golden if not self.wanted[name]):
+            raise EvalgateError(f"no input has the trace {quote_some(absent)}", "List the ids with `evalgate inspect`")
+        for incident in incidents:
+            incident.named = [trace for name in incident.trace_ids for trace in self.wanted[name]]
+            yield incident
+
+    def _keeps(self, trace: Trace) -> bool:
+        if self.wanted and trace.trace_id and (trace_id := plain_id(trace.trace_id)) in self.wanted:
+            self.wanted[trace_id].append(trace)
+            if trace_id in self.failed:
+                trace.outcome = "failed"
+            elif trace_id in self.golden and not trace.golden:
+                trace.tags = tuple(sorted((*trace.tags, GOLDEN)))
+        return self.everything or trace.failed or trace.golden
+
+    def _records(self, source: Source, wanted: Collection[str] | None) -> Iterator[Trace | Incident]:
+        reader = RecordReader(source, self.fail_below)
+        first, batches = peek(read_batches(source, COLUMNS))
+        if first is not None and names_a_pack(first):
+            raise source.error("is a pack, not traces or incidents", "Give the files that it was compiled from")
+        if is_message(first):
+            batches = iter([Batch([1], [{"messages": [record for batch in batches for record in batch.records]}])])
+        for batch in batches:
+            for part in _unwrapped(source, batch) if first and _wrapped(first) else [batch]:
+                yield from reader.read(part, wanted)
+
+    def _span_traces(self, files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[Trace]:
+        """One pass finds the traces worth reading and where each ends; a second holds each only until then."""
+        ends: dict[str, int] = {}
+        for position, source, span_format, line, record in _span_records(files):
+            mapped = RecordReader(source, self.fail_below) if source.fields.paths else None
+            with _malformed(source, span_format, line):
+                for trace_id, raw in span_format.spans(record):
+                    if (
+                        self.everything
+                        or trace_id in ends
+                        or trace_id in self.wanted
+                        or span_format.notable(raw)
+                        or (mapped and _mapped_notable(mapped, _mapped(source, span_format.fields(raw)), line))
+                    ):
+                        ends[trace_id] = position
+        held: dict[str, list[tuple[Span, Record]]] = {}
+        for position, source, span_format, line, record in _span_records(files) if ends else ():
+            complete = {}
+            with _malformed(source, span_format, line):
+                for trace_id, raw in span_format.spans(record):
+                    if (end := ends.get(trace_id)) is not None:
+                        fields = _mapped(source, span_format.fields(raw)) if source.fields.paths else {}
+                        held.setdefault(trace_id, []).append((span_format.read(raw), fields))
+                        if end == position:
+                            complete[trace_id] = None
+            for trace_id in complete:
+                yield self._assembled(trace_id, held.pop(trace_id), source, line)
+
+    def _assembled(self, trace_id: str, read: list[tuple[Span, Record]], source: Source, line: int) -> Trace:
+        spans = outermost_first(span for span, _ in read)
+        trace = to_trace(trace_id, spans)
+        by_span = {span.span_id: fields for span, fields in read if fields}
+        if not by_span:
+            return trace
+        mapped = {key: value for span in reversed(spans) for key, value in by_span.get(span.span_id, {}).items()}
+        reader = RecordReader(source, self.fail_below)
+        return reader.trace(to_row(reader.source, line, mapped, Fields), line, trace)
+
+
+def _span_format(record: Record) -> SpanFormat | None:
+    return next((span_format for span_format in SPAN_FORMATS if span_format.recognises(record)), None)
+
+
+def _is_incident(record: Record) -> bool:
+    keys = {field_name(str(key)).replace("_", "") for key in record}
+    return "incidentid" in keys or ("severity" in keys and not keys.isdisjoint(("title", "trace")))
+
+
+def _wrapped(record: Record) -> bool:
+    return any(isinstance(record.get(key), list) for key in _WRAPPED) and "entrypoint" not in record
+
+
+def _unwrapped(source: Source, batch: Batch) -> Iterator[Batch]:
+    for line, record in zip(batch.lines, batch.records, strict=True):
+        for members in [record.get(key) or [] for key in _WRAPPED] if _wrapped(record) else [[record]]:
+            if not isinstance(members, list) or not all(isinstance(member, dict) for member in members):
+                raise source.error("has `traces` or `incidents` that are not objects", "Write a list of objects", line)
+            yield Batch([line] * len(members), members)
+
+
+def _span_records(files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[tuple[int, Source, SpanFormat, int, Record]]:
+    position = 0
+    for source, span_format in files:
+        for line, record in chain.from_iterable(zip(b.lines, b.records, strict=True) for b in read_batches(source)):
+            yield (position := position + 1), source, span_format, line, record
+
+
+@contextmanager
+def _malformed(source: Source, span_format: SpanFormat, line: int) -> Iterator[None]:
+    """Checking each level of a span before using it would double the time that a dump takes."""
+    try:
+        yield
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        detail = f"it lacks `{error.args[0]}`" if isinstance(error, KeyError) else "a field has the wrong type"
+        cause = f"has a record that is not valid {span_format.name} ({detail})"
+        raise source.error(cause, "Export it again, with one format in a file", line) from None
+
+
+def _mapped(source: Source, fields: Record) -> Record:
+    found = {name: span_field(fields, path) for name, path in source.fields.paths.items()}
+    found = {name: value for name, value in found.items() if value is not ABSENT}
+    source.fields.found.update(found)
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def _mapped_notable(reader: RecordReader, mapped: Record, line: int) -> bool:
+    if not mapped:
+        return False
+    trace = reader.trace(to_row(reader.source, line, mapped, Fields), line, _HEALTHY)
+    return trace.failed or trace.golden

@@ -1,0 +1,146 @@
+"""One execution of a case, held against what the case expects."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from evalgate.files import values
+from evalgate.files.source import ABSENT, dig
+from evalgate.files.write import canonical
+from evalgate.pack.model import Case, Pack
+from evalgate.pack.risk import SERIOUS
+from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
+from evalgate.pack.secrets import redact_steps
+from evalgate.redact import Redactor
+from evalgate.run import Row
+from evalgate.trace import Check, Step, embedded_json, same_json
+
+_LABEL_CHARS = 80
+
+
+class Checker:
+    """Makes the rows of a pack's run. They are redacted, as the pack is."""
+
+    def __init__(self, pack: Pack, redactor: Redactor) -> None:
+        self._budgets, self._redactor = step_budgets(pack.cases), redactor
+
+    def crashed(self, case: Case, error: str, steps: Sequence[Step] = ()) -> Row:
+        row = self._row(case, None, steps)
+        row.score, row.passed, row.error = 0.0, False, self._redactor.text(error)
+        return row
+
+    def checked(self, case: Case, output: Any, steps: Sequence[Step], *, failed: bool) -> Row:
+        """`failed` says that it ended badly, without crashing."""
+        row = self._row(case, output, steps)
+        # The case holds placeholders, which only the redacted run matches; a part of a secret only the run as it was.
+        views = [(output, steps), (row.output, redact_steps(steps, self._redactor))]
+        results: dict[str, bool] = {}
+        for check in case.checks:
+            agree = all if check.never_calls else any
+            label = describe(check)
+            results[label] = results.get(label, True) and agree(holds(check, *view) for view in views)
+        met = list(results.values())
+        if case.expect is not None:
+            met.append(any(_equal(case.expect, given) for given, _ in views))
+        row.passed = all(met) and not failed
+        budget = self._budgets[case.entrypoint]
+        rubric = {
+            OUTPUT: all(met) if met else None,
+            NO_ERROR: not failed,
+            BUDGET: len(steps) <= budget if budget else None,
+            GUARD: row.passed if case.severity in SERIOUS else None,
+        }
+        graded = {key: value for key, value in rubric.items() if value is not None}
+        row.score = round(
+            sum(POINTS[key] * value for key, value in graded.items()) / sum(map(POINTS.__getitem__, graded)), 6
+        )
+        row.criteria = {key: float(value) for key, value in (graded | results).items()}
+        return row
+
+    def _row(self, case: Case, output: Any, steps: Sequence[Step]) -> Row:
+        return Row(
+            case.case_id,
+            input=case.given,
+            expected=case.expect,
+            output=self._redactor.value(output),
+            steps=msgspec.json.decode(canonical(redact_steps(steps, self._redactor))) or None,
+            tags=case.tags,
+        )
+
+
+def unmet(row: Row) -> list[str]:
+    """Why a row that `Checker` made did not pass."""
+    if row.error:
+        return [row.error]
+    failed = [key for key, value in (row.criteria or {}).items() if value == 0]
+    reasons = [f"not met: {key}" for key in failed if key not in POINTS]
+    if OUTPUT in failed and not reasons:
+        reasons.append("the output is not the expected one")
+    return reasons + ["a step failed and was not retried"] * (NO_ERROR in failed)
+
+
+def describe(check: Check) -> str:
+    """A few words that name the check in a run's criteria."""
+    kind = check.kind
+    detail = check.reference if check.scorer else check.arguments if check.calls or check.never_calls else None
+    words = [check.path, None if check.scorer else kind.replace("_", " ")]
+    words += [_brief(getattr(check, kind)), None if detail is None else _brief(detail)]
+    return " ".join(filter(None, words))
+
+
+def _brief(value: Any) -> str:
+    text = value if isinstance(value, str) else canonical(value).decode()
+    return text if len(text) <= _LABEL_CHARS else text[:_LABEL_CHARS] + "…"
+
+
+def holds(check: Check, output: Any, steps: Sequence[Step]) -> bool:
+    if check.kind in _OF_STEPS:
+        return _OF_STEPS[check.kind](check, steps)
+    value = dig(embedded_json(output), check.path) if check.path else output
+    return value is not ABSENT and _OF_OUTPUT[check.kind](check, value)
+
+
+def _equal(expected: Any, value: Any, subset: bool = False) -> bool:
+    return same_json(expected, embedded_json(value) if isinstance(expected, dict | list) else value, subset=subset)
+
+
+def _near(check: Check, value: Any) -> bool:
+    try:
+        number = values.to_number(value)
+    except ValueError:
+        return False
+    # In floats, 1.1 is more than 0.1 away from 1.0.
+    distance = abs(Decimal(repr(number)) - Decimal(repr(check.near)))
+    return str(value).lower() not in ("true", "false") and distance <= Decimal(repr(check.tolerance or 0))
+
+
+def _scores(check: Check, value: Any) -> bool:
+    from evalgate.score.scorers import score_pair
+
+    scorer, references = str(check.scorer), check.reference
+    if scorer == "regex":
+        # Unescaped, a placeholder would be a class of characters that nearly any text matches.
+        given = [references] if isinstance(references, str) else references or []
+        references = [pattern.replace("[redacted-", r"\[redacted-") for pattern in given]
+    return score_pair(value, references, [scorer])[scorer] >= (1 if check.threshold is None else check.threshold)
+
+
+def _calls(check: Check, steps: Sequence[Step]) -> bool:
+    called = (step for step in steps if step.op == (check.calls or check.never_calls))
+    return any(check.arguments is None or _equal(check.arguments, step.input, subset=True) for step in called)
+
+
+_OF_OUTPUT: dict[str, Callable[[Check, Any], bool]] = {
+    "equals": lambda check, value: _equal(check.equals, value),
+    "subset": lambda check, value: _equal(check.subset, value, subset=True),
+    "near": _near,
+    "scorer": _scores,
+}
+_OF_STEPS: dict[str, Callable[[Check, Sequence[Step]], bool]] = {
+    "calls": _calls,
+    "never_calls": lambda check, steps: not _calls(check, steps),
+    "order": lambda check, steps: same_json(check.order, [step.op for step in steps], subset=True),
+    "max_steps": lambda check, steps: len(steps) <= (check.max_steps or 0),
+}

@@ -1,0 +1,82 @@
+"""The run of a pack, from whatever shows how the head build does on its cases."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evalgate.files.records import peek, read_batches
+from evalgate.files.source import Input, Source
+from evalgate.files.write import canonical
+from evalgate.importers.results import read_run
+from evalgate.importers.trace_records import read_steps
+from evalgate.importers.traces import is_trace_file, read_traces
+from evalgate.pack.checks import Checker
+from evalgate.pack.model import Case, Pack
+from evalgate.pack.secrets import redact_trace
+from evalgate.redact import Redactor
+from evalgate.run import Row
+from evalgate.trace import Trace, unretried_error
+
+_CASE_ID = re.compile(r"\bcase-[0-9a-f]{12}\b")
+
+
+def pack_rows(pack: Pack, runs: Sequence[Input], redactor: Redactor | None = None) -> list[Row]:
+    """Rows for the cases that `runs` cover. Every repeat of a case, in any source, is a trial of its own."""
+    redactor = redactor or Redactor()
+    checker, cases = Checker(pack, redactor), {case.case_id: case for case in pack.cases}
+    sources = list(map(Source.of, runs))
+    traces = [source for source in sources if _holds_traces(source, cases)]
+    found = [row for source in sources if source not in traces for row in _result_rows(source, cases, checker)]
+    by_case: dict[str, list[Row]] = {}
+    for row in (*found, *_trace_rows(traces, pack, checker, redactor)):
+        by_case.setdefault(row.id, []).append(row)
+    for rows in by_case.values():
+        if len(rows) > 1:
+            rows.sort(key=lambda row: (row.trial or 0, canonical(row)))
+        for trial, row in enumerate(rows):
+            row.trial = trial
+    return [row for case_id in sorted(by_case) for row in by_case[case_id]]
+
+
+def _holds_traces(source: Source, cases: dict[str, Case]) -> bool:
+    if not is_trace_file(source):
+        return False
+    first = peek(read_batches(source))[0] or {}
+    return not any(str(first.get(key)) in cases or _CASE_ID.fullmatch(str(first.get(key))) for key in ("id", "case_id"))
+
+
+def _result_rows(source: Source, cases: dict[str, Case], checker: Checker) -> Iterator[Row]:
+    for row in read_run(source):
+        # A test runner puts the case's id inside the name of its test.
+        if row.id not in cases and (inner := _CASE_ID.search(row.id)):
+            row.id = inner[0]
+        if (case := cases.get(row.id)) is None:
+            continue
+        judged = row.score is not None or row.passed is not None or row.error is not None
+        if judged or (row.output is None and row.steps is None):
+            yield row
+            continue
+        steps = read_steps(source, row.steps or [])
+        checked = checker.checked(case, row.output, steps, failed=unretried_error(steps) is not None)
+        checked.trial, checked.latency, checked.cost = row.trial, row.latency, row.cost
+        yield checked
+
+
+def _trace_rows(sources: Sequence[Source], pack: Pack, checker: Checker, redactor: Redactor) -> Iterator[Row]:
+    if not sources:
+        return
+    by_input: dict[bytes, list[Case]] = {}
+    for case in pack.cases:
+        if case.given is not None:
+            by_input.setdefault(canonical([case.entrypoint, case.given]), []).append(case)
+    for trace in read_traces(sources, everything=True):
+        if isinstance(trace, Trace):
+            safe = redact_trace(trace, redactor)
+            # A pack of EvalOrigin's is not redacted.
+            keys = {canonical([view.entrypoint, view.input]) for view in (trace, safe)}
+            for case in (case for key in keys for case in by_input.get(key, ())):
+                if trace.failed and trace.error:
+                    row = checker.crashed(case, trace.error, trace.steps)
+                else:
+                    row = checker.checked(case, trace.actual, trace.steps, failed=trace.failed)
+                row.latency = trace.latency
+                yield row

@@ -1,0 +1,136 @@
+"""The user's side of a replay: the object that their function receives, and the process that calls it."""
+
+import atexit
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from evalgate.redact import Redactor
+from evalgate.trace import same_json
+
+_REDACTOR = Redactor()
+
+
+class ReplayCase:
+    """One trial of one case, with the tool results that were recorded for it."""
+
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.id: str = request["id"]
+        self.trial: int = request["trial"]
+        self.entrypoint: str = request["entrypoint"]
+        self.input: Any = request["input"]
+        self.recorded: list[dict[str, Any]] = request["recorded"]
+        self.steps: list[dict[str, Any]] = []
+        self._used: set[int] = set()
+
+    def tool(self, name: str, arguments: Any = None, live: Callable[..., Any] | None = None) -> Any:
+        """The result recorded for this very call, or else that of `live(**arguments)`. The call becomes a step."""
+        step: dict[str, Any] = {"op": name, "input": _plain(arguments)}
+        self.steps.append(step)
+        if (recorded := self._recording(name, step["input"])) is not None:
+            step |= {key: recorded[key] for key in ("output", "status", "detail")} | {"recorded": True}
+            if recorded["status"] == "error":
+                raise RuntimeError(recorded["detail"] or f"{name} failed")
+            return _plain(recorded["output"])
+        try:
+            if live is None:
+                raise LookupError(f"no result of {name} is recorded for {step['input']}; pass `live` to get one")
+            result = live(**(arguments or {}))
+        except Exception as error:
+            step |= {"status": "error", "detail": _described(error)}
+            raise
+        step["output"] = _plain(result)
+        return result
+
+    def _recording(self, name: str, arguments: Any) -> dict[str, Any] | None:
+        spellings = [None, {}] if arguments in (None, {}) else [arguments, _REDACTOR.value(arguments)]
+        fitting = [
+            index
+            for index, step in enumerate(self.recorded)
+            if step["op"] == name and any(same_json(step["input"], spelling) for spelling in spellings)
+        ]
+        if not fitting:
+            return None
+        chosen = next((index for index in fitting if index not in self._used), fitting[-1])
+        self._used.add(chosen)
+        return self.recorded[chosen]
+
+
+def call(function: Callable[[ReplayCase], Any], case: ReplayCase) -> dict[str, Any]:
+    """The answer that the protocol asks for. What the function raises is left to the caller."""
+    output = function(case)
+    if inspect.iscoroutine(output):
+        output = _event_loop().run_until_complete(output)
+    return {"output": _plain(output), "steps": _plain(case.steps)}
+
+
+@cache
+def _event_loop() -> Any:
+    """One for all cases, since an async client that the user's module made is tied to the loop it first ran on."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    atexit.register(loop.close)
+    return loop
+
+
+def _plain(value: Any) -> Any:
+    """A copy as JSON has it. Dataclasses and pydantic models become objects, and anything else its text."""
+
+    def other(unknown: Any) -> Any:
+        methods = (getattr(unknown, name) for name in ("model_dump", "tolist") if hasattr(unknown, name))
+        return next(methods, lambda: str(unknown))()
+
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=other))
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ").encode(errors="replace").decode()
+
+
+def _load(target: str) -> Any:
+    place, _, name = target.rpartition(":")
+    sys.path.insert(0, os.getcwd())
+    if place.endswith(".py"):
+        folder, file = os.path.split(os.path.abspath(place))
+        sys.path.insert(0, folder)
+        place = file.removesuffix(".py")
+    function = attrgetter(name)(importlib.import_module(place))
+    inspect.signature(function).bind(None)
+    return function
+
+
+def _serve(target: str) -> None:
+    # The protocol keeps the real streams, so that a `print` or an `input` in the user's code cannot disturb it.
+    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as answers:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+        def send(answer: dict[str, Any]) -> None:
+            sys.stdout.flush()
+            answers.write(msgspec.json.encode(answer) + b"\n")
+            answers.flush()
+
+        try:
+            function = _load(target)
+        except Exception as error:
+            send({"error": _described(error)})
+            return
+        send({"output": "ready"})
+        for line in requests:
+            case = ReplayCase(msgspec.json.decode(line))
+            try:
+                send(call(function, case))
+            except Exception as error:
+                send({"error": _described(error), "steps": _plain(case.steps)})
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])
