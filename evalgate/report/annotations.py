@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evalgate.report.document import shorten
-from evalgate.report.terminal import inert
+from evalgate.text import inert
 
 _MESSAGE_CHARS = 4096
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

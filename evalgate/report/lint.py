@@ -24,7 +24,7 @@ def findings_table(findings: Sequence[Finding]) -> Table:
 
 
 def lint_document(result: LintResult) -> Document:
-    counts = Counter(finding.severity for finding in result.findings)
+    counts = Counter[str](finding.severity for finding in result.findings)
     found = ", ".join(count(counts[name], noun) for name, noun in _NOUNS.items() if name in counts)
     shown = set(map(id, _worst_first(result.findings)[:_SHOWN]))
     blocks: list[Block] = [

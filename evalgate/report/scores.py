@@ -117,7 +117,7 @@ def _distribution(scores: Sequence[float]) -> Chart:
 
 def labels_json(result: "LabelScores", **extra: str) -> Iterator[bytes]:
     """The same bytes as `to_json`, in pieces: the whole text would take more memory than the result does."""
-    frame = msgspec.structs.asdict(result) | extra | {"outputs": []}
+    frame: dict[str, Any] = msgspec.structs.asdict(result) | extra | {"outputs": []}
     before, _, after = to_json(frame, sort_keys=True).partition(b'"outputs": []')
     opening, closing = b'"outputs": [', b"\n  ]"
     yield before + opening

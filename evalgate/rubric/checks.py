@@ -8,9 +8,10 @@ from math import fsum
 from evalgate.files.values import is_blank
 from evalgate.rubric import scales
 from evalgate.rubric.entries import Entry, Problem
+from evalgate.rubric.finding import Severity
 from evalgate.rubric.formats import Draft
 from evalgate.rubric.schemas import EVALKIT_ROW
-from evalgate.rubric.wording import FILLER
+from evalgate.rubric.sentences import FILLER
 from evalgate.text import fold, quote, quote_some, words
 
 _TOLERANCE = 0.001
@@ -29,7 +30,7 @@ def missing_examples(draft: Draft) -> Iterator[Problem]:
     leaves = [entry for entry in draft.entries if entry.criterion.key not in draft.groups]
     without = [entry for entry in leaves if not any("example" in k and v for k, v in entry.criterion.details.items())]
     if draft.format == "evalkit" or len(without) < len(leaves):
-        severity = "error" if draft.format == "evalkit" else None
+        severity: Severity | None = "error" if draft.format == "evalkit" else None
         yield from (Problem(entry, "the criterion has no examples", severity=severity) for entry in without)
     elif without:
         yield Problem(None, "no criterion has examples", severity="info")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.rubric import checks, wording
+from evalgate.rubric.compound import compound
 from evalgate.rubric.entries import Problem
 from evalgate.rubric.finding import Severity
 from evalgate.rubric.formats import Draft
@@ -71,7 +72,7 @@ _RULES = (
     Rule(
         "R001_COMPOUND_CRITERIA",
         "warning",
-        _worded(wording.compound, "joins demands that can be met separately"),
+        _worded(compound, "joins demands that can be met separately"),
         "When an output meets one demand and misses the other, no label is right.",
         "Give each demand a criterion of its own",
         '{"id": "a", "text": "Names the refund deadline and offers a replacement."}',

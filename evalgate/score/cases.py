@@ -31,7 +31,8 @@ class Case(msgspec.Struct, gc=False):
 
     def row(self, id: str, **results: Any) -> Row:
         facts = {name: getattr(self, name) for name in Case.__struct_fields__}
-        return Row(id, **facts | {"error": self.crash} | results)
+        facts.update(results, error=self.crash)
+        return Row(id, **facts)
 
 
 def require_distinct(source: Source, numbered: Iterable[tuple[int, CaseKey]]) -> None:
