@@ -1,9 +1,11 @@
 """How a committed pack differs from what its sources compile to."""
 
+import os
+
 import msgspec
 
 from evalgate.files.write import canonical
-from evalgate.pack.model import Pack
+from evalgate.pack.model import Pack, read_pack
 
 _SETTINGS = ("name", "policy")
 _DERIVED = ("schema", "pack_id", "entrypoints", "rubrics", "fixtures", "gate")
@@ -28,6 +30,13 @@ def pack_drift(committed: Pack, fresh: Pack) -> Drift:
     parts = _SETTINGS if drift else _SETTINGS + _DERIVED
     drift.changed += [part for part in parts if canonical(getattr(committed, part)) != canonical(getattr(fresh, part))]
     return drift
+
+
+def file_drift(path: str, fresh: Pack) -> Drift:
+    """A pack that was never written lacks every case."""
+    if not os.path.exists(path):
+        return Drift(added=sorted(fresh.severities), changed=[] if fresh.cases else ["cases"])
+    return pack_drift(read_pack(path), fresh)
 
 
 def _contents(pack: Pack) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """The pack file: regression cases, a rubric for each entrypoint, replay fixtures and the verdict without a run."""
 
+import os
 import re
 from collections import Counter
 from typing import Any
@@ -112,6 +113,27 @@ def read_pack(given: Input) -> Pack:
     if times > 1:
         raise source.error(f"has the case {quote(commonest)} more than once", "Write it again with `evalgate compile`")
     return pack
+
+
+def name_of(path: str | None) -> str:
+    """The name of the pack that is about to be replaced, if there is one that can be read."""
+    if path is None or not os.path.isfile(path):
+        return DEFAULT_NAME
+    try:
+        source = Source.of(path)
+        # Ours have it at the top, where it can be read even above a merge conflict.
+        if found := re.match(rb'\W*"schema": "[^"]+",\s*"name": ("(?:[^"\\]|\\.)*")', source.head()):
+            return msgspec.json.decode(found[1], type=str)
+        return read_pack(source).name
+    except (EvalgateError, ValueError):
+        return DEFAULT_NAME
+
+
+def part_of(pack: Pack, part: str) -> list[Any]:
+    """Its `cases`, `rubrics` or `fixtures`. An `item_id` keeps the rubrics apart for `lint` and `score`."""
+    if part == "rubrics":
+        return [{"item_id": rubric.entrypoint, **msgspec.structs.asdict(rubric)} for rubric in pack.rubrics]
+    return list(getattr(pack, part))
 
 
 def _from_evalorigin(document: dict[str, Any]) -> dict[str, Any]:

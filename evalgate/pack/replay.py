@@ -1,6 +1,7 @@
 """A pack's cases against the user's code, in processes of their own, so that a crash or a hang costs one case."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -63,6 +64,14 @@ def replay(
             pool.shutdown(wait=False, cancel_futures=True)
             runner.close()
     return [future.result() for future in futures]
+
+
+def command_words(command: str) -> list[str]:
+    """Split as a shell would, except that on Windows a backslash belongs to a path."""
+    try:
+        return shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+    except ValueError as error:
+        raise EvalgateError(f"the command cannot be split into words ({error})", "Check its quotes") from None
 
 
 class Session:
