@@ -1,6 +1,13 @@
-"""The failure that users are meant to see."""
+"""The failure that users are meant to see, and the exit codes."""
 
 from collections.abc import Iterable
+
+FINDINGS, CANNOT_RUN, WARN, BLOCK = 1, 2, 10, 20
+FAIL_ON = {"warn": {"warn": WARN, "block": BLOCK}, "block": {"block": BLOCK}, "never": {}}
+
+
+def exit_code(verdict: str, fail_on: str) -> int:
+    return FAIL_ON[fail_on].get(verdict, 0)
 
 
 class EvalgateError(Exception):

@@ -1,10 +1,12 @@
 """Words in any script, and users' text inside our own sentences."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
 
 _ASCII_WORDS = bytes(ord(c.lower()) if c.isascii() and c.isalnum() else 32 for c in map(chr, range(256)))
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 
@@ -42,6 +44,12 @@ def quote_some(values: Sequence[object], most: int = 5) -> str:
     """The first few values, quoted, and how many more there are."""
     shown = ", ".join(map(quote, values[:most]))
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def inert(text: str) -> str:
+    """Text that neither a terminal nor a GitHub runner takes for a command."""
+    text = _CONTROLS.sub(" ", text).replace("##[", "## [")
+    return re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", text)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -52,7 +52,7 @@ def typed_batches(
     source: Source, batches: Iterable[Batch], model: type[Model]
 ) -> Iterator[tuple[Sequence[int], list[Model]]]:
     for batch in batches:
-        batch = _unwrapped(batch, model)
+        batch = unwrapped(batch, model)
         records = source.fields.apply(batch.records)
         yield batch.lines, _convert(source, batch._replace(records=records), model)
 
@@ -69,7 +69,7 @@ def column_names(model: type[msgspec.Struct]) -> dict[str, str]:
     return fields | {alias: field for alias, field in getattr(model, "ALIASES", {}).items() if alias not in fields}
 
 
-def _unwrapped(batch: Batch, model: type[msgspec.Struct]) -> Batch:
+def unwrapped(batch: Batch, model: type[msgspec.Struct]) -> Batch:
     """`{"data": [...]}` around the rows is not a row."""
     if len(batch.records) == 1:
         record = batch.records[0]

@@ -40,9 +40,11 @@ def dig(value: Any, path: str) -> Any:
 class FieldMap:
     """`--map FIELD=PATH`. It remembers which paths it found, so that a typo cannot pass unnoticed."""
 
-    def __init__(self, paths: Mapping[str, str] | None = None) -> None:
-        self.paths = dict(paths or {})
-        self.found: set[str] = set()
+    def __init__(self, paths: Mapping[str, str] | None = None, parent: "FieldMap | None" = None) -> None:
+        """A suite's own mapping has the command line's as its parent, which wins and is told what was found."""
+        self._own = set(paths or ())
+        self.paths: dict[str, str] = {**(paths or {}), **(parent.paths if parent else {})}
+        self.found: set[str] = parent.found if parent else set()
 
     def apply(self, records: list[Record]) -> list[Record]:
         """The records with each mapped field set. A path that none of them has is meant for another file."""
@@ -55,7 +57,7 @@ class FieldMap:
         return records
 
     def require_all_found(self) -> None:
-        for field in sorted(self.paths.keys() - self.found):
+        for field in sorted(self._own - self.found):
             cause = f"no input has a field `{self.paths[field]}` to read as `{field}`"
             raise EvalgateError(cause, "Check the path in the mapping; separate its levels with dots")
 
@@ -90,6 +92,10 @@ class Source:
     @classmethod
     def of_bytes(cls, name: str, content: bytes, fields: FieldMap | None = None) -> "Source":
         return cls(name, partial(io.BytesIO, content), fields)
+
+    def unmapped(self) -> "Source":
+        """The same input without `--map`, for a file in one of evalgate's own formats."""
+        return Source(self.name, self._opener, None, self.records)
 
     @property
     def suffix(self) -> str:
@@ -128,6 +134,15 @@ class Source:
         """The first bytes, for recognising a format."""
         with self.binary() as stream:
             return stream.read(4096)
+
+    def same_content(self, other: "Source") -> bool:
+        if self is other or self.records is not None or other.records is not None:
+            return self is other
+        with self.binary() as one, other.binary() as two:
+            while (chunk := one.read(1 << 20)) == two.read(1 << 20):
+                if not chunk:
+                    return True
+        return False
 
     def read_text(self) -> str:
         with self.text() as stream:

@@ -2,10 +2,12 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
+from typing import IO
 
 from evalgate.files.records import field_name
 from evalgate.files.source import MAX_RECORD_CHARS, Record, Source
@@ -19,13 +21,19 @@ def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int,
     """Each row's filled cells under the header's names, as written."""
     csv.field_size_limit(MAX_RECORD_CHARS)
     with source.text() as stream:
-        lines = map(source.bounded, iter(partial(stream.readline, MAX_RECORD_CHARS + 1), ""))
+        lines = _lines(source, stream)
         top = list(islice(lines, _HEADER_WITHIN_LINES))
         if not "".join(top).strip():
             return
         separator, skipped = _find_header(top, known)
         padded = re.search(re.escape(separator) + " ", top[skipped]) is not None
-        reader = csv.reader(chain(top[skipped:], lines), delimiter=separator, skipinitialspace=padded, strict=True)
+        reader = csv.reader(
+            chain(top[skipped:], lines),
+            delimiter=separator,
+            skipinitialspace=padded,
+            strict=True,
+            quotechar=None if separator == "\t" and _never_quotes(source, skipped) else '"',
+        )
         line = skipped + 1
         try:
             header = next(reader)
@@ -50,6 +58,19 @@ def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int,
         except csv.Error as error:
             remedy = "Close the quoted cell, and double each quote inside one"
             raise source.error(f"is not valid CSV ({error})", remedy, line) from None
+
+
+def _lines(source: Source, stream: IO[str]) -> Iterator[str]:
+    return map(source.bounded, iter(partial(stream.readline, MAX_RECORD_CHARS + 1), ""))
+
+
+def _never_quotes(source: Source, skipped: int) -> bool:
+    """Spreadsheets quote the cells of a TSV file; scripts only join them, so a quote there is part of the text."""
+    with source.text() as stream, suppress(csv.Error):
+        deque(csv.reader(islice(_lines(source, stream), skipped, None), delimiter="\t", strict=True), maxlen=0)
+        return False
+    with source.text() as stream:
+        return len({line.count("\t") for line in islice(_lines(source, stream), skipped, None) if line.strip()}) == 1
 
 
 def _find_header(top: list[str], known: Collection[str]) -> tuple[str, int]:

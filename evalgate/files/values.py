@@ -10,6 +10,7 @@ BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "-", "–", "—"})
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "pass", "passed", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "0.0", "fail", "failed", "falsch", "faux"), False
 )
+_NO_ERROR = BLANKS | {"false", "no", "0", "0.0", "nan", "{}", "[]"}
 _NAMED_MONTH_DATES = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %b %y", "%Y %m %d")
 
 
@@ -68,6 +69,13 @@ def to_texts(value: Any) -> list[str]:
     return [
         text for member in (value if isinstance(value, list | tuple) else [value]) if (text := to_text(member).strip())
     ]
+
+
+def to_error(value: Any) -> str | None:
+    """Harnesses and spreadsheets have many ways to write that there was no error, and some write one as an object."""
+    if not value or str(value).strip().lower() in _NO_ERROR:
+        return None
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
 
 
 def to_json(value: Any) -> Any:

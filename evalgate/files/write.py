@@ -4,30 +4,38 @@ import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
-
-import msgspec
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from evalgate.errors import EvalgateError
 
+if TYPE_CHECKING:
+    import msgspec
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
-_ENCODER = msgspec.json.Encoder()
-_SORTED_ENCODER = msgspec.json.Encoder(order="deterministic")
+
+@cache
+def _json(sort_keys: bool = False) -> "msgspec.json.Encoder":
+    import msgspec
+
+    return msgspec.json.Encoder(order="deterministic" if sort_keys else None)
 
 
 def to_json(value: Any, *, sort_keys: bool = False) -> bytes:
     """Indented JSON. Models keep the order of their fields; `sort_keys` orders the keys of plain objects."""
-    return msgspec.json.format((_SORTED_ENCODER if sort_keys else _ENCODER).encode(value), indent=2) + b"\n"
+    import msgspec
+
+    return msgspec.json.format(_json(sort_keys).encode(value), indent=2) + b"\n"
 
 
 def to_jsonl(values: Iterable[Any], *, sort_keys: bool = False) -> bytes:
-    return (_SORTED_ENCODER if sort_keys else _ENCODER).encode_lines(values)
+    return _json(sort_keys).encode_lines(values)
 
 
 def canonical(value: Any) -> bytes:
     """Compact JSON that does not depend on the order of keys."""
-    return _SORTED_ENCODER.encode(value)
+    return _json(True).encode(value)
 
 
 def digest(value: Any, length: int = 12) -> str:
@@ -50,7 +58,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return "'" + value if value.lstrip(" ").startswith(FORMULA_STARTS) else value
-    return _ENCODER.encode(value).decode() if isinstance(value, list | tuple | dict) else value
+    return _json().encode(value).decode() if isinstance(value, list | tuple | dict) else value
 
 
 def write_file(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> None:

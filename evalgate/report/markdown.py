@@ -9,13 +9,13 @@ import jinja2
 
 from evalgate.redact import Redactor
 from evalgate.report.document import Block, Bullets, Document, Fold, Table, shorten
-from evalgate.report.terminal import inert
+from evalgate.text import inert
 
 _ICONS = {"pass": "✅ ", "warn": "⚠️ ", "block": "⛔ ", "": ""}
 _QUOTE_CHARS = 200
 _JOINER = "\u2060"
 # What GitHub would turn into a mention, an issue reference, a link or an emoji.
-_AUTOLINKED = re.compile(r"(?i)(@|#|\bGH-(?=\d)|:(?=\S)|\bwww(?=\.))")
+_AUTOLINKED = re.compile(r"(?i)(@|#|GH-(?=\d)|:(?=\S)|www(?=\.))")
 _MARKUP = re.compile(r"[\\*_\[\]|~$]|^[-+=]|(?<=^\d)\.(?= )")
 
 

@@ -17,19 +17,13 @@ from evalgate.report.document import (
     Table,
     shorten,
 )
+from evalgate.text import inert
 
 _COLOURS = {"pass": "green", "warn": "yellow", "block": "red", "": None}
 _MARKS = {"pass": "ok", "warn": "warn", "block": "block", "": "-"}
 _CELL_CHARS = 60
 _QUOTE_CHARS = 200
 _TABLE_ROWS = 50
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-
-
-def inert(text: str) -> str:
-    """Text that neither a terminal nor a GitHub runner takes for a command."""
-    text = _CONTROLS.sub(" ", text).replace("##[", "## [")
-    return re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", text)
 
 
 def sentence(text: str) -> str:
