@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pytest
 
 from evalgate.cli.main import run
-
-ROOT = Path(__file__).parent.parent
+from tests import repos
+from tests.repos import ROOT
 
 
 class Result(NamedTuple):
@@ -24,6 +24,11 @@ class Result(NamedTuple):
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Every test starts in an empty folder, outside CI, with no git settings but its own."""
+    _isolate(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+
+
+def _isolate(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT")) or name in ("CI", "NO_COLOR"):
             monkeypatch.delenv(name)
@@ -32,7 +37,6 @@ def isolated(tmp_path, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
@@ -78,9 +82,48 @@ def program():
     """The path of a program that only some tests need. Under EVALGATE_TEST_ALL its absence fails the test."""
 
     def find(name):
-        if path := shutil.which(name):
-            return path
-        (pytest.fail if os.environ.get("EVALGATE_TEST_ALL") else pytest.skip)(f"{name} is not installed")
-        return None
+        return shutil.which(name) or _lacking(name)
 
     return find
+
+
+@pytest.fixture
+def example():
+    """The example project as a repository in the working directory. Returns its one commit."""
+    repos.copy_example()
+    return repos.commit()
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """This checkout's files as a repository of their own, as users would fetch it."""
+    folder = tmp_path_factory.mktemp("release")
+    for name in ("pyproject.toml", "README.md", "LICENSE", "requirements.txt", "action.yml", ".pre-commit-hooks.yaml"):
+        shutil.copy(ROOT / name, folder)
+    shutil.copytree(ROOT / "evalgate", folder / "evalgate", ignore=shutil.ignore_patterns("__pycache__"))
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch)
+        repos.commit(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def offline():
+    """Variables that make pip and uv install from the wheels that `make test` downloads."""
+    wheels = ROOT / ".venv" / "wheels"
+    if not wheels.is_dir():
+        _lacking("the folder of wheels")
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels), "UV_OFFLINE": "1", "UV_FIND_LINKS": str(wheels)}
+
+
+@pytest.fixture(scope="session")
+def github_openapi():
+    """GitHub's own description of its API, where `.ci/run` has fetched it."""
+    path = ROOT / ".tools" / "api.github.com.json"
+    if not path.is_file() and os.environ.get("EVALGATE_TEST_ALL"):
+        _lacking("GitHub's OpenAPI description")
+    return json.loads(path.read_bytes()) if path.is_file() else None
+
+
+def _lacking(what):
+    (pytest.fail if os.environ.get("EVALGATE_TEST_ALL") else pytest.skip)(f"{what} is not installed")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from evalgate.redact import Redactor
     from evalgate.report.document import Document
 
-FINDINGS, CANNOT_RUN, WARN, BLOCK = 1, 2, 10, 20
+from evalgate.errors import BLOCK as BLOCK, CANNOT_RUN as CANNOT_RUN, FINDINGS as FINDINGS, WARN as WARN  # noqa
 
 _SUFFIX_FORMATS = {".txt": "text", ".md": "markdown", ".htm": "html", ".xml": "junit", ".ndjson": "jsonl"}
 

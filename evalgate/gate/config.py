@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
@@ -9,16 +10,17 @@ import msgspec
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
-from evalgate.files.rows import Amount, Fraction, Id, to_model
+from evalgate.files.rows import Amount, Finite, Fraction, Id, to_model
 from evalgate.files.source import Source
+from evalgate.git import Disk, Tree
 from evalgate.run import PASS_THRESHOLD
+from evalgate.trace import Severity
 
 if TYPE_CHECKING:
     from evalgate.redact import Redactor
 
 CONFIG_NAMES = ("evalgate.toml", "pyproject.toml")
 
-Severity = Literal["critical", "high", "medium", "low", "info"]
 Paths = tuple[Id, ...]
 
 
@@ -75,7 +77,9 @@ class QaCheck(_Table):
     map: dict[str, str] = {}
     level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None
     min_alpha: Annotated[float, msgspec.Meta(ge=-1, le=1)] | None = None
+    reviewers: tuple[Id, ...] = ()
     min_accuracy: Fraction | None = None
+    pass_threshold: Finite | None = None
     reference: Paths = ()
     near_duplicate_threshold: Fraction | None = None
     on_failure: Literal["block", "warn"] = "block"
@@ -121,6 +125,11 @@ class Config(_Table, dict=True):
         """Where it was read from. That is no setting, and so no field."""
         return self.__dict__.get("file")
 
+    def replace(self, **changes: Any) -> "Config":
+        changed = msgspec.structs.replace(self, **changes)
+        changed.__dict__.update(self.__dict__)
+        return changed
+
     def path(self, relative: str) -> str:
         """A configured path as seen from the working directory."""
         return os.path.normpath(os.path.join(os.path.dirname(self.file or ""), relative))
@@ -133,27 +142,35 @@ class Config(_Table, dict=True):
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:
     """The named config, or the nearest one up to the repository's root, or else the defaults."""
-    if path is not None:
-        if (config := parse_config(Source.of(path))) is None:
-            raise EvalgateError("has no [tool.evalgate] table", "Add one, or run `evalgate init`", os.fspath(path))
-        return config
+    config = find_config(Disk(), path)
+    if path is not None and config.file is None:
+        cause = "has no [tool.evalgate] table" if os.path.exists(path) else "does not exist"
+        raise EvalgateError(cause, "Check the path, or run `evalgate init`", os.fspath(path))
+    return config
+
+
+def find_config(tree: Tree, path: str | os.PathLike[str] | None = None) -> Config:
+    for candidate in _places() if path is None else [os.path.normpath(path)]:
+        if (source := tree.source(candidate)) and (config := parse_config(source, candidate)):
+            return config
+    return Config()
+
+
+def _places() -> Iterator[str]:
     folder = os.getcwd()
     while True:
-        for name in CONFIG_NAMES:
-            candidate = os.path.relpath(os.path.join(folder, name))
-            if os.path.isfile(candidate) and (config := parse_config(Source.of(candidate))) is not None:
-                return config
+        yield from (os.path.relpath(os.path.join(folder, name)) for name in CONFIG_NAMES)
         if os.path.exists(os.path.join(folder, ".git")) or folder == os.path.dirname(folder):
-            return Config()
+            return
         folder = os.path.dirname(folder)
 
 
-def parse_config(source: Source) -> Config | None:
+def parse_config(source: Source, path: str) -> Config | None:
     """None for a `pyproject.toml` that has no table of ours."""
     import tomllib
 
     text = source.read_text()
-    shared = os.path.basename(source.name) == "pyproject.toml"
+    shared = os.path.basename(path) == "pyproject.toml"
     if shared and "evalgate" not in text:
         return None
     try:
@@ -166,15 +183,27 @@ def parse_config(source: Source) -> Config | None:
     if shared and (document := document.get("tool", {}).get("evalgate")) is None:
         return None
     config = _Reader(source, text).table(document, Config, "")
-    config.__dict__["file"] = source.name
+    config.__dict__["file"] = path
     return config
 
 
 _Model = TypeVar("_Model", bound=_Table)
 _NESTED: dict[str, type[_Table]] = {"gate": Policy, "lint": Lint, "redact": Redaction}
 _NAMED: dict[str, type[_Table]] = {"suites": Suite, "qa": QaCheck}
-_LISTS = ("rubrics", "run", "sources", "reference", "scorers", "block_severities", "disable", "patterns", "allow")
-_PATHS = ("rubrics", "run", "sources", "reference", "rubric", "responses", "labels", "predictions", "pack", "baseline")
+LIST_KEYS = ("rubrics", "run", "sources", "reference", "scorers", "block_severities", "disable", "patterns", "allow")
+_PATHS = (
+    "rubrics",
+    "run",
+    "sources",
+    "reference",
+    "rubric",
+    "responses",
+    "labels",
+    "predictions",
+    "pack",
+    "baseline",
+    "input",
+)
 
 
 class _Reader:
@@ -230,13 +259,20 @@ def _spelt(key: str, value: Any) -> Any:
         return values.to_text(value)
     if key in ("scorers", "block_severities"):
         return [text.lower() for text in values.to_texts(value)]
-    if key in _LISTS and isinstance(value, str):
+    if key in LIST_KEYS and isinstance(value, str):
         value = [value]
-    if key in (*_PATHS, "input"):
-        if isinstance(value, list):
-            return [path.replace("\\", "/") if isinstance(path, str) else path for path in value]
-        return value.replace("\\", "/") if isinstance(value, str) else value
+    if key in _PATHS:
+        return list(map(_path, value)) if isinstance(value, list) else _path(value)
     return value
+
+
+def _path(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    # Between double quotes, TOML reads the `\r` of `evals\runs` as a control character.
+    if re.search(r"[\x00-\x1f]", given):
+        raise ValueError("paths with `/`")
+    return given.replace("\\", "/")
 
 
 def _check(table: _Table) -> None:
@@ -257,6 +293,8 @@ def _check(table: _Table) -> None:
         owners = {
             "min_alpha": "agreement",
             "level": "agreement",
+            "reviewers": "agreement",
+            "pass_threshold": "judge-calibrate",
             "min_accuracy": "judge-calibrate",
             "reference": "leakage-check",
             "near_duplicate_threshold": "leakage-check",

@@ -1,0 +1,188 @@
+"""Files as they are on disk, in the index, or in a commit."""
+
+import glob
+import os
+import subprocess
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Protocol
+
+from evalgate.errors import EvalgateError
+from evalgate.files.source import FieldMap, Source
+from evalgate.text import quote
+
+
+class Tree(Protocol):
+    """Paths are relative to the working directory, whichever the tree."""
+
+    lacking: str  # how to say that a file is not in it
+
+    def source(self, path: str, fields: FieldMap | None = None) -> Source | None: ...
+
+    def matching(self, pattern: str) -> list[str]: ...
+
+
+class Disk:
+    lacking = "absent"
+
+    def source(self, path: str, fields: FieldMap | None = None) -> Source | None:
+        return Source.of(path, fields) if os.path.exists(path) else None
+
+    def matching(self, pattern: str) -> list[str]:
+        return sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))
+
+
+def find(tree: Tree, pattern: str, fields: FieldMap | None = None) -> list[Source]:
+    """The file of that name, or else those that match it as a glob."""
+    if source := tree.source(pattern, fields):
+        return [source]
+    paths = tree.matching(pattern) if glob.has_magic(pattern) else []
+    return [source for path in paths if (source := tree.source(path, fields))]
+
+
+class Repository:
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    @classmethod
+    def around(cls, folder: str) -> "Repository | None":
+        """None outside a repository. Any other refusal by git is an error, or a base would be skipped unseen."""
+        above = os.path.realpath(folder or ".")
+        while not os.path.exists(os.path.join(above, ".git")):
+            if above == os.path.dirname(above):
+                return None
+            above = os.path.dirname(above)
+        return cls(above)
+
+    def git(self, *arguments: str, environment: Mapping[str, str] | None = None) -> bytes:
+        try:
+            done = subprocess.run(
+                ["git", *arguments],
+                cwd=self.root,
+                capture_output=True,
+                stdin=subprocess.DEVNULL,
+                env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **(environment or {})},
+            )
+        except FileNotFoundError:
+            raise EvalgateError("git is not installed", "Install it, so that the base commit can be read") from None
+        if done.returncode > 1 or (done.returncode and done.stderr):
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git {arguments[0]} failed ({quote(said)})", "Put that right and run this again")
+        return done.stdout
+
+    def resolve(self, ref: str) -> str | None:
+        """The commit that a name stands for, if this clone has it."""
+        found = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return found.decode().strip() or None
+
+    def obtain(self, ref: str, environment: Mapping[str, str] | None = None) -> str:
+        """`resolve`, fetching the commit if it is missing, as it is from a shallow clone."""
+        if commit := self.resolve(ref):
+            return commit
+        # A depth would make a full clone shallow.
+        depth = ["--depth=1"] if self.git("rev-parse", "--is-shallow-repository").strip() == b"true" else []
+        try:
+            if ":" not in ref:
+                wanted = ref.removeprefix("origin/")
+                self.git("fetch", "--no-tags", *depth, "--end-of-options", "origin", wanted, environment=environment)
+                commit = self.resolve("FETCH_HEAD")
+        except GitError:
+            commit = None
+        if commit is None:
+            cause = f"the base commit {quote(ref)} is not in this clone and cannot be fetched"
+            raise GitError(cause, "Check the name; in CI, check out with `fetch-depth: 0`")
+        return commit
+
+    def parents(self) -> list[str]:
+        """Read from the commit itself, because a shallow clone hides them from every other command."""
+        header = self.git("cat-file", "commit", "HEAD").partition(b"\n\n")[0].decode(errors="replace")
+        return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+
+    def fork_point(self) -> str | None:
+        """Where the current branch left the remote's default branch."""
+        default = self.resolve("refs/remotes/origin/HEAD")
+        return default and self.merge_base(default)
+
+    def merge_base(self, commit: str) -> str | None:
+        return self.resolve("HEAD") and (self.git("merge-base", "HEAD", commit).decode().strip() or None)
+
+    def ignores(self, path: str) -> bool:
+        inside = self.inside(path)
+        return inside is None or bool(self.git("check-ignore", "--", inside))
+
+    def inside(self, path: str) -> str | None:
+        """A path as git names it."""
+        folder, name = os.path.split(os.path.abspath(path))
+        full = os.path.join(os.path.realpath(folder), name)
+        prefix = os.path.join(self.root, "")
+        return full[len(prefix) :].replace(os.sep, "/") if full.startswith(prefix) else None
+
+    def staged(self) -> "Snapshot":
+        """What is being committed. Git's own variables, which a hook inherits, select the right index."""
+        return Snapshot(self, self.git("write-tree").decode().strip(), "")
+
+    def at(self, commit: str) -> "Snapshot":
+        return Snapshot(self, commit, commit[:7] + ":")
+
+
+class GitError(EvalgateError):
+    pass
+
+
+class Snapshot:
+    """A commit or tree. Use it in a `with` block, which ends the one git process that serves its files."""
+
+    def __init__(self, repository: Repository, name: str, label: str) -> None:
+        self.repository, self.name, self.label = repository, name, label
+        self.lacking = f"not in commit {name[:7]}" if label else "not part of this commit"
+
+    def __enter__(self) -> "Snapshot":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if reader := self.__dict__.pop("_reader", None):
+            reader.communicate()
+
+    @cached_property
+    def _reader(self) -> "subprocess.Popen[bytes]":
+        command = ["git", "cat-file", "--batch", "--follow-symlinks"]
+        return subprocess.Popen(command, cwd=self.repository.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def source(self, path: str, fields: FieldMap | None = None) -> Source | None:
+        inside = self.repository.inside(path)
+        if inside is None or "\n" in inside:
+            return None
+        requests, replies = self._reader.stdin, self._reader.stdout
+        assert requests
+        assert replies
+        requests.write(os.fsencode(f"{self.name}:{inside}\n"))
+        requests.flush()
+        header = replies.readline().split()
+        if not header:
+            raise GitError(
+                f"git could not read {quote(inside)} from {self.name[:7]}", "Check the clone with `git fsck`"
+            )
+        if header[-1] == b"missing":
+            return None
+        content = replies.read(int(header[-1]))
+        replies.read(1)
+        if header[-2] != b"blob":
+            return None
+        if content.startswith(b"version https://git-lfs.github.com/spec/"):
+            content = self.repository.git("cat-file", "--filters", f"{self.name}:{inside}")
+        return Source.of_bytes(self.label + path, content, fields)
+
+    def matching(self, pattern: str) -> list[str]:
+        wanted = (self.repository.inside(pattern) or "").split("/")
+        names = os.fsdecode(self.repository.git("ls-tree", "-rz", "--name-only", self.name)).split("\0")
+        found = [name for name in names if name and _matches(name.split("/"), wanted)]
+        return sorted(os.path.relpath(os.path.join(self.repository.root, name)) for name in found)
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    if not pattern or not parts:
+        return not pattern and not parts
+    if pattern[0] == "**":
+        return _matches(parts, pattern[1:]) or len(pattern) == 1 or _matches(parts[1:], pattern)
+    return fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
