@@ -1,0 +1,117 @@
+"""The Action's run: judge, then write the outputs, the summary and the comment, and only then fail."""
+
+import os
+import posixpath
+import tempfile
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from evalgate.errors import CANNOT_RUN, FAIL_ON, EvalgateError, exit_code
+from evalgate.files.write import write_file
+from evalgate.github.client import ApiError, Client
+from evalgate.github.comment import pull_request_number, upsert_comment
+from evalgate.github.event import read_event
+from evalgate.redact import Redactor
+from evalgate.report.annotations import annotation
+from evalgate.text import inert, quote
+
+
+class Inputs(NamedTuple):
+    """The inputs of `action.yml`, which passes each as `EVALGATE_<NAME>`."""
+
+    config: str
+    working_directory: str
+    run: str
+    baseline: str
+    base: str
+    fail_on: str
+    comment: str
+    comment_key: str
+    token: str
+    evidence: str
+    install_failed: str
+
+    @property
+    def key(self) -> str:
+        return self.comment_key or posixpath.normpath(posixpath.join(self.working_directory, self.config))
+
+
+class Rendered(NamedTuple):
+    verdict: str
+    fingerprint: str
+    log: str
+    comment: str
+    summary: str
+    files: dict[str, tuple[str, bytes]]  # for each output, a file's name and content
+
+
+def run_action(environment: Mapping[str, str], connect: Callable[[Mapping[str, str], str], Client] = Client) -> int:
+    inputs = Inputs(*(environment.get(f"EVALGATE_{name.upper()}", "").strip() for name in Inputs._fields))
+
+    def hidden(text: str) -> str:
+        return text.replace(inputs.token, "***") if inputs.token else text
+
+    try:
+        rendered = _judged(inputs, environment)
+        print(hidden(rendered.log))
+        _publish(rendered, environment, hidden)
+    except Exception as error:  # whatever went wrong, an earlier green comment must not stay
+        rendered = _failure(error)
+        print(hidden(rendered.log))
+        _publish(rendered, environment, hidden)
+    if inputs.comment.lower() != "false":
+        try:
+            client = connect(environment, inputs.token)
+            if number := pull_request_number(client, read_event(environment)):
+                upsert_comment(client, number, inputs.key, hidden(rendered.comment))
+        except ApiError as error:
+            print(annotation("warning", hidden(_comment_trouble(error)), title="evalgate could not comment"))
+    return CANNOT_RUN if rendered.verdict == "error" else exit_code(rendered.verdict, inputs.fail_on.lower())
+
+
+def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
+    if inputs.install_failed:
+        raise EvalgateError("installing evalgate failed", "See the job's log, and run the job again")
+    for name, value, choices in (("fail-on", inputs.fail_on, FAIL_ON), ("comment", inputs.comment, ("true", "false"))):
+        if value.lower() not in choices:
+            raise EvalgateError(f"the input `{name}` is {quote(value)}", f"Use one of {', '.join(choices)}")
+    if not os.path.isdir(inputs.working_directory or "."):
+        raise EvalgateError(f"there is no folder {quote(inputs.working_directory)}", "Check `working-directory`")
+    os.chdir(inputs.working_directory or ".")
+    from evalgate.github.render import judge_and_render
+
+    return judge_and_render(inputs, environment)
+
+
+def _failure(error: Exception) -> Rendered:
+    said = str(error) if isinstance(error, EvalgateError) else f"A bug in evalgate ({error!r}). Please report it."
+    said = inert(" ".join(Redactor().text(said).split())[:2000])
+    text = (
+        "## ❌ evalgate could not run\n\nThis change has not been judged, and the job fails.\n\n"
+        f"```text\nerror: {said.replace('<!--', '<! --')}\n```\n"
+    )
+    log = annotation("error", said, title="evalgate could not run")
+    return Rendered("error", "", log, text, text, {"report": ("evalgate-report.md", text.encode())})
+
+
+def _publish(rendered: Rendered, environment: Mapping[str, str], hidden: Callable[[str], str]) -> None:
+    folder = tempfile.mkdtemp(prefix="evalgate-", dir=environment.get("RUNNER_TEMP"))
+    outputs = {"verdict": rendered.verdict, "fingerprint": rendered.fingerprint}
+    for output, (name, content) in rendered.files.items():
+        outputs[output] = os.path.join(folder, name)
+        write_file(outputs[output], hidden(content.decode()).encode())
+    lines = "".join(f"{name}={value}\n" for name, value in outputs.items())
+    for variable, text in (("GITHUB_OUTPUT", lines), ("GITHUB_STEP_SUMMARY", hidden(rendered.summary))):
+        if path := environment.get(variable):
+            with open(path, "a", encoding="utf-8", newline="\n") as file:
+                file.write(text)
+
+
+def _comment_trouble(error: ApiError) -> str:
+    hint = ""
+    if error.status in (403, 404) and error.wait is None:
+        hint = (
+            " The job needs `permissions: pull-requests: write`, and a job's own `permissions` replace the workflow's."
+            " A fork's token is always read-only."
+        )
+    return f"The verdict stands, and is in the job summary.{hint} GitHub said: {' '.join(str(error).split())[:300]}"

@@ -1,0 +1,249 @@
+"""The Action's Python, against the stand-in. `act_scenarios.py` runs `action.yml` itself."""
+
+import json
+import os
+import time
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+import pytest
+import yaml
+
+from evalgate.github.action import run_action
+from evalgate.github.client import Client
+from tests.github.stand_in import BOT, TOKEN
+from tests.repos import ROOT, commit, edit, git, pull_request_checkout
+
+MARKER = "<!-- evalgate:. -->"
+DEFAULTS = {
+    name: given["default"] for name, given in yaml.safe_load((ROOT / "action.yml").read_text())["inputs"].items()
+}
+CONFIG = '[suites.main]\nrun = "run.jsonl"\nbaseline = "baseline.jsonl"\ndeterministic = true\n'
+
+
+def results(failing=0, cases=5, **fields):
+    return [{"id": f"c{number}", "score": int(number >= failing), **fields} for number in range(cases)]
+
+
+@pytest.fixture
+def origin(write):
+    """A repository whose main branch passes, with the branch `pr` checked out."""
+    write("origin/evalgate.toml", CONFIG)
+    write("origin/run.jsonl", results())
+    write("origin/baseline.jsonl", results())
+    base = commit("origin")
+    git("checkout", "-b", "pr", cwd="origin")
+    return base
+
+
+@pytest.fixture
+def action(github, tmp_path, capfd, monkeypatch, write):
+    def run(event=None, name="pull_request", ref="refs/pull/7/merge", folder="checkout", **inputs):
+        if event is None:
+            commit("origin")
+            event = pull_request_checkout("origin", folder)
+        given = DEFAULTS | {"token": TOKEN} | {key.replace("_", "-"): value for key, value in inputs.items()}
+        files = {"GITHUB_OUTPUT": "", "GITHUB_STEP_SUMMARY": "", "GITHUB_EVENT_PATH": event}
+        variables = {key: str(write(tmp_path / key, content)) for key, content in files.items()}
+        variables |= {f"EVALGATE_{key.upper().replace('-', '_')}": value for key, value in given.items()}
+        variables |= github.variables | {"GITHUB_EVENT_NAME": name, "GITHUB_REF": ref, "RUNNER_TEMP": str(tmp_path)}
+        waits = []
+        with monkeypatch.context() as patch, mock.patch.dict(os.environ):
+            patch.chdir(folder)
+            code = run_action(variables, lambda *given: Client(*given, sleep=waits.append))
+        outputs = dict(line.split("=", 1) for line in (tmp_path / "GITHUB_OUTPUT").read_text().splitlines())
+        verdict = json.loads(Path(outputs["json"]).read_text()) if "json" in outputs else None
+        summary = (tmp_path / "GITHUB_STEP_SUMMARY").read_text()
+        log = "".join(capfd.readouterr())
+        return SimpleNamespace(code=code, outputs=outputs, verdict=verdict, summary=summary, log=log, waits=waits)
+
+    return run
+
+
+def test_it_comments_edits_and_fails_only_after_commenting(origin, action, github, write, cli, monkeypatch):
+    assert (action().code, github.writes) == (0, ["POST"])
+    assert len(github.comments[0]["body"].splitlines()) < 16
+    write("origin/run.jsonl", results(2))
+    ran = action()
+    assert (ran.code, ran.outputs["verdict"], github.writes) == (20, "block", ["POST", "PATCH"])
+    assert github.comments[0]["body"] == f"{MARKER}\n{ran.summary}"
+    assert ran.summary == Path(ran.outputs["report"]).read_text()
+    assert cli("reproduce", ran.outputs["evidence"]).code == 20
+    monkeypatch.chdir("origin")
+    assert cli("gate", "--base", origin, "--format", "json").json["fingerprint"] == ran.outputs["fingerprint"]
+
+
+def test_fail_on_and_comment_off(origin, action, github, write):
+    write("origin/evalgate.toml", CONFIG + "allow_missing = true\n")
+    assert [action(fail_on=level, comment="false").code for level in ("block", "warn")] == [0, 10]
+    assert github.calls == []
+
+
+def test_the_base_is_the_merged_one_and_not_the_events(origin, action, write):
+    commit("origin")
+    git("checkout", "main", cwd="origin")
+    write("origin/run.jsonl", results(2))
+    write("origin/baseline.jsonl", results(2))
+    newer = commit("origin")
+    event = pull_request_checkout("origin", "checkout")
+    event["pull_request"]["base"]["sha"] = origin
+    ran = action(event)
+    assert (ran.verdict["base"], ran.outputs["verdict"]) == (newer, "pass")
+
+
+def test_a_checkout_of_the_head_compares_with_the_events_base(origin, action):
+    commit("origin")
+    event = pull_request_checkout("origin", "merged")
+    git("clone", "origin", "checkout")
+    assert action(event).verdict["base"] == origin
+    assert git("rev-parse", "--is-shallow-repository", cwd="checkout") == "false"
+
+
+def test_pull_request_target_does_not_gate_the_wrong_code(origin, action):
+    commit("origin")
+    event = pull_request_checkout("origin", "merged")
+    git("clone", "--branch=main", "origin", "checkout")
+    assert action(event, "pull_request_target").outputs["verdict"] == "error"
+
+
+@pytest.mark.parametrize("name", ["push", "new branch", "force-push", "merge_group", "workflow_dispatch"])
+def test_other_events_have_a_base_and_no_comment(origin, action, github, write, name):
+    for file in ("run", "baseline"):
+        write(f"origin/{file}.jsonl", results(2))
+    commit("origin")
+    git("clone", "--depth=1", Path("origin").resolve().as_uri(), "checkout")
+    pushed = {"push": origin, "new branch": "0" * 40, "force-push": "1" * 40}
+    event = {"repository": {"default_branch": "main"}}
+    event |= {"before": pushed[name]} if name in pushed else {name: {"base_sha": origin}}
+    ran = action(event, "push" if name in pushed else name, "refs/heads/pr")
+    assert (ran.code, ran.verdict["base"], github.calls) == (20, origin, [])
+
+
+def test_a_monorepo_has_a_comment_for_each_project_and_annotations_on_its_lines(origin, action, github, write):
+    write("origin/apps/bot/evalgate.toml", 'rubrics = ["rubric.yaml"]\n')
+    write(
+        "origin/apps/bot/rubric.yaml",
+        "- {id: a, text: Names the price., weight: 1}\n- {id: a, text: Other., weight: 1}\n",
+    )
+    action()
+    ran = action(working_directory="apps/bot")
+    assert [comment["body"].split("\n")[0] for comment in github.comments] == [MARKER, "<!-- evalgate:apps/bot -->"]
+    assert (ran.code, "::error file=apps/bot/rubric.yaml,line=2," in ran.log) == (20, True)
+    assert "cd apps/bot && evalgate gate --base" in ran.summary
+
+
+def test_overrides_work_without_a_config_and_the_baseline_comes_from_the_base(origin, action, write):
+    git("rm", "evalgate.toml", cwd="origin")
+    write("origin/shard-1.jsonl", results(5)[:2])
+    write("origin/shard-2.jsonl", results(5)[2:])
+    write("origin/baseline.jsonl", results(5))
+    assert action(run="shard-*.jsonl\n", baseline="baseline.jsonl").code == 20
+
+
+@pytest.mark.parametrize(
+    "inputs", [{"config": "gone.toml"}, {"working_directory": "gone"}, {"fail_on": "sometimes"}, {"run": "gone.json"}]
+)
+def test_when_it_cannot_run_no_green_comment_remains(origin, action, github, inputs):
+    action(comment_key="evals")
+    ran = action(comment_key="evals", **inputs | {"fail_on": inputs.get("fail_on", "never")})
+    assert (ran.code, ran.outputs["verdict"], "Traceback" in ran.log) == (2, "error", False)
+    assert [comment["body"].split("\n")[1] for comment in github.comments] == ["## ❌ evalgate could not run"]
+
+
+@pytest.mark.parametrize(("login", "person"), [(BOT, False), ("release-app[bot]", False), ("maintainer", True)])
+def test_its_comment_is_found_by_marker_and_author_on_any_page(origin, action, github, login, person):
+    github.login, github.person = login, person
+    for author in ["visitor", None, "release-app"] * 80:
+        github.add_comment(f"{MARKER}\nForged", author)
+    github.add_comment(f"Quoting {MARKER}", login)
+    github.add_comment(None, login)
+    github.add_comment(f"{MARKER}\r\nOld", login)
+    action()
+    assert github.writes == ["PATCH"]
+    assert [comment["id"] for comment in github.comments if "evalgate: pass" in (comment["body"] or "")] == [243]
+
+
+@pytest.mark.parametrize(
+    ("fault", "least_wait"),
+    [
+        ((502, {}, "Bad Gateway", True), 1),
+        ((500, {}, "Server Error", False), 1),
+        ((429, {"Retry-After": "7"}, "Slow down", False), 7),
+        ((403, {}, "You have exceeded a secondary rate limit", False), 60),
+        ((403, {"X-RateLimit-Remaining": "0"}, "API rate limit exceeded", False), 20),
+    ],
+)
+def test_a_retry_leaves_one_comment(origin, action, github, fault, least_wait):
+    fault[1]["X-RateLimit-Reset"] = str(int(time.time()) + 90)
+    github.faults["POST"] = [fault]
+    ran = action()
+    assert (len(github.comments), len(ran.waits), ran.waits[0] >= least_wait) == (1, 1, True)
+
+
+def test_a_comment_that_is_deleted_meanwhile_is_posted_again(origin, action, github):
+    action()
+    github.faults["PATCH"] = [(404, {}, "Not Found", False)]
+    action()
+    assert github.writes == ["POST", "PATCH", "POST"]
+
+
+@pytest.mark.parametrize(("failing", "code"), [(0, 0), (2, 20)])
+def test_a_read_only_token_never_changes_the_verdict(origin, action, github, write, failing, code):
+    write("origin/run.jsonl", results(failing))
+    github.faults["POST"] = [(403, {}, "Resource not accessible by integration", False)]
+    ran = action()
+    assert (ran.code, ran.waits, "pull-requests: write" in ran.log, "evalgate: " in ran.summary) == (
+        code,
+        [],
+        True,
+        True,
+    )
+
+
+def test_an_api_that_stays_down_is_given_up_on(origin, action, github):
+    github.faults["GET"] = [(503, {}, "Down", False)] * 9
+    ran = action()
+    assert (ran.code, ran.waits, "could not comment" in ran.log) == (0, [1, 2, 4], True)
+
+
+def test_a_fork_gets_its_comment_from_the_evidence_alone(origin, action, github, write):
+    write("origin/run.jsonl", results(2))
+    first = action(comment="false")
+    run = {"head_sha": "abc", "head_branch": "fix", "head_repository": {"owner": {"login": "fork"}}}
+    github.pulls = [{"number": n, "head": {"label": "fork:fix", "sha": sha}} for n, sha in ((6, "old"), (7, "abc"))]
+    Path("empty").mkdir()
+    ran = action(
+        {"workflow_run": run}, "workflow_run", folder="empty", evidence=first.outputs["evidence"], fail_on="never"
+    )
+    assert (ran.code, ran.outputs["fingerprint"]) == (0, first.outputs["fingerprint"])
+    assert "evalgate: block" in github.comments[0]["body"]
+    action({"workflow_run": run}, "workflow_run", folder="empty", evidence=str(write("bad.json", "{}").resolve()))
+    assert "could not run" in github.comments[0]["body"]
+
+
+def test_ten_thousand_regressions_in_a_large_diff_fit_the_comment_and_the_log(origin, action, github, write):
+    write("origin/baseline.jsonl", results(0, 10_000))
+    git("branch", "-f", "main", commit("origin"), cwd="origin")
+    rows = results(10_000, 10_000, input="问" * 500, expected="答" * 500, output="🚲" * 500)
+    write("origin/run.jsonl", [row | {"score": 0 if row["id"] == "c9999" else 0.5} for row in rows])
+    for number in range(350):
+        write(f"origin/src/{number}.txt", "x")
+    ran = action()
+    body = github.comments[0]["body"]
+    assert (len(body.encode()) <= 65_536, len(ran.summary.encode()) < 1 << 20, len(ran.log) < 20_000) == (True,) * 3
+    assert "10,000 regressed" in body
+    assert body.partition("### Regressed")[2].split("`")[1] == "c9999"
+    assert "more, left out" in body
+    assert ran.outputs["fingerprint"] in body
+
+
+def test_output_is_no_workflow_command_and_the_token_shows_nowhere(origin, action, github, write):
+    hostile = f"\n::add-mask::x\n ##[error]y {TOKEN}"
+    write("origin/run.jsonl", results(2, output=hostile))
+    edit("origin/run.jsonl", '"c4"', '"::stop-commands::z"')
+    ran = action()
+    commands = {line.split()[0].split("::")[1] for line in ran.log.splitlines() if line.lstrip().startswith("::")}
+    assert (commands, "##[" in ran.log) == ({"error"}, False)
+    shown = [ran.log, ran.summary, github.comments[0]["body"], Path(ran.outputs["json"]).read_text()]
+    assert not [text for text in shown if TOKEN in text]
