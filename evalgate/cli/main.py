@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import click
 
 from evalgate import __version__
-from evalgate.cli import gate, pack, qa, report, rubric
-from evalgate.cli.common import CANNOT_RUN, no_color, say
-from evalgate.errors import EvalgateError
+from evalgate.cli import adopt, gate, hooks, pack, qa, report, rubric
+from evalgate.cli.common import no_color, say
+from evalgate.errors import CANNOT_RUN, EvalgateError
 
 _INTERRUPTED = 130
 
@@ -32,7 +32,7 @@ def _qa() -> None:
     """Check reviewers, judges, datasets and rubric changes."""
 
 
-for _command in (*rubric.COMMANDS, *pack.COMMANDS, *gate.COMMANDS, *report.COMMANDS):
+for _command in (*rubric.COMMANDS, *pack.COMMANDS, *gate.COMMANDS, *report.COMMANDS, *adopt.COMMANDS, hooks.hook):
     evalgate.add_command(_command)
 
 

@@ -1,0 +1,1 @@
+"""Setting a repository up: `evalgate init` and the JSON Schemas."""
