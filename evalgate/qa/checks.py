@@ -28,13 +28,15 @@ def run_check(
     min_alpha: float | None = None,
     min_accuracy: float | None = None,
     near_duplicate_threshold: float | None = None,
+    reviewers: Sequence[str] = (),
+    pass_threshold: float | None = None,
 ) -> CheckResult:
     """Run one `[qa.NAME]` check. A floor holds for every criterion or judge, and what is undefined never passes."""
     match check:
         case "agreement":
-            return _agreement(given, level, min_alpha)
+            return _agreement(given, level, reviewers, min_alpha)
         case "judge-calibrate":
-            return _judges(given, min_accuracy)
+            return _judges(given, pass_threshold, min_accuracy)
         case "drift":
             return _drift(given)
         case "leakage-check":
@@ -43,21 +45,22 @@ def run_check(
     raise EvalgateError(f"there is no QA check {quote(check)}", suggest(check, known))
 
 
-def _agreement(given: Input, level: str | None, floor: float | None) -> CheckResult:
+def _agreement(given: Input, level: str | None, reviewers: Sequence[str], floor: float | None) -> CheckResult:
     from evalgate.qa.agreement import agreement
 
     figures = [
         (found.krippendorff_alpha, quote(name), found.undefined.get("krippendorff_alpha"))
-        for name, found in agreement(given, level=level).per_criterion.items()
+        for name, found in agreement(given, level=level, reviewers=reviewers).per_criterion.items()
     ]
     remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"
     return _hold_floor("alpha", figures, floor, remedy)
 
 
-def _judges(given: Input, floor: float | None) -> CheckResult:
+def _judges(given: Input, pass_threshold: float | None, floor: float | None) -> CheckResult:
     from evalgate.qa.judges import judge_calibrate
 
-    figures = [(one.accuracy, one.name, one.undefined.get("accuracy")) for one in judge_calibrate(given).against_gold]
+    judges = judge_calibrate(given, pass_threshold=pass_threshold).against_gold
+    figures = [(one.accuracy, one.name, one.undefined.get("accuracy")) for one in judges]
     remedy = "Revise the judge or add gold labels; `evalgate qa judge-calibrate` shows its errors"
     return _hold_floor("accuracy", figures, floor, remedy)
 

@@ -1,0 +1,258 @@
+"""Items that repeat each other, or that occur in a corpus. Every pair is verified on the texts themselves."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import combinations, product
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from evalgate.errors import EvalgateError
+from evalgate.files.source import Input, Source
+from evalgate.qa.checks import NEAR_DUPLICATE_THRESHOLD
+from evalgate.qa.shingles import RUN_WORDS, Tokens, gram_set, gram_tokens, normalise, word_runs, word_tokens
+from evalgate.qa.similar import Index, look_up
+from evalgate.qa.texts import Text, files_in, read_texts
+from evalgate.stats.groups import Array, firsts, group_by, spans, split, sums
+from evalgate.text import count
+
+MAX_PAIRS = 100_000  # and two more for each item
+MAX_CORPUS_PAIRS = 500_000
+MAX_CANDIDATES = 2_000_000_000
+BOILERPLATE_ITEMS = 20
+
+_RISKS = ("exact_duplicate", "near_duplicate", "contained")
+_CHUNK_CHARS = 1 << 21
+_EVIDENCE_CHARS = 120
+_TEMPLATE_REMEDY = "If the items share a template, compare only the part that varies, with `--map prompt=FIELD`"
+
+
+class Finding(msgspec.Struct, gc=False):
+    left_id: str
+    right_id: str
+    source: str  # internal or reference
+    risk: str
+    similarity: float  # for `contained`, the share of the item's words that are in shared runs
+    measure: str
+    evidence: tuple[str, str]
+    file: str | None = None
+
+
+class Leakage(msgspec.Struct):
+    item_count: int
+    reference_count: int
+    finding_count: int
+    affected_item_count: int
+    complete: bool  # false if there were too many pairs among the items to list each
+    findings: list[Finding]
+    clusters: list[list[str]]
+    limitations: list[str]
+
+
+class _Match(NamedTuple):
+    risk: str
+    similarity: float
+    measure: str
+    shared: str = ""
+
+
+_EXACT = _Match("exact_duplicate", 1.0, "words")
+
+
+def leakage_check(
+    items: Input,
+    references: Sequence[Input] = (),
+    *,
+    near_duplicate_threshold: float = NEAR_DUPLICATE_THRESHOLD,
+    reference_only: bool = False,
+    advance: Callable[[int], None] = lambda _: None,
+) -> Leakage:
+    """The items are held in memory, and the references streamed past them. `advance` is told of each chunk read."""
+    if not 0 < near_duplicate_threshold <= 1:
+        raise EvalgateError(f"the near-duplicate threshold is {near_duplicate_threshold}", "Give one above 0, up to 1")
+    source = Source.of(items)
+    rows = sorted(read_texts(source))
+    search = _Search(source, rows, near_duplicate_threshold)
+    findings = [] if reference_only else search.internal()
+    seen, most = 0, len(findings) + MAX_CORPUS_PAIRS + 2 * len(rows)
+    for chunk in _chunks(files_in(references)):
+        for finding in search.in_corpus(chunk):
+            findings.append(finding)
+            if len(findings) > most:
+                raise source.error(f"has more than {MAX_CORPUS_PAIRS:,} matches in the references", _TEMPLATE_REMEDY)
+        seen += sum(not text.is_whole_file for _, text in chunk)
+        advance(len(chunk))
+    on_a_line = {(found.left_id, found.file) for found in findings if found.right_id != found.file}
+    findings = [
+        found for found in findings if found.right_id != found.file or (found.left_id, found.file) not in on_a_line
+    ]
+    findings.sort(key=lambda f: (_RISKS.index(f.risk), -f.similarity, f.left_id, f.right_id, f.file or "", f.evidence))
+    affected = {found.left_id for found in findings} | {found.right_id for found in findings if found.file is None}
+    notes = ["Only shared wording is found: a paraphrase or a translation is not.", *search.notes]
+    clusters = _clusters(findings, {row.id for row in rows})
+    return Leakage(len(rows), seen, len(findings), len(affected), search.complete, findings, clusters, notes)
+
+
+def _chunks(sources: Iterable[Source]) -> Iterator[list[tuple[str, Text]]]:
+    chunk, chars = [], 0
+    for source in sources:
+        for text in read_texts(source, in_corpus=True):
+            chunk.append((source.name, text))
+            if (chars := chars + len(text.text) + 50) > _CHUNK_CHARS:
+                yield chunk
+                chunk, chars = [], 0
+    if chunk:
+        yield chunk
+
+
+class _Search:
+    """Items with the same words are searched as one text."""
+
+    def __init__(self, source: Source, rows: list[Text], threshold: float) -> None:
+        self.source, self.threshold, self.complete, self.notes = source, threshold, True, list[str]()
+        groups: dict[str, list[Text]] = defaultdict(list)
+        for row in rows:
+            groups[normalise(row.text)].append(row)
+        if empty := groups.pop("", None):
+            self.notes.append(f"Left out {count(len(empty), 'item')} without text.")
+        if not groups:
+            raise source.error("has no text", "Name the field that holds it with `--map prompt=FIELD`")
+        self.texts, self.copies, self.room = list(groups), list(groups.values()), MAX_PAIRS + 2 * len(rows)
+        self.words = word_tokens(self.texts)
+        # Unrelated texts share far more words than 5-grams, so the words' bands must be the choosier.
+        self.indexes = Index(self.words, threshold, 0.1), Index(gram_tokens(self.texts), threshold, 0.25)
+        self.sets = lru_cache(2048)(lambda text: (set(text.split(" ")), gram_set(text)))
+
+    def internal(self) -> list[Finding]:
+        too_many = max(index.cost for index in self.indexes) > MAX_CANDIDATES
+        if too_many or (matches := self._near_among_items(None)) is None:
+            self.complete, matches = False, self._near_among_items(1) or {}
+            if too_many and not matches:
+                raise self.source.error(f"has over {MAX_CANDIDATES:,} pairs of items that look alike", _TEMPLATE_REMEDY)
+        pairs = sum(len(self.copies[a]) * len(self.copies[b]) for a, b in matches)
+        pairs += sum(len(own) * (len(own) - 1) // 2 for own in self.copies)
+        if pairs > self.room or not self.complete:
+            self.complete = False
+            self.notes.append(
+                f"The items make more than {self.room:,} similar pairs, so each is listed with only a few of its "
+                f"matches. {_TEMPLATE_REMEDY}."
+            )
+        findings = []
+        for own in self.copies:
+            couples = combinations(own, 2) if self.complete else product(own[:1], own[1:])
+            findings += [_finding(*couple, _EXACT) for couple in couples]
+        shown = slice(None if self.complete else 1)
+        for (a, b), match in matches.items():
+            findings += [
+                _finding(*sorted(couple), match) for couple in product(self.copies[a][shown], self.copies[b][shown])
+            ]
+        return findings
+
+    def _near_among_items(self, per_key: int | None) -> dict[tuple[int, int], _Match] | None:
+        """None if there are too many to list. With `per_key`, a text's first match is enough."""
+        matches: dict[tuple[int, int], _Match] = {}
+        matched = set()
+        for index in self.indexes:
+            for lefts, rights in index.candidates(None, per_key):
+                for a, b in zip(lefts.tolist(), rights.tolist(), strict=True):
+                    if (
+                        (a, b) not in matches
+                        and not (per_key and b in matched)
+                        and (match := self._compare(a, self.texts[b]))
+                    ):
+                        matches[a, b] = match
+                        matched.add(b)
+                if len(matches) > self.room:
+                    return None
+        return matches
+
+    def _compare(self, item: int, text: str) -> _Match | None:
+        if text == self.texts[item]:
+            return _EXACT
+        by_words, by_grams = (
+            (shared := len(a & b)) / (len(a) + len(b) - shared)
+            for a, b in zip(self.sets(self.texts[item]), self.sets(text), strict=True)
+        )
+        if (best := max(by_words, by_grams)) < self.threshold:
+            return None
+        return _Match("near_duplicate", round(best, 6), "words" if by_words == best else "characters")
+
+    def in_corpus(self, chunk: list[tuple[str, Text]]) -> Iterator[Finding]:
+        normal = [normalise(text.text) for _, text in chunk]
+        kept = [entry for entry, text in zip(chunk, normal, strict=True) if text]
+        if not (texts := list(filter(None, normal))):
+            return
+        words, done = word_tokens(texts), set[tuple[int, int]]()
+
+        def found(item: int, document: int, match: _Match | None) -> Iterator[Finding]:
+            if match:
+                done.add((item, document))
+                yield from (_finding(copy, kept[document][1], match, kept[document][0]) for copy in self.copies[item])
+
+        for index, tokens in zip(self.indexes, (words, gram_tokens(texts)), strict=True):
+            for items, documents in index.candidates(tokens):
+                for item, document in zip(items.tolist(), documents.tolist(), strict=True):
+                    if (item, document) not in done:
+                        yield from found(item, document, self._compare(item, texts[document]))
+        for item, document, places in self._shared_runs(words):
+            if (item, document) not in done:
+                yield from found(item, document, _contained(self.texts[item], texts[document], places))
+
+    @cached_property
+    def _runs(self) -> tuple[Array, Array, Array]:
+        """The items' runs in the order of their hashes, without those that so many share that they prove nothing."""
+        hashes, items, places = word_runs(self.words)
+        runs = group_by(hashes)
+        once = firsts(group_by(runs, items))
+        users = sums(runs[once])
+        if common := int((users > BOILERPLATE_ITEMS).sum()):
+            self.notes.append(
+                f"Took {count(common, 'run')} of {RUN_WORDS} words for boilerplate, since more than "
+                f"{BOILERPLATE_ITEMS} different items have each."
+            )
+        once = once[users[runs[once]] <= BOILERPLATE_ITEMS]
+        return hashes[once], items[once], places[once]
+
+    def _shared_runs(self, words: Tokens) -> Iterator[tuple[int, int, list[int]]]:
+        table, items, places = self._runs
+        hashes, documents, _ = word_runs(words)
+        hits = look_up(table, hashes, documents)
+        once = firsts(group_by(hits.texts, hits.starts))
+        entries, documents = spans(hits.starts[once], hits.counts[once]), np.repeat(hits.texts[once], hits.counts[once])
+        for _, own in split(group_by(documents, items[entries])):
+            yield int(items[entries[own[0]]]), int(documents[own[0]]), sorted(places[entries[own]].tolist())
+
+
+def _contained(item: str, document: str, places: list[int]) -> _Match | None:
+    words = item.split(" ")
+    covered = sorted({place + step for place in places for step in range(RUN_WORDS)})
+    run = " ".join(words[places[0] : places[0] + RUN_WORDS])
+    return _Match("contained", round(len(covered) / len(words), 6), "shared_run", run) if run in document else None
+
+
+def _finding(left: Text, right: Text, match: _Match, file: str | None = None) -> Finding:
+    evidence = _snippet(left.text), match.shared or _snippet(right.text)
+    return Finding(left.id, right.id, "reference" if file else "internal", *match[:3], evidence, file)
+
+
+def _snippet(text: str) -> str:
+    text = " ".join(text.lstrip()[: 10 * _EVIDENCE_CHARS].split())
+    return text if len(text) <= _EVIDENCE_CHARS else text[: _EVIDENCE_CHARS - 3] + "..."
+
+
+def _clusters(findings: list[Finding], item_ids: set[str]) -> list[list[str]]:
+    """A corpus text that has an item's id is still another text, and is named with its file."""
+    clusters: dict[tuple[str | None, str], list[tuple[str | None, str]]] = {}
+    for found in findings:
+        ends = (clusters.setdefault(end, [end]) for end in ((None, found.left_id), (found.file, found.right_id)))
+        small, large = sorted(ends, key=len)
+        if small is not large:
+            large += small
+            clusters.update(dict.fromkeys(small, large))
+    distinct = {id(members): members for members in clusters.values()}.values()
+    named = (
+        [f"{file}:{name}" if file and name in item_ids else name for file, name in members] for members in distinct
+    )
+    return sorted(map(sorted, named))
