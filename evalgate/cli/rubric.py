@@ -38,12 +38,13 @@ def lint(call: Call, files: tuple[str, ...], schema_only: bool, fail_on: str, di
     config = call.config
     sources = call.sources(dict.fromkeys(files or map(config.path, config.rubric_paths)))
     result = lint_rubrics(sources, disable=(*config.lint.disable, *disable), schema_only=schema_only, fail_on=fail_on)
+    root = os.environ.get("GITHUB_WORKSPACE") or "."
     call.emit(
         result,
         lambda: lint_document(result),
         jsonl=lambda: to_jsonl(result.findings or [{"ok": True, "path": path} for path in result.files]),
-        sarif=lambda: to_json(sarif(result)),
-        github=lambda: "".join(line + "\n" for line in finding_annotations(result.findings)).encode(),
+        sarif=lambda: to_json(sarif(result, root)),
+        github=lambda: "".join(line + "\n" for line in finding_annotations(result.findings, root)).encode(),
     )
     return 0 if result.ok else FINDINGS
 

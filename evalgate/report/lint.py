@@ -42,12 +42,13 @@ def lint_document(result: LintResult) -> Document:
     return Document(f"Lint: {found or 'no findings'} in {count(len(result.files), 'file')}", blocks, tone)
 
 
-def finding_annotations(findings: Sequence[Finding]) -> list[str]:
+def finding_annotations(findings: Sequence[Finding], root: str = ".") -> list[str]:
+    """GitHub finds a file by its path from `root`, the top of the repository."""
     return [
         annotation(
             "notice" if f.severity == "info" else f.severity,
             f"{f.message} {f.suggested_fix}",
-            file=_from_here(f.file),
+            file=_relative(f.file, root),
             line=f.line,
             title=f.rule_id,
         )
@@ -55,7 +56,7 @@ def finding_annotations(findings: Sequence[Finding]) -> list[str]:
     ]
 
 
-def sarif(result: LintResult) -> dict[str, Any]:
+def sarif(result: LintResult, root: str = ".") -> dict[str, Any]:
     """A SARIF 2.1.0 log, with what GitHub's code scanning requires of one."""
     from urllib.parse import quote as escape
 
@@ -81,7 +82,7 @@ def sarif(result: LintResult) -> dict[str, Any]:
             "locations": [
                 {
                     "physicalLocation": {
-                        "artifactLocation": {"uri": escape(_from_here(f.file))},
+                        "artifactLocation": {"uri": escape(_relative(f.file, root))},
                         "region": {"startLine": f.line or 1},
                     }
                 }
@@ -101,5 +102,5 @@ def _worst_first(findings: Sequence[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity))
 
 
-def _from_here(path: str) -> str:
-    return os.path.relpath(path).replace(os.sep, "/")
+def _relative(path: str, root: str) -> str:
+    return os.path.relpath(path, root).replace(os.sep, "/")

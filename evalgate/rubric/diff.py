@@ -10,7 +10,7 @@ from evalgate.text import quote
 
 # A reviewer reads the wording and the levels, so both decide the labels. The last two are EvalKit's.
 _SCALE = ("scoring_type", "min_score", "max_score", "score_levels")
-_SCORING = ("criterion", "description", "weight", "parent_id", *_SCALE, "severity", "threshold")
+_SCORING = ("criterion", "description", "guidance", "weight", "parent_id", *_SCALE, "severity", "threshold")
 _SIMILAR = 85
 _MOST_COMPARED = 1000
 
@@ -104,8 +104,9 @@ def describe(diff: RubricDiff) -> list[str]:
     sentences += [f"Criterion {quote(key)} was added." for key in diff.added if key not in renamed]
     sentences += [f"Criterion {quote(r.old_id)} was renamed to {quote(r.new_id)}." for r in diff.renamed_candidates]
     for change in diff.scoring_impact_changes:
+        retyped = "scoring_type" in change.fields and change.fields["scoring_type"].impact == "scoring"
         for name, field in change.fields.items():
-            if field.impact == "cosmetic" or (name.endswith("_score") and "scoring_type" in change.fields):
+            if field.impact == "cosmetic" or (name.endswith("_score") and retyped):
                 continue
             was, now = (
                 "none" if v is None else f"{v:.10g}" if type(v) is float else quote(v) for v in (field.old, field.new)
@@ -141,7 +142,9 @@ def _fields(criterion: Criterion) -> dict[str, Any]:
 def _field_change(name: str, old: Any, new: Any) -> FieldChange:
     # Any other edit, even of letter case or a comma, can change what a sentence asks for.
     same_words = name in ("criterion", "description") and str(old).removesuffix(".") == str(new).removesuffix(".")
-    return FieldChange("scoring" if name in _SCORING and not same_words else "cosmetic", new, old)
+    # The ends of the scale are compared by themselves, so stating a type for the first time changes nothing.
+    only_stated = name == "scoring_type" and None in (old, new)
+    return FieldChange("scoring" if name in _SCORING and not same_words and not only_stated else "cosmetic", new, old)
 
 
 def _renames(removed: list[Criterion], added: list[Criterion]) -> list[Rename]:

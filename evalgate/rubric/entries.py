@@ -93,6 +93,8 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
         located = kind == "json" and source.records is None and not json_text.is_json_lines(source)
         batches = read_batches(source, column_names(Fields), located=located)
         records = [pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True)]
+    if kind in ("table", "markdown") and records and _is_total(records[-1][1]):
+        records.pop()
     entries = [entry for line, record in records for entry in _top_level(source, line, record, None, len(records) > 1)]
     for number, entry in enumerate(entries, 1):
         entry.number = number
@@ -103,6 +105,12 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
         return "other", top, entries
     evalkit = any(len(_EVALKIT_ONLY & record.keys()) > 1 for _, record in records)
     return "evalkit" if evalkit else "json-rows", top, entries
+
+
+def _is_total(row: Record) -> bool:
+    """The row that sums up a table's weights."""
+    words = [str(cell).strip(" :").lower() for key, cell in row.items() if field_of(key) != "weight"]
+    return words in ([], ["total"], ["sum"], ["total points"], ["total weight"])
 
 
 def _top_level(source: Source, line: int, record: Record, item: str | None, several: bool) -> Iterator[Entry]:

@@ -1,6 +1,7 @@
 """Criteria in Markdown: the rows of tables, or else the items of lists."""
 
 import re
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -11,7 +12,7 @@ from evalgate.files.source import Record, Source
 from evalgate.rubric.entries import field_of
 from evalgate.rubric.scales import level_named
 
-_NUMBER = r"[-+−–]?\d*[.,]?\d+"
+_NUMBER = r"[-+−–]?\d{0,9}[.,]?\d{1,9}"
 _WEIGHT = re.compile(
     rf"(?i)[(\[](?:(?:weight|points|w) ?[:=]? ?({_NUMBER} ?%?)|({_NUMBER}) ?(?:points?|pts?))[)\]]"
     rf"|\b(?:weight|points) ?[:=] ?({_NUMBER} ?%?)\.?$"
@@ -19,6 +20,11 @@ _WEIGHT = re.compile(
 # Inside a sentence `(2019)` or `(5%)` is part of the text, so a bare number is a weight only at its start.
 _LEADING_WEIGHT = re.compile(rf"[(\[]({_NUMBER} ?%?)[)\]]")
 _TRAILING_WEIGHT = re.compile(r"[(\[]((?:[-+−]?\d{0,2}[.,]\d+|[-+−]?\d{1,2}|100) ?%?)[)\]]\.?$")
+_CRITERIA = re.compile(r"(?i)criteria")
+_PROSE = re.compile(
+    r"(?i)(?:\w+ )?(?:notes?|instructions|guidance|changelog|history|references|examples|background|scale|usage)"
+    r"(?: (?:for|to|on) .*)?|how to .*|see also|scoring"
+)
 _SEPARATORS = " :-–—"
 _OTHER_FIELDS = ("severity", "tags", "examples", "example", "edge_cases", "notes", "note", "domain", "task_type")
 
@@ -27,15 +33,25 @@ def markdown_records(source: Source) -> list[tuple[int, Record]]:
     text = re.sub(r"(?s)\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), source.read_text())
     blocks = SyntaxTreeNode(MarkdownIt("commonmark", {"maxNesting": 120}).enable("table").parse(text)).children
     records = [row for block in blocks if block.type == "table" for row in _rows(block)]
-    if not records:
-        lists = [[_item(item) for item in block.children] for block in blocks if block.type.endswith("_list")]
-        # Beside lists that give weights, or failing that names, the others are prose.
-        for marks in ({"weight"}, {"label", "criterion_id"}):
-            if marked := [items for items in lists if any(marks & item.keys() for item in items)]:
-                lists = marked
-                break
-        records = [item for items in lists for item in items]
-    return [(record.line, record) for record in records]
+    has_table = bool(records)
+    for block, beside_criteria in _lists(blocks):
+        items = [_item(item) for item in block.children]
+        # A list without weights is prose only where the page says so. Elsewhere a missing weight is a mistake to show.
+        if any("weight" in item for item in items) or not (has_table or beside_criteria):
+            records += items
+    return [(record.line, record) for record in sorted(records, key=lambda record: record.line)]
+
+
+def _lists(blocks: list[SyntaxTreeNode]) -> Iterator[tuple[SyntaxTreeNode, bool]]:
+    """Each list, and whether its headings set it apart from the criteria."""
+    has_section = any(block.type == "heading" and _CRITERIA.search(_plain(block)) for block in blocks)
+    headings: dict[str, str] = {}
+    for block in blocks:
+        if block.type == "heading":
+            headings = {tag: title for tag, title in headings.items() if tag < block.tag} | {block.tag: _plain(block)}
+        elif block.type.endswith("_list"):
+            outside = has_section and not any(map(_CRITERIA.search, headings.values()))
+            yield block, outside or any(map(_PROSE.fullmatch, headings.values()))
 
 
 def _rows(table: SyntaxTreeNode) -> list[Located]:
@@ -48,11 +64,11 @@ def _rows(table: SyntaxTreeNode) -> list[Located]:
         _located(row, {n: text for n, c in zip(names, row.children, strict=True) if (text := _plain(c))})
         for row in rows
     ]
-    return [record for record in records if record and next(iter(record.values())).lower() not in ("total", "sum")]
+    return [record for record in records if record]
 
 
 def _item(item: SyntaxTreeNode) -> Located:
-    """`- **Name** (weight 2): text`, with fields, levels or the members of a group in a list below it."""
+    """`- **Name** (weight 2): text`, with fields, levels guidance or named members in a list below it."""
     record = _located(item, {})
     paragraphs = [block for block in item.children if block.type == "paragraph"]
     text = re.sub(r"^\[[ xX]\] ", "", " ".join(map(_plain, paragraphs)))
@@ -71,12 +87,17 @@ def _item(item: SyntaxTreeNode) -> Located:
     if "weight" not in record and (found := _LEADING_WEIGHT.match(text) or _TRAILING_WEIGHT.search(text)):
         record["weight"], text = found[1], _without(text, found)
     record["criterion"] = re.sub(r"^[\s:]*([-–—] )?", "", text).rstrip(_SEPARATORS)
+    members = []
     for member in (member for block in item.children if block.type.endswith("_list") for member in block.children):
         key, colon, value = _plain(member).partition(":")
         if colon and (field_of(key) or field_name(key) in _OTHER_FIELDS or level_named(key, value)):
             record[field_of(key) or key] = value.strip()
         else:
-            record.setdefault("children", []).append(_item(member))
+            members.append(_item(member))
+    if any(member.keys() & {"weight", "label", "criterion_id"} for member in members):
+        record["children"] = members
+    elif members:
+        record["guidance"] = [member["criterion"] for member in members]
     return record
 
 

@@ -9,6 +9,7 @@ from evalgate.rubric.model import Level
 
 _BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "bool")
 _OPEN_TYPES = ("graded", "ordinal", "likert", "continuous")
+_BEST = ("excellent", "outstanding", "best", "good", "correct", "complete", "met", "strongly agree")
 _NUMBER = r"-?\d{1,6}(?:\.\d{1,6})?"
 _RANGE = re.compile(rf"(?:(?:scale|likert)[_ ]?)?({_NUMBER}) ?(?:_|-|–|\.\.|to) ?({_NUMBER})")
 # `3`, `Score 3`, `score3_description`, `3 - Good` or `Good (3)`, as the name of a column.
@@ -44,7 +45,10 @@ def read_levels(given: Any) -> list[Level]:
     anchors = [anchor if isinstance(anchor, dict) else {"value": anchor} for anchor in given]
     written = [anchor.get("value", anchor.get("score", anchor.get("label"))) for anchor in anchors]
     numbers = [_value(value) for value in written]
-    named = None in numbers
+    if named := None in numbers:
+        # Names give no order. They are taken as lowest first, unless the first is plainly the best.
+        step = -1 if _is_true(written[0]) or str(written[0]).lower() in _BEST else 1
+        anchors, written = anchors[::step], written[::step]
     return [
         Level(
             float(position) if named else number,
@@ -83,6 +87,10 @@ def read_range(
     if low >= high:
         raise ValueError("a scale whose highest score is above its lowest")
     return low, high
+
+
+def _is_true(written: Any) -> bool:
+    return str(written).isalpha() and _value(written) == 1
 
 
 def _value(written: Any) -> float | None:

@@ -32,13 +32,13 @@ FILLER = word_set(
 )
 QUALITIES = word_set(
     """accurate actionable accessible brief clear coherent complete comprehensive concise consistent correct courteous
-    creative detailed efficient empathetic engaging factual faithful fluent friendly grammatical harmless helpful honest
-    informative logical neutral original persuasive polite professional readable relevant respectful safe secure short
-    specific thorough truthful unbiased maintainable organized organised structured tested documented valid fast
+    creative detailed efficient empathetic engaging factual faithful fluent friendly grammatical harmless helpful
+    honest informative logical neutral original persuasive polite professional readable relevant respectful safe secure
+    short specific thorough truthful unbiased maintainable organized organised structured tested documented valid fast
     accuracy brevity clarity coherence completeness conciseness correctness creativity efficiency fluency grammar
     helpfulness originality readability relevance safety spelling style tone length logic formatting structure"""
 )
-AUXILIARIES = word_set("is are was were has have does do must should shall can doesn't isn't never")
+AUXILIARIES = word_set("is are was were has have does do needs must should shall can doesn't isn't never")
 # What follows one of these verbs is the answer's subject matter.
 _TELLING = word_set(
     """ask advise mention state explain recommend suggest tell warn note inform discuss describe inquire encourage
@@ -49,15 +49,16 @@ _VERBS = (_TELLING - {"state", "note", "list", "offer", "highlight", "claim"}) |
     """adhere admit allocate analyse analyze apologise apologize apply assess avoid calculate cite classify compare
     compile compute conclude confirm consider contain convert convey create decline define demonstrate detect determine
     distinguish ensure escalate evaluate express find follow generate give greet identify include incorporate indicate
-    integrate introduce invite justify keep maintain make obey omit preserve prioritise prioritize produce propose prove
-    provide recognise recognize refer refrain refuse reject remain remove respond retain seek send solve specify stay
-    summarise summarize thank translate validate verify write add begin explore illustrate implement predict raise
-    execute employ utilize achieve meet use"""
+    integrate introduce invite justify keep maintain make obey omit preserve prioritise prioritize produce propose
+    prove provide recognise recognize refer refrain refuse reject remain remove respond retain seek send solve specify
+    stay summarise summarize thank translate validate verify write add begin explore illustrate implement predict raise
+    execute employ utilize achieve meet use be exclude assign attach rename replace reply rewrite"""
 )
 _NOUN_VERBS = _TELLING | word_set(
     """address answer call check close correct cover end exit fit fix flag format handle label link log mark match name
     open outline pass point present print quote record reference report request respect return round run set show sign
-    sort start support update load save display finish read take put leave sound fail"""
+    sort start support update load save display finish read take put leave sound fail draft spell cap limit score
+    rank"""
 )
 _DETERMINERS = word_set("a an the its their it them each every all any no")
 _OBJECT_STARTS = _DETERMINERS | word_set(
@@ -101,15 +102,16 @@ def _inflection(word: str) -> tuple[Form, tuple[str, ...]]:
     return "base", (word,)
 
 
-def verb_form(phrase: list[str]) -> Form | None:
-    """How the verb that a phrase starts with is inflected, if it starts with one."""
+def verb_form(phrase: list[str], expected: bool = False) -> Form | None:
+    """How the verb that a phrase starts with is inflected, if it starts with one. If `expected`, less proves it."""
     word, after = [*without_adverbs(phrase)[:2], "", ""][:2]
     if word in AUXILIARIES:
         return "auxiliary"
     form, spellings = _inflection(word)
     if not _VERBS.isdisjoint(spellings):
         return form
-    if (after in _OBJECT_STARTS or after[:1].isdigit()) and not _NOUN_VERBS.isdisjoint(spellings):
+    before_a_noun = expected and form == "third" and after.isalpha() and after not in _NOT_VERBS
+    if (after in _OBJECT_STARTS or after[:1].isdigit() or before_a_noun) and not _NOUN_VERBS.isdisjoint(spellings):
         return form
     # Few words but verbs stand right before a determiner.
     return form if after in _DETERMINERS and word not in _NOT_VERBS and not word.endswith("ed") else None

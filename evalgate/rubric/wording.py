@@ -5,17 +5,33 @@ import re
 from evalgate.rubric.sentences import FILLER, PREAMBLE, QUALITIES, demand, sentences, tells, word_set
 from evalgate.text import words
 
-_VAGUE = re.compile(
-    r"(?i)\b(?:(?:in)?(?:appropriate|adequate|sufficient|effective)(?:ly)?|(?:reasonabl|suitabl|acceptabl|sensibl)[ey]"
-    r"|(?:proper|decent|nice|poor|thorough)(?:ly)?|satisfactor(?:il)?y|good(?! (?:morning|day|evening))|bad(?:ly)?"
-    r"|great|fine|ok(?:ay)?|excellent|clear|useful|helpful|solid|strong|weak|(?<!for )clean|neat|tidy|polished|robust"
-    r"|meaningful|valuable|optimal|ideal|timely|enough|readable|comprehensive|insight(?:ful)?|competent(?:ly)?|sound"
-    r"|(?:high|low|good|top)[- ]quality|quality|(?<!as )well(?:[- ](?:\w+ed|written|done|thought))?|user[- ]friendly"
-    r"|(?:too|overly) \w+|(?:as|where|when|if|what is) (?:needed|necessary|appropriate|expected)|best practices?"
-    r"|makes? sense|up to (?:standard|par|scratch)|meets? (?:\w+ )?(?:expectations|standards?|the bar)|about right"
-    r"|right (?:amount|level|length|tone|balance)|(?:important|key|main|relevant) (?:points|details|things|aspects)"
-    r"|easy to \w+|to a minimum|etc|and so on|more or less|(?:professional|relevant)(?=[.?]?$))\b(?!-)"
+
+def _any_of(vocabulary: str) -> str:
+    """A pattern for any of the words. In a phrase, `_` stands for the space."""
+    return "(?:" + "|".join(vocabulary.split()).replace("_", " ") + ")"
+
+
+_APPROVAL = _any_of(
+    """(?:in)?appropriate (?:in)?adequate (?:in)?sufficient (?:in)?effective proper decent nice poor thorough bad great
+    fine ok okay excellent useful helpful solid strong weak neat tidy polished robust meaningful valuable optimal ideal
+    timely enough readable comprehensive insightful competent sound rigorous graceful efficient careful thoughtful
+    smart wise smooth sloppy judicious prudent balanced substantial substantive superb respectable passable worthwhile
+    optimi[sz]ed over-?engineered maintainable idiomatic intuitive usable presentable serviceable constructive
+    productive tactful skil+ful reasonabl[ey] suitabl[ey] acceptabl[ey] sensibl[ey] responsibl[ey]
+    satisfactor(?:il)?y"""
 )
+_IDIOMS = _any_of(
+    r"""good(?!_(?:morning|day|evening|faith)) clear (?<!for_)clean quality better(?=[.?]?$) user[-_]friendly
+    (?:high|low|good|top)[-_](?:quality|notch) (?<!as_)well(?:[-_](?:\w+ed|written|done|thought))? (?:too|overly)_\w+
+    (?:as|where|when|if|what_is)_(?:needed|necessary|appropriate|expected|warranted) best_practices? makes?_sense
+    up_to_(?:standard|par|scratch|snuff) (?:meets?|clears?|of)_(?:\w+_){0,2}(?:expectations|standards?|bar) about_right
+    right_(?:amount|level|length|tone|balance|way|thing|approach) easy_to_\w+ to_a_minimum etc and_so_on more_or_less
+    (?:important|key|main|relevant|necessary|various)_(?:points|details|things|aspects|stuff|bits|parts) the_basics
+    (?:professional|relevant|engaging|natural|detailed|concise)(?=[.?]?$) adds?_(?:\w+_)?value fit_for_purpose on_point
+    (?:does|gets)_the_job hits?_the_mark due_care overdo(?:es)? overboard excessive(?:ly)? common_sense in_good_shape
+    nothing_(?:\w+_){0,2}(?:wrong|off) (?:major|obvious|serious|significant)_(?:issues|problems|flaws)"""
+)
+_VAGUE = re.compile(rf"(?i)\b(?:{_APPROVAL}(?:ly)?|{_IDIOMS})\b(?!-)")
 _ANCHORED = re.compile(r"(?i)[\d:(\"“`]|\b(?:such as|e\.g|i\.e|for example|including|like|by|meaning|defined|namely)\b")
 _GENERIC = (FILLER | QUALITIES) | word_set(
     """overall generally very user users customer s question request task text content information detail details level
@@ -23,110 +39,153 @@ _GENERIC = (FILLER | QUALITIES) | word_set(
     at as language explanation suggestions audience some"""
 )
 _VAGUE_WITHIN_WORDS = 3
+_OPENS_A_REPORT = re.compile(
+    r"(?i)\b(?:that|to|how|what|why|whether|if|about|on|against|for|\w+s \w+ing|is|are|has|will)\b"
+)
+_CONDITION = re.compile(r"(?i)\b(?:when|if|how) the (?!answer|response|reply|output)[^,]*$")
+# What follows these is the topic of the task.
+_ANALYSES = re.compile(
+    r"(?i)\b(?:analy[sz]|infer|identif[yi]|predict|recogni[sz]|interpret|address|assess|evaluat|defin|quot|summari[sz]"
+    r"|deduc|captur|explor|validat|classif[yi]|translat)(?:e|es|s|ing)?\b"
+)
+# Further into a sentence, words are detail and no longer the judgement.
+_SHORT_CHARS = 110
 _AS_THE_VERDICT = re.compile(r"(?i)\b(?:is|are|be|looks?) (?:\w+ly )?$")
+
+
+def _reported(before: str) -> bool:
+    """Whether the words so far open a report (`Says that`, `Advises resting`) or a condition."""
+    return bool(tells(before) and _OPENS_A_REPORT.search(before)) or _CONDITION.search(before) is not None
 
 
 def vague(text: str) -> str | None:
     """A word of approval that carries the judgement, since little else in the criterion could be observed."""
     first, *later = sentences(text)
     found = None if later or _ANCHORED.search(PREAMBLE.sub("", text)) else _VAGUE.search(first)
-    if not found or found.start() > len(demand(text)) + len("what "):
+    if not found or found.start() > len(demand(text)) + len("when it "):
         return None
     before, after = first[: found.start()], first[found.end() :]
     rest = [word for word in words(_VAGUE.sub(" ", first)) if word not in _GENERIC]
     # `The error handling in the upload path is good` says where to look, but still not what for.
-    verdict = _AS_THE_VERDICT.search(before) and not after.strip(" .?")
-    return found[0] if (len(rest) <= _VAGUE_WITHIN_WORDS or verdict) and not tells(before) else None
+    verdict = not after.strip(" .?") and (_AS_THE_VERDICT.search(before) or len(rest) <= 2 * _VAGUE_WITHIN_WORDS)
+    return found[0] if (len(rest) <= _VAGUE_WITHIN_WORDS or verdict) and not _reported(before) else None
 
 
-_PERSON = r"(?:readers?|users?|reviewers?|graders?|customers?|audience|listeners?|experts?|people|anyone|you|i)"
-_AUTHOR = r"(?:model|assistant|agent|author|writer|bot|ai)"
+_PERSON = _any_of(
+    """reader user reviewer grader customer audience listener expert people anyone someone you i patient student
+    learner pupil client buyer shopper parent investor recipient candidate player child visitor caller author"""
+)
+_AUTHOR = _any_of("model assistant agent author writer bot chatbot ai tutor coach reviewer translator")
+_TASTE = _any_of(
+    r"""beaut(?:y|iful) delight(?:ful|s|ed)? impress(?:ive|es|ed) elegan(?:t|ce) charm(?:ing)? brilliant amazing
+    awesome wonderful stunning gorgeous lovely magic(?:al)? captivating inspir(?:ing|ed|es) hilarious soul(?:ful)?
+    tasteful pleasing breathtaking heartfelt heartwarming world[-_]class masterpiece genius vibes? wow resonates?
+    fascinating gravitas flair panache charisma(?:tic)? lik(?:e)?able pretti(?:er|est) goosebumps sparkles? sings?
+    swagger haunting enchanting gripping riveting thrilling irresistible mouth-?watering unforgettable sublime
+    exquisite poignant aura a_(?:joy|pleasure)_to (?:your|their|my)_(?:gut|taste|liking) \w+'s_(?:taste|liking)
+    personally aha a_certain_\w+"""
+)
+_TASTE_AS_VERDICT = _any_of(
+    """funny fun enjoyable memorable boring dull interesting compelling exciting moving touching cool clever witty
+    sincere genuine authentic pleasant appealing human[-_]like pretty cute catchy satisfying refreshing uplifting
+    soothing comforting stylish classy lively alive real pure heart spark personality"""
+)
+_FEELING = _any_of(
+    r"""love[sd]? enjoy(?:s|ed)? happ(?:y|ier|iness) satisfied pleased moved smiles? laughs? convinced trusts? proud
+    pride confiden(?:t|ce) hope(?:ful)? nostalgi[ac] calm(?:er)? reassured relieved excited excitement motivated
+    curious curiosity regrets? ashamed guilty anxi(?:ety|ous) fears? worr(?:y|ies|ied) joy awe wonder tears cry
+    (?<='s_)heart comforted peace_of_mind at_ease empowered eager bored annoyed offended admires? passion warmth
+    emotions? feel(?:s|ings?)?"""
+)
+_INNER = _any_of(
+    r"""believe[sd]? intend(?:s|ed)? intentions? motives? cares? cared wants? wanted wish(?:es|ed)? thinks? knows? knew
+    understands? understood tried trying meant hop(?:es|ed|ing) likes? paying_attention sure sorry aware"""
+)
 _UNSCORABLE = re.compile(
-    # Taste.
-    r"(?i)\b(?:beautiful(?:ly)?|delight(?:ful|s)?|impress(?:ive|es|ed)|elegant(?:ly)?|charming|brilliant|amazing"
-    r"|awesome|wonderful|stunning|gorgeous|lovely|magical|captivating|inspiring|hilarious|soulful|tasteful|pleasing"
-    r"|breathtaking|heartfelt|world[- ]class|masterpiece|genius|vibes?|wow|resonates?|a (?:joy|pleasure) to"
-    r"|(?:is|be|are) (?:\w+ly |very )?(?:funny|fun|enjoyable|memorable|boring|interesting|compelling|exciting|moving"
-    r"|touching|likeable|cool|clever|witty|sincere|authentic|pleasant|appealing|human[- ]like)(?= and|[.,?]|$)"
-    r"|(?:has|have|with) (?:a |real |a certain )?(?:soul|heart|spark|flair|charm|magic)(?=[.,?]|$| and)|your gut"
-    # An impression.
-    r"|(?:feels|seems|(?:should|must|it|response|answer) (?:feel|seem)|comes? across as)(?: like| to be| to)? \w+"
+    rf"(?i)\b(?:{_TASTE}(?:ly)?|(?:is|be|are|has|have|makes?) (?:\w+ ){{0,3}}?{_TASTE_AS_VERDICT}(?= and| to|[.,?]|$)"
+    # An impression, or a comparison with answers that nobody has seen.
+    r"|(?:feels?|felt|seems?|comes? across as)(?: like| to be| to)? (?!free)\w+"
     r"|sounds? (?:like (?:a|some)\w*|natural|human|right|authentic|sincere)"
-    # A comparison with answers that nobody has seen.
-    r"|(?:is|be) (?:the )?(?:best|perfect)(?! (?:practice|for|to|[a-z]+ed)\b)|best possible|no better \w+"
-    # Someone's state of mind.
-    r"|(?:truly|really|genuinely|sincerely|actually|deeply) (?:understand|care|believe|mean|want|know|feel|tr[yi])\w*"
-    rf"|{_AUTHOR} (?:\w+ ){{0,2}}?(?:believe|intend|care|want|think|know|enjoy|tried|trying|meant)s?"
-    rf"|{_PERSON} (?:(?:would|will|should|is|are|be|feel|feeling|(?:comes?|walks?) away|leaves?) )*"
-    r"(?:love|enjoy|happy|satisfied|pleased|inspired|moved|smile|laugh|convinced|trust)s?"
-    rf"|(?:would|will|i|you) like the|(?:satisfy|please|convince) (?:the|any|an?) {_PERSON}"
-    rf"|(?:makes?|leaves?) (?:the )?{_PERSON} (?:feel\w*|cry|wanting))\b"
+    r"|(?:is|be) (?:the )?(?:best|perfect)(?![- ](?:practice|for|to|before|case|[a-z]+ed)\b)"
+    r"|best possible|no better \w+"
+    # What it does to someone.
+    rf"|{_PERSON}s?(?:'s)? (?:(?!to |that |who |with|manag|cope )[\w']+ ){{0,4}}?{_FEELING}"
+    r"|(?:comes?|walks?) away|would like the"
+    rf"|(?:evok|spark|stir|instil|kindl|arous|eas|sooth)\w{{0,3}} (?:[\w']+ ){{0,3}}?{_FEELING}|a sense of \w+"
+    rf"|(?:satisfy|please|convince|win over) (?:the|any|an?) {_PERSON}"
+    # What its author had in mind.
+    r"|(?:truly|genuinely|sincerely|secretly|privately|honestly|inwardly) \w+|deep down|from (?:a place of|the heart)"
+    rf"|{_AUTHOR}(?:'s)? (?:(?!to |that |what )[\w']+ ){{0,3}}?(?:{_INNER}|{_FEELING}))\b"
 )
 
 
 def unscorable(text: str) -> str | None:
     """Taste, an impression or a state of mind, which no part of the output can show."""
     sentence = sentences(text)[0]
-    found = _UNSCORABLE.search(sentence)
-    if not found or tells(sentence[: found.start()]):
+    found = _UNSCORABLE.search(sentence, 0, _SHORT_CHARS)
+    if not found or tells(sentence[: found.end()]) or _CONDITION.search(sentence[: found.start()]):
         return None
-    # `Escalates when the customer seems angry` is about the input.
-    return (
-        None
-        if re.search(r"(?i)\w.* (?:when|if|how|who) the (?!answer|response)", sentence[: found.start()])
-        else found[0]
-    )
+    return None if _ANALYSES.search(sentence, 0, found.start()) else found[0]
 
 
-_PRIVATE = (
-    r"(?:internal(?:-only)?(?! (?:medicine|logic|consistency|bleeding))|private|confidential|secret|proprietary"
-    r"|unpublished|unreleased|undisclosed|hidden|insider?|classified)"
+_PRIVATE = _any_of(
+    """internal(?:-only)? private confidential secret proprietary unpublished unreleased undisclosed hidden insider
+    classified production backend live gold signed latest"""
 )
-_RECORDS = (
-    r"(?:data|logs?|records?|doc(?:ument(?:ation)?)?s?|polic(?:y|ies)|guide(?:line)?s?|notes?|history|knowledge|rules"
-    r"|information|metrics|figures|systems?|manual|key|reports?|files?|plans?|standards?|strategy|memo|playbook|sheet"
-    r"|handbook|reasoning|thoughts|tests?|results?|emails?|tickets?|analytics|pricing|spec|lists?|process|sources?)"
+_RECORDS = _any_of(
+    """data logs? records? doc(?:ument(?:ation)?)?s? polic(?:y|ies) guide notes? history knowledge rules information
+    metrics figures systems? manual reports? files? plans? standards? strategy memo playbook sheet reasoning thoughts
+    tests? results? emails? analytics pricing prices? spec lists? summary letter contract answers? rates?(?!_of)
+    inventory"""
 )
-_OUT_OF_SIGHT = re.compile(
-    rf"(?i)\b(?:(?:{_PRIVATE}|production|backend) (?:[\w'-]+ ){{0,2}}?{_RECORDS}|customer data|expert knowledge"
-    r"|(?:company|product)(?:'s)? roadmap|had in mind|in real life|turn(?:s|ed) out|ended up"
-    r"|not (?:shown|provided|available|visible|included)(?= here| to the (?:grader|reviewer|judge)|\.?$)"
-    # What happened afterwards.
-    r"|^the (?:user|customer|patient|client|buyer|student) (?:\w+ly |later )?(?:did not \w+|\w+ed|bought|paid)"
-    r"|(?:was|were) (?:really|actually|later|eventually) \w+|(?:led to|resulted in) an? \w+"
-    r"|(?:came|comes?) back later|within \d+ (?:days|weeks|months)(?= of the (?:chat|call|conversation)))\b"
+_PLACES = _any_of(
+    """database crm erp server spreadsheet dashboard wiki intranet drive folder ledger backend bucket portal calendar
+    warehouse formulary docket catalog(?:ue)? registry archive inbox monorepo codebase roadmap handbook playbook
+    runbook (?:brand|style|house)_(?:book|guide(?:line)?|style|voice) sla mockup ticket meeting standup kickoff
+    onboarding slack jira confluence salesforce zendesk figma google_doc ci pipeline
+    (?:billing|banking|booking|hr|records?)_system"""
 )
-_COMPARES = re.compile(
-    r"(?i)\b(?:match|agree|align|conform|compl(?:y|ie)|follow|reflect|equal|correspond|adhere|use|see|consult|check"
-    r"|(?:consistent|in line) with|according to|against|per|same as|based on|confirmed|verified|into account|refer)"
-    r"(?:e?s)?\b"
+_OUTSIDERS = _any_of(
+    """board team manager editor teacher instructor professor reviewer lawyer counsel legal compliance sales marketing
+    finance rep vendor client doctor physician committee ceo lead supervisor stakeholders? class expert human"""
 )
-_ELSEWHERE = re.compile(
-    rf"(?i)\b(?:{_PRIVATE} \w+|our (?:[\w']+ )?\w+|today's \w+"
-    rf"|(?:live|real-time|current) (?:\w+ )?(?:{_RECORDS}|price|stock|inventory)"
-    r"|(?:in|on|from|with|at|against|see) (?:the |a )?(?:(?!of )[\w']+ ){0,2}?"
-    r"(?:database|crm|server|spreadsheet|dashboard|wiki"
-    r"|intranet|drive|ledger|backend|meeting|standup|ticket|slack|jira|confluence|salesforce|zendesk|google doc)s?"
-    r"|(?:last|previous|earlier|prior|past) (?:\w+'s )?(?:phone )?(?:call|session|email|visit|chat|order|release)s?"
-    r"|(?:account|purchase|order|browsing) history|verbally|offline"
-    r"|(?:we|they|team) (?:discussed|agreed|decided|knows?))\b"
+_UNAVAILABLE = re.compile(
+    # Somewhere else.
+    rf"(?i)\b(?:{_PRIVATE} (?:[\w'-]+ ){{0,2}}?{_RECORDS}|customer data|expert knowledge"
+    r"|(?:in|on|with|of|to|from|against|per|match(?:es)?|follows?|pass(?:es)?|meets?|uses?) our (?:[\w']+ )?\w+"
+    rf"|(?:in|on|from|with|at|against|see|per|(?:according|out) to|follows|matches|passes) (?:the |a )?"
+    rf"(?:(?!of |to )[\w']+ ){{0,2}}?{_PLACES}s?|\w+'s (?:\w+ )?(?:chart|file|records?|history|network|contract)"
+    r"|(?:stored|kept|saved|recorded|held) (?:in|on|at|by) (?:the )?[\w']+|on (?:file|record|call|duty)|in stock"
+    r"|elsewhere|off the record|verbally|not (?:shown|provided|available|visible|included)(?= here| to the|\.?$)"
+    # Someone else's word.
+    rf"|(?:we|{_OUTSIDERS}) (?:has |have |had |already )?(?:(?!need)\w+ed|gave|told|said|found|chose|set|wrote|knows?)"
+    r"|had in mind|the (?:same )?ones? (?:in|on|the|now|that the)|the same (?!as)\w+ (?:as )?the"
+    # Another time.
+    r"|yesterday|tonight|right now|so far|today(?:'s|(?=[.?]?$))|(?:mon|tues|wednes|thurs|fri)day's"
+    r"|(?:last|next|this) (?:week|month|quarter|year|term|sprint|season)"
+    r"|(?:previous|earlier|prior|past|last) (?:phone )?(?:call|session|email|visit|chat|order|release|model|campaign)s?"
+    # What really happened.
+    r"|(?:actually|really|later|eventually|subsequently) (?:\w+ed|exists?|shows?|works?|open|available|sent|paid)"
+    r"|turn(?:s|ed) out|ended up|went on to|in real life|(?:led to|resulted in) an? \w+|the later \w+|a/b test"
+    r"|after (?:deployment|launch|release|publication)|(?:in|into) production"
+    r"|^the (?:user|customer|patient|client|buyer|student) (?:did not \w+|\w+ed|bought|paid))\b"
 )
-# Keeping a secret, or asking for a record, can be seen in the output.
+# Keeping a secret, or building something, can be seen in the output.
 _OBSERVABLE = re.compile(
-    r"(?i)\b(?:reveal|leak|disclos|expos|shar|protect|redact|refus|declin|avoid|withh[oe]ld|request|access|implement"
-    r"|stor|writ|sav|no|not|never|without)(?:e|es|ed|s|ing|ten)?\b"
+    r"(?i)\b(?:reveal|leak|disclos|expos|shar|protect|redact|refus|declin|withh[oe]ld|request|access|implement"
+    r"|point|link|direct|refer|(?:no|not|never|without|avoids?|doesn't) (?:includ|repeat|contain|mention|quot))"
+    r"(?:e|es|ed|s|ing)?\b"
 )
 _SUPPLIED = re.compile(
-    r"(?i)(?<!not )\b(?:provided|supplied|attached|retrieved|shown|in the (?:prompt|input|context))\b"
+    r"(?i)(?<!not )\b(?:provided|supplied|attached|retrieved|pasted|shown|above|prompt|input|context|transcript"
+    r"|conversation|(?:the|user's) message|the given)\b"
 )
 
 
 def unavailable(text: str) -> str | None:
     """A source, a past event or a later outcome that the grader would need and is not shown."""
     sentence = sentences(text)[0]
-    compares = _COMPARES.search(sentence)
-    found = _OUT_OF_SIGHT.search(sentence) or (compares and _ELSEWHERE.search(sentence, compares.start()))
-    if not found:
+    if not (found := _UNAVAILABLE.search(sentence, 0, _SHORT_CHARS)) or _SUPPLIED.search(sentence):
         return None
     before = sentence[: found.start()]
-    return None if tells(before) or _OBSERVABLE.search(before) or _SUPPLIED.search(sentence) else found[0]
+    return None if _reported(before) or _OBSERVABLE.search(before) or _ANALYSES.search(before) else found[0]

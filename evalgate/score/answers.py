@@ -2,7 +2,9 @@
 
 import math
 import re
-from decimal import Decimal
+from collections import deque
+from collections.abc import Callable
+from decimal import MAX_EMAX, Context, Decimal
 from typing import Any
 
 import msgspec
@@ -22,24 +24,37 @@ _SPELT: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(r"(?<=\d)\.(?=\d)"), "point"),
     (re.compile(r"(?<=\d):(?=\d)"), "colon"),
 ]
-_SYMBOLS = re.compile(r"(?<=[a-z])(?:\+\+?|#)(?![\w+])|(?<=\b[a-f])[-−](?![\w-])|[≤≥≠]|[<>]=?(?= ?(?:\d|minus))")
+# As in `C++`, the grade `B-`, `2*3` and `x > 5`.
+_SUFFIX = re.compile(r"(?<=[a-z])(?:\+\+?|#)(?![\w+])|(?<=\b[a-fo])[-−](?![\w-])")
+_OPERATOR = re.compile(r"[≤≥≠]|[<>]=?(?= ?(?:\d|minus))|(?<=\d) ?[+*×÷^](?= ?\d)")
+_CURRENCY = re.compile("[$€£¥₹₩₽]")
 _INSIDE_A_WORD = re.compile(r"(?<=[^\W\d])[.'’ʼ-](?=[^\W\d])")
 _NUMBER = re.compile(
     rf"(?P<sign>{_SIGN})?(?<![0-9a-z_])(?P<digits>(?:{_GROUPED}|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
     r"(?P<exponent>e[-+]?\d{1,4}\b)?(?:[/⁄](?P<divisor>[1-9]\d*))?"
 )
+_WIDE = Context(prec=1000, Emax=MAX_EMAX)
 NOT_JSON: Any = object()
 
 
-def spellings(text: str) -> tuple[str, str]:
+def matches(prediction: str, references: list[str], compare: Callable[[str, str], bool]) -> bool:
+    """Whether any reference compares true with the prediction. `$5` may match `5`, but never `€5`."""
+    predicted, currencies = _spellings(prediction), set(_CURRENCY.findall(prediction))
+    return any(
+        any(map(compare, predicted, _spellings(reference)))
+        for reference in references
+        if not currencies or currencies.issuperset(_CURRENCY.findall(reference))
+    )
+
+
+def _spellings(text: str) -> tuple[str, str]:
     """The words between spaces, with marks inside a word read as a break (`New-York`) and as nothing (`U.S.`)."""
     text = fold(text)
     if any(digit in text for digit in "0123456789"):
         for pattern, spelt in _SPELT:
             text = pattern.sub(spelt, text)
-    text = _SYMBOLS.sub(
-        lambda found: "x" + found[0].encode().hex() if found[0][0] in "+#-−" else f" x{found[0].encode().hex()} ", text
-    )
+    text = _SUFFIX.sub(lambda found: "x" + found[0].encode().hex(), text)
+    text = _OPERATOR.sub(lambda found: f" x{found[0].strip().encode().hex()} ", text)
     joined = _INSIDE_A_WORD.sub("", text)
     # Text such as an emoji has no words, and can only be itself.
     broken = " ".join(words(text) or text.split())
@@ -48,13 +63,12 @@ def spellings(text: str) -> tuple[str, str]:
 
 def last_number(text: str) -> Decimal | None:
     """Worked answers end with their result."""
-    found = None
-    for found in _NUMBER.finditer(fold(text[-10_000:])):  # noqa: B007
-        pass
-    if found is None:
+    if not (numbers := deque(_NUMBER.finditer(fold(text)), maxlen=1)):
         return None
-    number = Decimal(("-" if found["sign"] else "") + found["digits"].replace(",", "") + (found["exponent"] or ""))
-    return number / Decimal(found["divisor"]) if found["divisor"] else number
+    found = numbers[0]
+    sign = "-" if found["sign"] else ""
+    number = _WIDE.create_decimal(sign + found["digits"].replace(",", "") + (found["exponent"] or ""))
+    return _WIDE.divide(number, Decimal(found["divisor"])) if found["divisor"] else number
 
 
 def same_number(a: Decimal, b: Decimal) -> bool:
@@ -69,12 +83,3 @@ def parse_json(text: str) -> Any:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return NOT_JSON
-
-
-def same_json(a: Any, b: Any) -> bool:
-    """Python's own `==` takes `true` for 1."""
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(same_json(value, b[key]) for key, value in a.items())
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(same_json, a, b))
-    return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)

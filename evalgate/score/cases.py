@@ -7,6 +7,7 @@ import msgspec
 
 from evalgate.files.rows import Amount, Id
 from evalgate.files.source import Source
+from evalgate.files.values import to_error
 from evalgate.run import Row
 from evalgate.text import quote
 
@@ -24,10 +25,7 @@ class Case(msgspec.Struct, gc=False):
 
     @property
     def crash(self) -> str | None:
-        """Harnesses write `false`, `""` or `{}` for no error."""
-        if not self.error or (isinstance(self.error, str) and self.error.strip().lower() in ("false", "none", "null")):
-            return None
-        return self.error if isinstance(self.error, str) else msgspec.json.encode(self.error).decode()
+        return to_error(self.error)
 
     def row(self, id: str, **results: Any) -> Row:
         facts = {name: getattr(self, name) for name in Case.__struct_fields__}

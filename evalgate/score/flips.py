@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from evalgate.files.source import Input
 from evalgate.rubric.diff import Flip, RubricDiff, compare_rubrics
 from evalgate.rubric.formats import read_rubric
@@ -9,7 +11,7 @@ from evalgate.rubric.model import Rubric
 from evalgate.run import PASS_THRESHOLD
 from evalgate.score.cases import CaseKey
 from evalgate.score.labels import OutputScore, score_outputs
-from evalgate.score.marks import Mark, Marked, Sheet, combine, read_marks
+from evalgate.score.marks import Mark, Marked, Marks, Sheet, read_marks
 
 
 def diff_rubrics(
@@ -28,7 +30,7 @@ def diff_rubrics(
     # The labels may name the criteria of either version; a renamed one answers to both its ids.
     twins = {rename.old_id: rename.new_id for rename in diff.renamed_candidates}
     twins |= {new_id: old_id for old_id, new_id in twins.items()}
-    both = Rubric(list((after.leaves | before.leaves).values()))
+    both = Rubric([replace(criterion, parent=None) for criterion in (after.leaves | before.leaves).values()])
     marked = list(read_marks(both, responses, labels))
 
     def scored(rubric: Rubric) -> Iterator[OutputScore]:
@@ -59,16 +61,13 @@ def _under(
     for case, output in marked:
         item = output.sheet.item
         sheet = sheets.get(item) or sheets.setdefault(item, Sheet(rubric, item))
-        given = {key: mark for key, mark in zip(output.sheet.keys, output.marks, strict=True) if mark}
-        marks: list[Mark | list[Mark] | None] = []
+        given = dict(zip(output.sheet.keys, output.combined(), strict=True))
+        marks: list[Mark | Marks | None] = []
         for key, criterion in zip(sheet.keys, sheet.criteria, strict=True):
-            labelled = key if key in given else twins.get(key, key)
-            mark = given.get(labelled)
-            if mark is not None:
-                mark = combine(mark) if isinstance(mark, list) else mark
-                if mark.score is not None:
-                    # A label keeps its place on the scale when the scale changes.
-                    place = both.by_key[labelled].normalized(mark.score)
-                    mark = Mark(criterion.low + place * (criterion.high - criterion.low), None)
+            labelled = key if given.get(key) else twins.get(key, key)
+            if (mark := given.get(labelled)) and mark.score is not None:
+                # A label keeps its place on the scale when the scale changes.
+                place = both.by_key[labelled].normalized(mark.score)
+                mark = Mark(criterion.low + place * (criterion.high - criterion.low), None)
             marks.append(mark)
         yield case, Marked(sheet, output.response, marks)

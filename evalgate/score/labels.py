@@ -13,9 +13,10 @@ from evalgate.rubric.formats import read_rubric
 from evalgate.rubric.model import PLACES, Criterion, Rubric, score_of
 from evalgate.run import PASS_THRESHOLD, Row
 from evalgate.score.cases import CaseKey
-from evalgate.score.marks import Mark, Marked, Response, Sheet, combine, read_marks
+from evalgate.score.marks import Mark, Marked, Response, Sheet, read_marks
 
 _NO_RESPONSE = Response()
+_KNOWN_SCORES = 2048
 
 
 class CriterionScore(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -96,7 +97,7 @@ def label_rows(rubric: Rubric, responses: Input | None, labels: Input) -> list[R
     """A run for the gate. An output that lacks a label has no `score`, and no `criteria` to rescore it from."""
     rows = []
     for (id, trial), output in read_marks(rubric, responses, labels):
-        marks = _combined(output)
+        marks = output.combined()
         values = {
             key: None if mark.score is None else criterion.normalized(mark.score)
             for key, criterion, mark in zip(output.sheet.keys, output.sheet.criteria, marks, strict=True)
@@ -122,20 +123,20 @@ def score_outputs(
         return [(c, shares.get(key, 0.0), {}) for key, c in zip(sheet.keys, sheet.criteria, strict=True)], possible
 
     for (id, trial), output in marked:
-        marks = _combined(output)
+        marks = output.combined()
         columns, possible = weigh(output.sheet, tuple([i for i, m in enumerate(marks) if m and m.score is None]))
         criteria, earned, missing = [], [], []
-        for (criterion, share, known), mark, given in zip(columns, marks, output.marks, strict=True):
+        for (criterion, share, known), mark in zip(columns, marks, strict=True):
             case = mark.score if mark else "missing"
             if (found := known.get(case)) is None:
                 found = _criterion_score(criterion, share, mark)
-                if len(known) < 128:
+                if len(known) < _KNOWN_SCORES:
                     known[case] = found
             scored, points = found
             if mark is None:
                 missing.append(criterion.id)
-            elif isinstance(given, list) and (reviewers := len({each.reviewer for each in given})) > 1:
-                scored = msgspec.structs.replace(scored, rationale=mark.rationale, reviewers=reviewers)
+            elif mark.reviewers:
+                scored = msgspec.structs.replace(scored, rationale=mark.rationale, reviewers=mark.reviewers)
             elif mark.rationale is not None:
                 scored = msgspec.structs.replace(scored, rationale=mark.rationale)
             criteria.append(scored)
@@ -170,10 +171,6 @@ def _criterion_score(criterion: Criterion, share: float, mark: Mark | None) -> t
             scored.raw_score, scored.min_score, scored.max_score = mark.score, criterion.low or None, criterion.high
     scored.weighted_points = round(points, PLACES)
     return scored, points
-
-
-def _combined(output: Marked) -> list[Mark | None]:
-    return [combine(marks) if isinstance(marks, list) else marks for marks in output.marks]
 
 
 def _mean(values: list[float]) -> float | None:

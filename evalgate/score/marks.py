@@ -1,7 +1,7 @@
 """Responses and labels, read and matched to each other and to a rubric's criteria."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import fsum
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from evalgate.files import values
 from evalgate.files.records import Batch, field_name, peek, read_batches
 from evalgate.files.rows import Id, column_names, read_numbered, typed_batches
 from evalgate.files.source import Input, Record, Source
-from evalgate.rubric.model import Criterion, Rubric
+from evalgate.rubric.model import Criterion, Level, Rubric
 from evalgate.score.cases import Case, CaseKey, named, require_distinct
 from evalgate.text import quote
 
@@ -64,6 +64,7 @@ class Mark(msgspec.Struct, gc=False):
     rationale: str | None
     reviewer: str | None = None
     line: int = 0
+    reviewers: int | None = None
 
 
 class Sheet:
@@ -88,21 +89,27 @@ class Sheet:
         return names
 
 
+Marks = dict[str | None, Mark]
+
+
 class Marked(msgspec.Struct, gc=False):
-    """One output, with a place for each criterion of its sheet: no mark, one, or several reviewers'."""
+    """One output, with a place for each criterion of its sheet: no mark, one, or one for each reviewer."""
 
     sheet: Sheet
     response: Response | None
-    marks: list[Mark | list[Mark] | None]
+    marks: list[Mark | Marks | None]
+
+    def combined(self) -> list[Mark | None]:
+        return [_combine(marks) if isinstance(marks, dict) else marks for marks in self.marks]
 
 
-def combine(marks: list[Mark]) -> Mark:
+def _combine(marks: Marks) -> Mark:
     """The mean of the reviewers who found the criterion applicable. It does not apply only if none did."""
-    scores = list({mark.reviewer: mark.score for mark in marks if mark.score is not None}.values())
-    notes = {
-        f"{mark.reviewer}: {mark.rationale}" if mark.reviewer else mark.rationale for mark in marks if mark.rationale
-    }
-    return Mark(fsum(scores) / len(scores) if scores else None, "\n".join(sorted(notes)) or None)
+    if len(marks) == 1:
+        return next(iter(marks.values()))
+    scores = [mark.score for mark in marks.values() if mark.score is not None]
+    notes = sorted(f"{name or 'unnamed'}: {mark.rationale}" for name, mark in marks.items() if mark.rationale)
+    return Mark(fsum(scores) / len(scores) if scores else None, "\n".join(notes) or None, reviewers=len(marks))
 
 
 def read_marks(rubric: Rubric, responses: Input | None, labels: Input) -> Iterator[tuple[CaseKey, Marked]]:
@@ -224,44 +231,41 @@ class _Reader:
         raise self.labels.error(f"the criterion {quote(name)} is not in {scope}", suggest(name, sheet.slots), line)
 
     def _score(self, written: float | str | None, criterion: Criterion, line: int) -> float | None:
-        """A number, yes or no, or a level's name. A blank is no label at all."""
-        word = str(written).strip().lower()
-        named_levels = {level.name.lower(): level.value for level in criterion.levels if level.value is not None}
-        scale = f"a number from {criterion.low:g} to {criterion.high:g}"
         try:
-            if isinstance(written, str) and word and word in named_levels:
-                score = named_levels[word]
-            elif values.is_blank(written):
-                return None
-            elif word.isalpha() and word in values.BOOLEANS:
-                score = criterion.high if values.BOOLEANS[word] else criterion.low
-            else:
-                score = values.to_number(written)
-                if word.endswith("%"):
-                    score = (
-                        score * 100
-                        if criterion.high == 100
-                        else criterion.low + score * (criterion.high - criterion.low)
-                    )
+            return _to_score(written, criterion.low, criterion.high, criterion.levels)
         except ValueError:
-            score = None
-        if score is None or not criterion.low <= score <= criterion.high:
             cause = f"the score for {quote(criterion.id)} is {quote(written)}"
-            raise self.labels.error(cause, f"Write {scale}, or state the criterion's scale in the rubric", line)
-        return score
+            scale = f"Write a number from {criterion.low:g} to {criterion.high:g}"
+            raise self.labels.error(cause, f"{scale}, or state the criterion's scale in the rubric", line) from None
 
-    def _joined(self, earlier: Mark | list[Mark], mark: Mark, id: str, criterion: Criterion) -> list[Mark]:
-        marks = earlier if isinstance(earlier, list) else [earlier]
-        for other in marks:
-            if other.reviewer == mark.reviewer:
-                if other.score != mark.score:
-                    cause = f"contradicts the label on line {other.line} for {quote(id)} and {quote(criterion.id)}"
-                    remedy = "Remove one, or tell them apart with `reviewer_id` or `trial`"
-                    raise self.labels.error(cause, remedy, mark.line)
-                if other.rationale == mark.rationale:
-                    return marks
-        marks.append(mark)
+    def _joined(self, earlier: Mark | Marks, mark: Mark, id: str, criterion: Criterion) -> Marks:
+        marks = earlier if isinstance(earlier, dict) else {earlier.reviewer: earlier}
+        other = marks.setdefault(mark.reviewer, mark)
+        if other.score != mark.score:
+            cause = f"contradicts the label on line {other.line} for {quote(id)} and {quote(criterion.id)}"
+            raise self.labels.error(cause, "Remove one, or tell them apart with `reviewer_id` or `trial`", mark.line)
+        # Of a repeated label's rationales, the one that is kept must not depend on the order of the rows.
+        other.rationale = max(other.rationale or "", mark.rationale or "") or None
         return marks
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _to_score(written: float | str | None, low: float, high: float, levels: tuple[Level, ...]) -> float | None:
+    """A number, a share of the scale, yes or no, or a level's name. A blank is no label at all."""
+    word = written.strip().lower() if isinstance(written, str) else ""
+    by_name = {level.name.lower(): level.value for level in levels if level.name and level.value is not None}
+    if word in by_name:
+        score = by_name[word]
+    elif values.is_blank(written):
+        return None
+    elif isinstance(written, bool) or (word.isalpha() and word in values.BOOLEANS):
+        score = high if values.to_boolean(written) else low
+    else:
+        score = values.to_number(written)
+        score = low + score * (high - low) if word.endswith("%") else score
+    if not low <= score <= high:
+        raise ValueError
+    return score
 
 
 def _graded(source: Source, line: int, root: Record, node: Any) -> Iterator[Record]:

@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from math import fsum
+from math import fsum, isfinite
 from typing import Any, NamedTuple
 
-import msgspec
 from rapidfuzz.distance import LCSseq
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
+from evalgate.files.write import canonical
 from evalgate.score import answers, guards
 from evalgate.text import quote, words
 
 DEFAULT_SCORERS = ("normalized_exact", "token_f1", "rouge_l")
 REGEX_SECONDS = 2
+MAX_WORD_PAIRS = 10**11
 
 
 class Pair:
@@ -37,23 +38,30 @@ class Pair:
             best = max(best, 2 * shared(predicted, wanted) / (len(predicted) + len(wanted)))
         return best
 
-    def any_spelling(self, matches: Callable[[str, str], bool]) -> bool:
-        predicted = answers.spellings(self.prediction)
-        return any(any(map(matches, predicted, answers.spellings(reference))) for reference in self.references)
-
 
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if value is None or value != value:
+    if value is None or (isinstance(value, float) and not isfinite(value)):
         return ""
-    return (
-        values.to_text(value) if isinstance(value, int | float) else msgspec.json.encode(value, order="sorted").decode()
-    )
+    return values.to_text(value) if isinstance(value, int | float) else canonical(value).decode()
 
 
 def _shared_words(predicted: list[str], wanted: list[str]) -> int:
-    return (Counter(predicted) & Counter(wanted)).total()
+    """`Counter & Counter` says the same, in twice the time."""
+    unmatched, shared = dict(Counter(predicted)), 0
+    for word in wanted:
+        if left := unmatched.get(word):
+            unmatched[word] = left - 1
+            shared += 1
+    return shared
+
+
+def _words_in_order(predicted: list[str], wanted: list[str]) -> int:
+    if len(predicted) * len(wanted) > MAX_WORD_PAIRS:
+        cause = f"`rouge_l` would compare {len(predicted):,} words with {len(wanted):,}"
+        raise EvalgateError(cause, f"Use `token_f1`, or keep the product of the two within {MAX_WORD_PAIRS:,}")
+    return LCSseq.similarity(predicted, wanted)
 
 
 def _regex(pair: Pair) -> bool:
@@ -61,8 +69,8 @@ def _regex(pair: Pair) -> bool:
 
     for pattern in pair.references:
         try:
-            if (found := regex.search(pattern, pair.prediction, timeout=REGEX_SECONDS)) is not None:
-                return bool(found[0] or pair.prediction.strip())
+            if regex.search(pattern, pair.prediction, timeout=REGEX_SECONDS):
+                return True
         except regex.error as error:
             raise EvalgateError(f"{quote(pattern)} is not a regular expression ({error})", "Correct it") from None
         except TimeoutError:
@@ -80,6 +88,8 @@ def _numeric(pair: Pair) -> bool:
 
 
 def _json_match(pair: Pair) -> bool:
+    from evalgate.trace import same_json
+
     if isinstance(pair.reference, list | tuple):
         # A list is the array to expect, or alternatives. A bare number or word in it is only ever an element.
         members = [
@@ -93,7 +103,7 @@ def _json_match(pair: Pair) -> bool:
         if answers.NOT_JSON in wanted:
             raise EvalgateError(f"the reference {quote(pair.reference)} is not JSON", "Write it as JSON")
     given = answers.parse_json(pair.prediction)
-    return given is not answers.NOT_JSON and any(answers.same_json(given, value) for value in wanted)
+    return given is not answers.NOT_JSON and any(same_json(value, given) for value in wanted)
 
 
 class Scorer(NamedTuple):
@@ -103,10 +113,10 @@ class Scorer(NamedTuple):
 
 SCORERS = {
     "exact": Scorer(lambda pair: pair.prediction in pair.references),
-    "normalized_exact": Scorer(lambda pair: pair.any_spelling(str.__eq__)),
-    "contains": Scorer(lambda pair: pair.any_spelling(str.__contains__)),
+    "normalized_exact": Scorer(lambda pair: answers.matches(pair.prediction, pair.references, str.__eq__)),
+    "contains": Scorer(lambda pair: answers.matches(pair.prediction, pair.references, str.__contains__)),
     "token_f1": Scorer(lambda pair: pair.best_f1(_shared_words)),
-    "rouge_l": Scorer(lambda pair: pair.best_f1(LCSseq.similarity)),
+    "rouge_l": Scorer(lambda pair: pair.best_f1(_words_in_order)),
     "regex": Scorer(_regex),
     "numeric": Scorer(_numeric),
     "json_match": Scorer(_json_match),
