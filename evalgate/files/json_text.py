@@ -36,8 +36,9 @@ def json_lines(source: Source) -> Iterator[tuple[Sequence[int], list[Any]]]:
         first = 1
         while chunk := stream.read(_CHUNK_CHARS):
             breaks = chunk.count("\n")
-            chunk += source.bounded(stream.readline(MAX_RECORD_CHARS + 1), first + breaks)
-            numbers = range(first, first + chunk.count("\n") + (not chunk.endswith("\n")))
+            rest = source.bounded(stream.readline(MAX_RECORD_CHARS + 1), first + breaks)
+            numbers = range(first, first + breaks + bool(rest or not chunk.endswith("\n")))
+            chunk += rest
             first = numbers.stop
             try:
                 values = _DECODER.decode_lines(chunk)

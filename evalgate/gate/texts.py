@@ -9,6 +9,7 @@ from evalgate.errors import EvalgateError
 from evalgate.files.write import canonical
 from evalgate.gate.gather import Gatherer
 from evalgate.gate.verdict import CaseText, SuiteVerdict
+from evalgate.pack.model import Case
 from evalgate.redact import Redactor
 from evalgate.run import Row
 
@@ -31,12 +32,20 @@ def case_texts(suite: SuiteVerdict, gatherer: Gatherer) -> dict[str, CaseText]:
     texts = {}
     for case in sorted(shown):
         now, before = head.get(case, [Row(case)])[0], base.get(case, [Row(case)])[-1]
-        inputs = (pinned[case].given if case in pinned else None, now.input, before.input)
-        expected = (pinned[case].expect if case in pinned else None, now.expected, before.expected)
-        parts = (inputs, expected, (now.output,), (before.output,), (now.error,))
+        title, given, expect = _pinned_texts(pinned[case]) if case in pinned else (None, None, None)
+        inputs, expected = (given, now.input, before.input), (expect, now.expected, before.expected)
+        parts = ((title,), inputs, expected, (now.output,), (before.output,), (now.error,))
         if (text := CaseText(*(_shown(choices, files.redactor) for choices in parts))) != CaseText():
             texts[case] = text
     return texts
+
+
+def _pinned_texts(case: Case) -> tuple[str | None, Any, Any]:
+    from evalgate.pack.checks import describe
+
+    title = " ".join(filter(None, [*case.incidents[:1], case.title]))
+    checks = "; ".join(map(describe, case.checks)) or "no error"
+    return title or None, case.given, checks if case.expect is None else case.expect
 
 
 def _by_score(runs: Sequence[Sequence[Row]], cases: set[str]) -> dict[str, list[Row]]:

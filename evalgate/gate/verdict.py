@@ -46,6 +46,7 @@ class Slice(msgspec.Struct):
 class CaseText(msgspec.Struct, omit_defaults=True):
     """Redacted and shortened. It explains a verdict and has no part in it."""
 
+    title: str | None = None
     input: str | None = None
     expected: str | None = None
     output: str | None = None
@@ -78,6 +79,7 @@ class SuiteVerdict(msgspec.Struct, kw_only=True):
     cases: int
     passing: int
     graded: bool
+    deterministic: bool
     pass_rate: Measure
     mean: Measure
     p_value: float | None

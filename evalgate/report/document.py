@@ -12,6 +12,7 @@ Tone = Literal["pass", "warn", "block", ""]
 
 class Heading(NamedTuple):
     text: str
+    minor: bool = False
 
 
 class Paragraph(NamedTuple):

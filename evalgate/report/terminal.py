@@ -21,9 +21,11 @@ from evalgate.text import inert
 
 _COLOURS = {"pass": "green", "warn": "yellow", "block": "red", "": None}
 _MARKS = {"pass": "ok", "warn": "warn", "block": "block", "": "-"}
-_CELL_CHARS = 60
+_SCREEN_CHARS = 130
+_CELL_CHARS = 110
 _QUOTE_CHARS = 200
 _TABLE_ROWS = 50
+_LISTED_ROWS = 15
 
 
 def sentence(text: str) -> str:
@@ -62,22 +64,32 @@ def _block_lines(block: Block) -> Iterator[str]:
         case Command(text):
             yield inert("  " + text)
         case Fold(title, blocks, in_terminal):
-            yield click.style(sentence(title), bold=in_terminal)
             if in_terminal:
+                yield click.style(sentence(title), bold=True)
                 yield from list(_lines(blocks))[1:]
+            else:
+                yield sentence(title) + click.style(" (see --format markdown)", dim=True)
 
 
 def _table_lines(table: Table) -> Iterator[str]:
-    rows = [
+    """Columns where they fit the screen; else each row as a short list, of which fewer are shown."""
+    header, *rows = (
         [shorten(inert(" ".join(cell.replace("`", "").split())), _CELL_CHARS) for cell in row]
         for row in (table.columns, *table.rows[:_TABLE_ROWS])
-    ]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    for index, row in enumerate(rows):
-        cells = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-        line = ("  " + "  ".join(cells)).rstrip()
-        yield line if index else click.style(line, dim=True)
-    yield from _left_out(table.omitted + len(table.rows[_TABLE_ROWS:]))
+    )
+    widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
+    if sum(widths) + 2 * len(widths) <= _SCREEN_CHARS or len(widths) < 3:
+        for row in (header, *rows):
+            cells = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+            line = ("  " + "  ".join(cells)).rstrip()
+            yield click.style(line, dim=True) if row is header else line
+    else:
+        rows, indent = rows[:_LISTED_ROWS], max(map(len, header[1:]))
+        for first, *rest in rows:
+            yield "  " + click.style(first, bold=True)
+            named = zip(header[1:], rest, strict=True)
+            yield from (f"    {click.style(name.ljust(indent), dim=True)}  {cell}" for name, cell in named if cell)
+    yield from _left_out(table.omitted + len(table.rows) - len(rows))
 
 
 def _left_out(omitted: int) -> Iterator[str]:

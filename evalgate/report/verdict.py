@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
 from evalgate.gate.verdict import CaseDetail, Highlight, Measure, Reason, SuiteVerdict, Verdict
 from evalgate.report.document import (
     Block,
@@ -87,6 +89,8 @@ def suite_blocks(verdict: Verdict) -> Iterator[Block]:
     rows, points = [], []
     for suite in verdict.suites:
         measure = suite.mean if suite.graded else suite.pass_rate
+        if suite.deterministic:
+            measure = msgspec.structs.replace(measure, interval=None)
         passing = f"{suite.passing:,} of {suite.cases:,}"
         label = "mean score" if suite.graded else "pass rate"
         rows.append([quote(suite.name), passing, label, *_figures(measure, suite.graded)])
@@ -173,7 +177,7 @@ def _case_cells(suite: SuiteVerdict, case: CaseDetail, name_suite: bool) -> dict
 
     origin = ", ".join(filter(None, [quote(suite.name) if name_suite else "", case.severity and quote(case.severity)]))
     return {
-        "Case": quote(case.id) + (f" ({origin})" if origin else ""),
+        "Case": quote(case.id) + (f" ({origin})" if origin else "") + f" {text(case.text.title)}".rstrip(),
         "Input": text(case.text.input),
         "Expected": text(case.text.expected),
         "Before": side(case.base, case.base_score, case.text.base_output),

@@ -30,4 +30,4 @@ def test_the_examples_files_are_valid(example, cli):
         for document in found:
             validator.validate(document)
         with pytest.raises(jsonschema.ValidationError):
-            validator.validate({"unknown": 1})
+            validator.validate({"unknown": 1, "cases": 1})

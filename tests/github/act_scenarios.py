@@ -38,6 +38,7 @@ def act(github, release, offline, tmp_path, write):
 
 def test_a_pull_request_from_pass_to_block(act, github, write):
     copy_example("origin")
+    git("init", cwd="origin")
     shell("evalgate", "init", "--source", "shop/evalgate@v1", cwd="origin")
     base = commit("origin")
     git("checkout", "-b", "pr", cwd="origin")
