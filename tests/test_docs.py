@@ -1,0 +1,55 @@
+"""The manual is run: each page's `sh` blocks, in order, in a copy of the example."""
+
+import re
+
+import pytest
+
+from evalgate.cli.main import evalgate
+from evalgate.files.source import Source
+from evalgate.gate.config import parse_config
+from tests.repos import EXAMPLE, ROOT, shell
+
+PAGES = [*sorted(ROOT.glob("docs/*.md")), EXAMPLE / "README.md", ROOT / "README.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text())
+
+
+def named(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=named)
+def test_commands_run(page, example):
+    script = re.sub(r"(?m) +# exit (\d+)$", r" && exit 99 || test $? = \1", "".join(blocks(page, "sh")))
+    done = shell("bash", "-exo", "pipefail", "-c", script, check=False)
+    assert done.returncode == 0, done.stdout[-3000:]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=named)
+def test_configs_are_valid(page):
+    for text in blocks(page, "toml"):
+        assert parse_config(Source.of_bytes(page.name, text.encode()), "evalgate.toml")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=named)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def commands(group=evalgate, path=()):
+    for name, command in group.commands.items():
+        yield from commands(command, (*path, name)) if hasattr(command, "commands") else [(*path, name)]
+
+
+@pytest.mark.parametrize("path", list(commands()), ids=" ".join)
+def test_help_has_an_example_and_the_manual_has_the_command(cli, path):
+    assert re.search(rf"Example:\n\s+.*evalgate {' '.join(path)}\b", cli(*path, "--help").out)
+    assert any(f"evalgate {' '.join(path)}" in page.read_text() for page in PAGES)
