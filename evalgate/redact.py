@@ -1,5 +1,6 @@
 """Secrets and personal data become placeholders that depend only on the value, so that equal values stay equal."""
 
+import binascii
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -29,14 +30,16 @@ _SECRET_NAMES = (
     r"|(?:api|access|private|account|signing|subscription)[_-]?key|(?:access|refresh|auth|api|session|bearer)[_-]?token"
 )
 _TOKEN_NAMES = r"(?<!page)(?<!page_)(?<!next)(?<!next_)token|authorization|credentials?|[?&](?:key|sig|signature)"
-_SECRET_HINTS = ("passw", "passp", "passc", "_pass", "pwd", "secret", "key", "token", "cvv", "cvc", "cookie")
-_TOKEN_HINTS = ("token", "authorization", "credential", "key=", "sig=", "signature=")
+_SECRET_HINTS = ("pass", "pwd", "secret", "key", "token", "cvv", "cvc", "cookie")
+_TOKEN_HINTS = ("token", "authorization", "credential", "key", "sig")
 _ASSIGNED = r"""(?:\\*["'])?[ \t]{0,40}(?::(?!:)|=>|=(?!=))[ \t]{0,40}"""
 _VALUE = r"""(?:\\+"([^"\\`\n]+)|"((?:[^"\\`\n]|\\.)++)|'([^'`\n]+)|([^\s"'`\\&{\[(<][^\s"'`\\&<]*(?<![,;.)}\]])))"""
 _NOT_SECRETS = frozenset(
-    {"null", "none", "nil", "true", "false", "undefined", "string", "str", "required", "redacted", "bearer", "basic"}
+    {"null", "none", "nil", "true", "false", "yes", "no", "undefined", "string", "str", "required", "redacted"}
+    | {"bearer", "basic"}
 )
 _ISSUED_CARD = r"4\d{15}|4\d{12}|4\d{18}|(5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}"
+_WORDS_ALIKE = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_-" else " ") for code in range(256))
 _DIGITS_ALIKE = bytes.maketrans(b"123456789-", b"000000000 ")
 
 
@@ -47,6 +50,10 @@ def _looks_random(value: str) -> bool:
 def _is_credential(value: str) -> bool:
     """After `Bearer` or `Basic`, as opposed to the next word of a sentence."""
     return re.fullmatch(r"[A-Za-z][a-z-]{0,18}|[A-Z]{,16}|[\d.-]{,16}", value) is None
+
+
+def _is_basic_login(value: str) -> bool:
+    return re.fullmatch(rb"[!-~]*:[ -~]+", binascii.a2b_base64(value[: len(value) // 4 * 4][:400])) is not None
 
 
 def _is_secret(value: str) -> bool:
@@ -68,16 +75,19 @@ class _Rule(NamedTuple):
     hints: Sequence[str]
     pattern: str
     accept: Callable[[str], bool] = bool
+    # The pattern is slow to fail, and cannot match unless one of these is there too.
+    needs: Sequence[str] = ("",)
 
 
 # The shapes of values that give themselves away. No unbounded repeat here can be retried, so time stays linear.
 _SHAPES = {
     "privatekey": _Rule(
-        ("private key",),
+        ("key",),
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:[^`-]|-(?!----))*+-----END [A-Z ]{0,30}-----|(?:(?:\s|\\+[nr])*+[\w+/=]{16,}+)*+))",
+        needs=("private key",),
     ),
-    "jwt": _Rule(("eyj",), rf"(?<!-){_START}(eyJ[\w-]{{8,}}+\.[\w-]{{2,}}+\.[\w-]*+(?:\.[\w-]{{16,}}+){{0,2}})"),
+    "jwt": _Rule(("eyj",), rf"(?<!-){_START}(eyJ[\w-]{{12,}}+\.[\w-]{{2,}}+\.[\w-]*+(?:\.[\w-]{{16,}}+){{0,2}})"),
     "key": _Rule(
         [prefix.lower() for prefixes in _KEY_SHAPES for prefix in prefixes],
         _START + "({})".format("|".join(f"(?:{'|'.join(map(re.escape, p))}){rest}" for p, rest in _KEY_SHAPES.items())),
@@ -99,16 +109,21 @@ _SHAPES = {
 }
 # Values that only their surroundings give away.
 _CONTEXTS = (
-    _Rule(("://",), r"://[^\s/:@`]{0,200}+:([^\s/`\"]{1,200})@", _is_secret),
+    _Rule(("@",), r"://[^\s/:@`]{0,200}+:([^\s/`\"]{1,200})@", _is_secret),
     _Rule(("bearer",), r"(?i:bearer)(?: {1,4}|%20)([\w.~+/=-]{5,}[\w=])", _is_credential),
-    _Rule(("basic ", "token "), r"(?i:authorization\W{1,8}(?:basic|token) )([\w.~+/=-]{8,})"),
+    _Rule(("authorization",), r"(?i:authorization\W{1,8}(?:basic|token) )([\w.~+/=-]{8,})"),
+    _Rule(("basic ",), r"Basic ([A-Za-z0-9+/]{8,}+={0,2})", _is_basic_login),
     # A short word with more words after it is a sentence: "forgot your password: use this link".
-    _Rule(_SECRET_HINTS, rf"(?i:{_SECRET_NAMES}){_ASSIGNED}(?!(?<=: )[A-Za-z]{{1,6}} [a-z]){_VALUE}", _is_secret),
-    _Rule(_TOKEN_HINTS, rf"(?i:{_TOKEN_NAMES}){_ASSIGNED}{_VALUE}", _looks_random),
-    _Rule(("password",), rf"(?i:--password|password (?:is|was|to):?) (?=[\"']|[A-Za-z]{{0,40}}[\d@#$%^*_]){_VALUE}"),
+    _Rule(_SECRET_HINTS, rf"(?i:{_SECRET_NAMES}){_ASSIGNED}(?!(?<=: )[A-Za-z]{{1,6}} [a-z]){_VALUE}", _is_secret, ":="),
+    _Rule(_TOKEN_HINTS, rf"(?i:{_TOKEN_NAMES}){_ASSIGNED}{_VALUE}", _looks_random, ":="),
+    _Rule(
+        ("pass",),
+        rf"(?i:--password|password (?:is|was|to):?) (?=[\"']|[A-Za-z]{{0,40}}[\d@#$%^*_]){_VALUE}",
+        needs=("--password", "password is", "password was", "password to"),
+    ),
 )
-_CARD = _SHAPES["card"]
-_WORD_RULES = (*(rule for rule in _SHAPES.values() if rule is not _CARD), *_CONTEXTS)
+_CARD, _LONG_RULES = _SHAPES["card"], (_SHAPES["jwt"], _SHAPES["key"])
+_WORD_RULES = (_SHAPES["privatekey"], _SHAPES["email"], *_CONTEXTS)
 _WORD_HINTS = tuple({hint: None for rule in _WORD_RULES for hint in rule.hints})
 
 
@@ -121,18 +136,24 @@ class Redactor:
         self._short_text = lru_cache(maxsize=4096)(self.text)
 
     def text(self, text: str) -> str:
-        while self._patterns or _hinted(text):
-            # Placeholders are left alone, and so a second pass changes nothing.
-            pieces = _compiled(_PLACEHOLDER).split(text)
-            pieces[::2] = map(self._replaced, pieces[::2])
-            if (redacted := "".join(pieces)) == text:
-                break
-            text = redacted
-        return text
+        rules = _hinted(text)
+        if not rules and not self._patterns:
+            return text
+        # What is left between placeholders is looked at again, so that a second call has nothing to change.
+        done: list[str] = []
+        waiting = _compiled(_PLACEHOLDER).split(text)[::-1] if "[redacted-" in text else [text]
+        while waiting:
+            piece = waiting.pop()
+            parts = self._split(piece, rules if piece is text else _hinted(piece)) if piece else []
+            if len(parts) > 1:
+                waiting += reversed(parts)
+            else:
+                done += piece, waiting.pop() if waiting else ""
+        return "".join(done)
 
     def value(self, value: Any) -> Any:
         """A JSON value, in which a key can also show that what it holds is secret."""
-        return value if self.is_clean(value) else self._value(value, None)
+        return value if isinstance(value, dict | list) and self.is_clean(value) else self._value(value, None)
 
     def is_clean(self, value: Any) -> bool:
         """A quick look at a whole value or model. False only means that it may hold something to redact."""
@@ -149,10 +170,13 @@ class Redactor:
                 return self._field(value, role)
             return self._short_text(value) if len(value) < 100 else self.text(value)
         if isinstance(value, dict):
-            return {self._value(key, None): self._value(member, _role(key)) for key, member in value.items()}
+            inherited = None if role == "id" else role
+            return {
+                self._value(key, None): self._value(member, _role(key) or inherited) for key, member in value.items()
+            }
         if isinstance(value, list | tuple):
             return [self._value(member, role) for member in value]
-        if type(value) is int and (role == "secret" or (role != "id" and 10**13 < value < 10**16)):
+        if type(value) is int and (value > 99 if role == "secret" else role != "id" and 10**13 < value < 10**16):
             redacted = self._value(str(value), role)
             return value if redacted == str(value) else redacted
         return value
@@ -172,28 +196,32 @@ class Redactor:
         # A placeholder can make the rest look random.
         return redacted if redacted == value else self._field(redacted, role)
 
-    def _replaced(self, text: str) -> str:
+    def _split(self, text: str, rules: list[_Rule]) -> list[str]:
+        """Text and placeholders by turns. Matches that overlap become one."""
         spans: list[list[int]] = []
-        for start, end in sorted(self._spans(text)):
+        for start, end in sorted(self._spans(text, rules)):
             if start == end or self._allowed(text[start:end]):
                 continue
             if spans and start < spans[-1][1]:
                 spans[-1][1] = max(spans[-1][1], end)
             else:
                 spans.append([start, end])
-        pieces, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end in spans:
-            pieces += text[done:start], _placeholder(text[start:end])
+            parts += text[done:start], _placeholder(text[start:end])
             done = end
-        return "".join(pieces) + text[done:]
+        return [*parts, text[done:]]
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def _spans(self, text: str, rules: list[_Rule]) -> Iterator[tuple[int, int]]:
         for pattern in self._patterns:
             yield from (found.span() for found in pattern.finditer(text))
-        for rule in _hinted(text):
-            for found in _compiled(rule.pattern).finditer(text):
-                if found.lastindex and rule.accept(found[found.lastindex]):
-                    yield found.span(found.lastindex)
+        lower = text.lower()
+        for rule in rules:
+            if any(map(lower.__contains__, rule.needs)):
+                for found in _compiled(rule.pattern).finditer(text):
+                    if found.lastindex and rule.accept(found[found.lastindex]):
+                        yield found.span(found.lastindex)
 
     def _allowed(self, value: str) -> bool:
         return any(pattern.fullmatch(value) for pattern in self._allow)
@@ -201,10 +229,21 @@ class Redactor:
 
 def _hinted(text: str) -> list[_Rule]:
     """The rules worth trying. Looking for fixed words is many times quicker than any pattern."""
-    found = set(filter(text.lower().__contains__, _WORD_HINTS))
-    rules = [rule for rule in _WORD_RULES if not found.isdisjoint(rule.hints)] if found else []
-    digits = text.encode("ascii", "replace").translate(_DIGITS_ALIKE).decode()
-    return [*rules, _CARD] if "0000" in digits and any(hint in digits for hint in _CARD.hints) else rules
+    lower, content = text.lower(), text.encode("ascii", "replace")
+    found = [hint for hint in _WORD_HINTS if hint in lower]
+    rules = list(_rules_for(*found)) if found else []
+    # Only a long word can be a key, which saves looking for each issuer's prefix.
+    if content.translate(_WORDS_ALIKE).find(b"a" * 15) >= 0:
+        rules += [rule for rule in _LONG_RULES if any(map(lower.__contains__, rule.hints))]
+    digits = content.translate(_DIGITS_ALIKE).decode()
+    if "0000" in digits and any(map(digits.__contains__, _CARD.hints)):
+        rules.append(_CARD)
+    return rules
+
+
+@lru_cache(maxsize=256)
+def _rules_for(*hints: str) -> list[_Rule]:
+    return [rule for rule in _WORD_RULES if any(hint in rule.hints for hint in hints)]
 
 
 @lru_cache(maxsize=4096)
@@ -216,7 +255,7 @@ def _role(key: object) -> str | None:
         return None if "card" in name else "id"
     if not any(hint in name for hint in (*_SECRET_HINTS, *_TOKEN_HINTS)):
         return None
-    if _compiled(rf"(?:{_SECRET_NAMES}|cvv|cvc|cookie)(?:_?(?:confirm\w*|hash|\d))?$").search(name):
+    if _compiled(rf"(?:{_SECRET_NAMES}|^pass|cvv|cvc|cookie)s?(?:_?(?:confirm\w*|hash|\d))?$").search(name):
         return "secret"
     return "token" if _compiled(rf"(?:{_TOKEN_NAMES})$").search(name) else None
 
@@ -225,18 +264,19 @@ def _role(key: object) -> str | None:
 def _placeholder(value: str) -> str:
     import hashlib
 
-    kind = next((kind for kind, rule in _SHAPES.items() if _has_shape(value, rule)), "secret")
+    rules = _hinted(value)
+    kind = next((kind for kind, rule in _SHAPES.items() if rule in rules and _has_shape(value, rule)), "secret")
     content = value.encode(errors="backslashreplace")
     if kind == "card" or (kind == "secret" and len(value) < _GUESSABLE_CHARS):
         # No key is shared between machines, so the cost of each guess is all that protects a short value.
-        hashed = hashlib.scrypt(content, salt=b"evalgate", n=256, r=8, p=1)
+        hashed = hashlib.scrypt(content, salt=b"evalgate", n=128, r=8, p=1)
     else:
         hashed = hashlib.sha256(content).digest()
     return f"[redacted-{kind}-{hashed[:6].hex()}]"
 
 
 def _has_shape(value: str, rule: _Rule) -> bool:
-    found = _compiled(rule.pattern).match(value) if rule in _hinted(value) else None
+    found = _compiled(rule.pattern).match(value)
     return found is not None and found[1] == value and rule.accept(value)
 
 

@@ -1,7 +1,9 @@
 """What a system did with one input, and what someone says it should have done."""
 
+import binascii
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -50,6 +52,8 @@ class Check(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
         for key in keys[1:]:
             if key not in CHECK_KINDS[keys[0]]:
                 raise ValueError(f"`{key}` does not go with `{keys[0]}` in one check")
+        if self.subset in ({}, []) or self.threshold == 0:
+            raise ValueError("it holds for anything")
 
     @property
     def kind(self) -> str:
@@ -113,7 +117,7 @@ class Incident(msgspec.Struct, kw_only=True):
 
 
 def has_golden_tag(tags: Any) -> bool:
-    return isinstance(tags, list | tuple) and any(isinstance(tag, str) and tag.lower() == GOLDEN for tag in tags)
+    return isinstance(tags, (list, tuple)) and GOLDEN in map(str.lower, map(str, tags))
 
 
 def unretried_error(steps: Sequence[Step]) -> Step | None:
@@ -122,23 +126,21 @@ def unretried_error(steps: Sequence[Step]) -> Step | None:
     return next((step for step in latest.values() if step.status == "error" and not step.recorded), None)
 
 
-def plain_id(given: object, digits: int = 32) -> str:
+@lru_cache(maxsize=1024)
+def plain_id(given: str | int, digits: int = 32) -> str:
     """A trace id (32 hex digits) or span id (16) in lower-case hex, however it was encoded. Other ids stay as given."""
     if isinstance(given, int):
         return f"{given:0{digits}x}"
-    text = str(given).strip()
-    if len(text) == digits and text.isalnum():
-        return text.lower()
-    if len(text) < digits and not text.endswith("="):
-        return text
-    if re.fullmatch(r"[\w+/-]{22}==|[\w+/-]{11}=", text, re.ASCII):
-        import base64
-
-        return base64.urlsafe_b64decode(text).hex()
-    if re.fullmatch(r"[0-9]{33,39}", text):
-        return plain_id(int(text))
-    bare = text.lower().removeprefix("0x").replace("-", "")
-    return bare if len(bare) == digits and re.fullmatch("[0-9a-f]+", bare) else text
+    if len(given) == digits:
+        return given.lower()
+    if given.endswith("=") and re.fullmatch(r"[\w+/-]{22}==|[\w+/-]{11}=", given, re.ASCII):
+        return binascii.a2b_base64(given.replace("-", "+").replace("_", "/")).hex()
+    if len(given) < digits:
+        return given
+    if len(given) < 40 and given.isascii() and given.isdigit():
+        return plain_id(int(given), digits)
+    bare = given.lower().removeprefix("0x").replace("-", "")
+    return bare if len(bare) == digits else given
 
 
 def embedded_json(value: Any) -> Any:

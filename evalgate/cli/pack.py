@@ -143,12 +143,12 @@ def _same_compile() -> str:
 
 def _write(call: Call, pack: Pack, emit: str | None) -> None:
     from evalgate.files.write import to_json, to_jsonl
-    from evalgate.pack.model import part_of
+    from evalgate.pack.rubrics import standalone
     from evalgate.report.pack import needs_expectation, pack_document, pack_summary
 
     if call.format == "text" and not _asked_format() and (emit or (call.out and not call.out.endswith(".txt"))):
         call.format = "json"
-    data: Any = part_of(pack, emit) if emit else pack
+    data: Any = standalone(pack.rubrics) if emit == "rubrics" else getattr(pack, emit) if emit else pack
     call.emit(
         data,
         lambda: pack_document(pack),

@@ -8,6 +8,11 @@ from evalgate.trace import Step, embedded_json
 _ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant", "function": "tool"}
 _CALLS = ("tool_use", "tool_call", "function_call")
 _RESULTS = ("tool_result", "tool_call_response", "function_call_output", "function_response")
+# Gemini has no `type`, and spells these one way in its SDK and another in its API.
+_HOLDERS = {
+    **dict.fromkeys(("function_call", "functionCall"), "function_call"),
+    **dict.fromkeys(("function_response", "functionResponse"), "function_response"),
+}
 
 
 class Conversation(NamedTuple):
@@ -106,8 +111,8 @@ def _parts(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         return
     for part in content if isinstance(content, list) else [content]:
         if isinstance(part, dict):
-            kind = part.get("type") or next((key for key in _CALLS + _RESULTS if part.get(key)), "text")
-            inner = part[kind] if isinstance(kind, str) and isinstance(part.get(kind), dict) else part
+            holder = next((key for key in _HOLDERS if isinstance(part.get(key), dict)), None)
+            kind, inner = (_HOLDERS[holder], part[holder]) if holder else (part.get("type", "text"), part)
             if kind in _CALLS + _RESULTS:
                 yield "call" if kind in _CALLS else "result", inner
             part = _first(part, "text", "content") if kind in ("text", "input_text", "output_text") else None

@@ -17,13 +17,13 @@ from evalgate.text import quote, quote_some
 from evalgate.trace import (
     CHECK_KINDS,
     DEFAULT_ENTRYPOINT,
+    GOLDEN,
     SEVERITIES,
     Check,
     Incident,
     Step,
     Trace,
     embedded_json,
-    has_golden_tag,
     plain_id,
     same_json,
     unretried_error,
@@ -124,22 +124,22 @@ class RecordReader:
             return range(len(records))
         score_key = next((key for key in _SCORE_KEYS if key in keys), "score")
         least, most = (PASS_THRESHOLD, 1) if self.fail_below is None else (self.fail_below, float("inf"))
+        trusted = () if self.score_decides else _PASSED
         id_keys = [key for key in ("trace_id", "id", "conversation_id", "run_id") if wanted and key in keys]
 
         def healthy(record: Record) -> bool:
-            outcome = record.get("outcome") or record.get("status")
-            if outcome in _PASSED and not self.score_decides:
+            outcome, score = record.get("outcome") or record.get("status"), record.get(score_key)
+            if outcome in trusted:
                 return True
-            score = record.get(score_key)
-            return isinstance(score, int | float) and least <= score <= most and (not outcome or outcome in _PASSED)
+            return isinstance(score, (int, float)) and least <= score <= most and (not outcome or outcome in _PASSED)
 
         return [
             index
             for index, record in enumerate(records)
-            if not healthy(record)
+            if not (record.get("outcome") in trusted or healthy(record))
             or record.get("error")
-            or ((tags := record.get("tags")) and (isinstance(tags, str) or has_golden_tag(tags)))
-            or (id_keys and any(plain_id(_text(record.get(key))) in wanted for key in id_keys))
+            or ("tags" in record and GOLDEN in str(record["tags"]).lower())
+            or (id_keys and any(plain_id(_text(record.get(key)).strip()) in wanted for key in id_keys))
         ]
 
     def trace(self, fields: Fields, line: int, base: Trace | None = None) -> Trace:
@@ -259,7 +259,7 @@ def _step(source: Source, record: Record, line: Any) -> Step:
     failed = fields.error or _says_failed(source, fields.status, "status", line)
     detail = fields.detail or fields.error
     given = embedded_json(fields.input) if "arguments" in record else fields.input
-    status = "error" if failed else "ok"
+    status: Any = "error" if failed else "ok"
     return Step(fields.op, given, fields.output, status, _text(detail) if detail else None, fields.recorded)
 
 
@@ -273,10 +273,12 @@ def _check(given: Any) -> Check:
         remedy = "Write an object with one of " + ", ".join(CHECK_KINDS)
         raise EvalgateError(f"the check {quote(given)} is invalid ({error})", remedy) from None
     if check.scorer:
-        from evalgate.score.scorers import choose
+        from evalgate.score.scorers import choose, score_pair
 
         if choose([check.scorer])[check.scorer].needs_reference and not check.reference:
             raise EvalgateError(f"the scorer {quote(check.scorer)} has nothing to compare with", "Add `reference`")
+        # A reference that the scorer cannot use should stop the compile, which knows the line, and not a replay.
+        score_pair("", check.reference, [check.scorer])
     return check
 
 

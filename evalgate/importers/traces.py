@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
@@ -23,6 +21,8 @@ from evalgate.trace import GOLDEN, Incident, Trace, plain_id
 
 SPAN_FORMATS = (OTLP, LANGSMITH, JAEGER, OTEL_SDK)
 _WRAPPED = ("incidents", "traces")
+# Checking each level of a span before using it would double the time that a dump takes.
+_MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
 _HEALTHY = Trace(entrypoint="", outcome="passed")
 
 Inputs = Input | Iterable[Input]
@@ -139,29 +139,36 @@ class _Reading:
     def _span_traces(self, files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[Trace]:
         """One pass finds the traces worth reading and where each ends; a second holds each only until then."""
         ends: dict[str, int] = {}
-        for position, source, span_format, line, record in _span_records(files):
+        everything, wanted = self.everything, self.wanted
+        for position, (source, span_format, batch) in enumerate(_span_batches(files)):
             mapped = RecordReader(source, self.fail_below) if source.fields.paths else None
-            with _malformed(source, span_format, line):
-                for trace_id, raw in span_format.spans(record):
-                    if (
-                        self.everything
-                        or trace_id in ends
-                        or trace_id in self.wanted
-                        or span_format.notable(raw)
-                        or (mapped and _mapped_notable(mapped, _mapped(source, span_format.fields(raw)), line))
-                    ):
-                        ends[trace_id] = position
+            for line, record in zip(batch.lines, batch.records, strict=True):
+                try:
+                    for trace_id, raw in span_format.spans(record):
+                        if (
+                            span_format.notable(raw)
+                            or trace_id in ends
+                            or trace_id in wanted
+                            or everything
+                            or (mapped and _mapped_notable(mapped, _mapped(source, span_format.fields(raw)), line))
+                        ):
+                            ends[trace_id] = position
+                except _MALFORMED as error:
+                    raise _malformed(source, span_format, line, error) from None
         held: dict[str, list[tuple[Span, Record]]] = {}
-        for position, source, span_format, line, record in _span_records(files) if ends else ():
-            complete = {}
-            with _malformed(source, span_format, line):
-                for trace_id, raw in span_format.spans(record):
-                    if (end := ends.get(trace_id)) is not None:
-                        fields = _mapped(source, span_format.fields(raw)) if source.fields.paths else {}
-                        held.setdefault(trace_id, []).append((span_format.read(raw), fields))
-                        if end == position:
-                            complete[trace_id] = None
-            for trace_id in complete:
+        for position, (source, span_format, batch) in enumerate(_span_batches(files) if ends else ()):
+            complete: dict[str, int] = {}
+            for line, record in zip(batch.lines, batch.records, strict=True):
+                try:
+                    for trace_id, raw in span_format.spans(record):
+                        if trace_id in ends:
+                            fields = _mapped(source, span_format.fields(raw)) if source.fields.paths else {}
+                            held.setdefault(trace_id, []).append((span_format.read(raw), fields))
+                            if ends[trace_id] == position:
+                                complete[trace_id] = line
+                except _MALFORMED as error:
+                    raise _malformed(source, span_format, line, error) from None
+            for trace_id, line in complete.items():
                 yield self._assembled(trace_id, held.pop(trace_id), source, line)
 
     def _assembled(self, trace_id: str, read: list[tuple[Span, Record]], source: Source, line: int) -> Trace:
@@ -196,22 +203,14 @@ def _unwrapped(source: Source, batch: Batch) -> Iterator[Batch]:
             yield Batch([line] * len(members), members)
 
 
-def _span_records(files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[tuple[int, Source, SpanFormat, int, Record]]:
-    position = 0
-    for source, span_format in files:
-        for line, record in chain.from_iterable(zip(b.lines, b.records, strict=True) for b in read_batches(source)):
-            yield (position := position + 1), source, span_format, line, record
+def _span_batches(files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[tuple[Source, SpanFormat, Batch]]:
+    return ((source, span_format, batch) for source, span_format in files for batch in read_batches(source))
 
 
-@contextmanager
-def _malformed(source: Source, span_format: SpanFormat, line: int) -> Iterator[None]:
-    """Checking each level of a span before using it would double the time that a dump takes."""
-    try:
-        yield
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError) as error:
-        detail = f"it lacks `{error.args[0]}`" if isinstance(error, KeyError) else "a field has the wrong type"
-        cause = f"has a record that is not valid {span_format.name} ({detail})"
-        raise source.error(cause, "Export it again, with one format in a file", line) from None
+def _malformed(source: Source, span_format: SpanFormat, line: int, error: Exception) -> EvalgateError:
+    detail = f"it lacks `{error.args[0]}`" if isinstance(error, KeyError) else "a field has the wrong type"
+    cause = f"has a record that is not valid {span_format.name} ({detail})"
+    return source.error(cause, "Export it again, with one format in a file", line)
 
 
 def _mapped(source: Source, fields: Record) -> Record:

@@ -15,7 +15,7 @@ from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_
 from evalgate.pack.secrets import redact_steps
 from evalgate.redact import Redactor
 from evalgate.run import Row
-from evalgate.trace import Check, Step, embedded_json, same_json
+from evalgate.trace import Check, Step, embedded_json, same_json, unretried_error
 
 _LABEL_CHARS = 80
 
@@ -30,6 +30,12 @@ class Checker:
         row = self._row(case, None, steps)
         row.score, row.passed, row.error = 0.0, False, self._redactor.text(error)
         return row
+
+    def reported(self, case: Case, output: Any, steps: Sequence[Step] | None) -> Row:
+        """A result as the user's code gives it. Silence about steps is no proof that a tool was left alone."""
+        if steps is None and any(check.kind in _OF_STEPS for check in case.checks):
+            return self.crashed(case, "the case checks tool calls, and the result has no `steps`")
+        return self.checked(case, output, steps or (), failed=unretried_error(steps or ()) is not None)
 
     def checked(self, case: Case, output: Any, steps: Sequence[Step], *, failed: bool) -> Row:
         """`failed` says that it ended badly, without crashing."""

@@ -8,7 +8,7 @@ from evalgate.files.json_text import is_json_lines
 from evalgate.files.source import Source
 from evalgate.files.write import canonical, write_file
 from evalgate.importers.traces import NO_MARKS, Inputs, Marks, read_traces, sources_of, trace_format
-from evalgate.pack.secrets import redact_trace
+from evalgate.pack.secrets import redact_with_id
 from evalgate.redact import Redactor
 from evalgate.trace import Incident, Trace, plain_id
 
@@ -29,7 +29,7 @@ def select_traces(inputs: Inputs, *, redactor: Redactor | None = None, marks: Ma
     kept: dict[tuple[str, str, bytes], Trace] = {}
     for item in read_traces(inputs, marks):
         for trace in item.named if isinstance(item, Incident) else [item]:
-            safe = redact_trace(trace, redactor)
+            safe = redact_with_id(trace, redactor)
             kept[safe.entrypoint, safe.trace_id or "", canonical(safe)] = safe
     return [kept[key] for key in sorted(kept)]
 
@@ -62,7 +62,7 @@ def _committed(source: Source, redactor: Redactor) -> tuple[str, dict[bytes, lis
         raise source.error("is not a file of traces, one a line, and cannot be added to", "Give `-o` another name")
     present: dict[bytes, list[Trace]] = {}
     for trace in traces:
-        safe = redact_trace(trace, redactor)
+        safe = redact_with_id(trace, redactor)
         present.setdefault(_execution(safe), []).append(safe)
     return text if text.endswith("\n") else text + "\n", present
 

@@ -13,7 +13,7 @@ from evalgate.importers.results import read_run, recognise
 from evalgate.importers.traces import NO_MARKS, Inputs, Marks, read_traces, sources_of, trace_format
 from evalgate.pack.compile import PackBuilder, lacks_its_trace
 from evalgate.pack.model import DEFAULT_NAME, Case, is_pack, read_pack
-from evalgate.pack.secrets import redact_trace
+from evalgate.pack.secrets import redact_with_id
 from evalgate.redact import Redactor
 from evalgate.run import PASS_THRESHOLD
 from evalgate.trace import SEVERITIES, Incident, Trace
@@ -112,7 +112,7 @@ def _count_traces(found: Inspection, sources: list[Source], redactor: Redactor, 
     found.cases = _case_counts(builder.pack(DEFAULT_NAME).cases)
     found.failing_ids.sort()
     found.incidents_without_trace.sort()
-    for trace in (redact_trace(trace, redactor) for trace in sample):
+    for trace in (redact_with_id(trace, redactor) for trace in sample):
         found.sample.append(
             TraceLine(trace.trace_id, trace.entrypoint, trace.outcome, trace.input, trace.actual, trace.error)
         )

@@ -129,13 +129,6 @@ def name_of(path: str | None) -> str:
         return DEFAULT_NAME
 
 
-def part_of(pack: Pack, part: str) -> list[Any]:
-    """Its `cases`, `rubrics` or `fixtures`. An `item_id` keeps the rubrics apart for `lint` and `score`."""
-    if part == "rubrics":
-        return [{"item_id": rubric.entrypoint, **msgspec.structs.asdict(rubric)} for rubric in pack.rubrics]
-    return list(getattr(pack, part))
-
-
 def _from_evalorigin(document: dict[str, Any]) -> dict[str, Any]:
     """Its stored verdict follows another rule, and it names a case's incident only in `origin`."""
 

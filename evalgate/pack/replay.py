@@ -24,7 +24,6 @@ from evalgate.pack.model import Case, Fixture, Pack, read_pack
 from evalgate.redact import Redactor
 from evalgate.run import Row
 from evalgate.text import quote
-from evalgate.trace import unretried_error
 
 DEFAULT_TIMEOUT = 60.0
 NOTHING_TO_REPLAY = "the case has no input, expectation or recording; add one to its incident or trace"
@@ -100,7 +99,7 @@ class Session:
             return self._checker.crashed(case, f"the answer is for another case, {answer['id']}")
         if error := answer.get("error"):
             return self._checker.crashed(case, error if isinstance(error, str) else canonical(error).decode(), steps)
-        return self._checker.checked(case, answer.get("output"), steps, failed=unretried_error(steps) is not None)
+        return self._checker.reported(case, answer.get("output"), None if answer.get("steps") is None else steps)
 
 
 class _Runner:
@@ -125,7 +124,7 @@ class _Runner:
         started = time.perf_counter()
         answer = process.ask(request, self._timeout, last=self._function is None)
         seconds = round(time.perf_counter() - started, 4)
-        if self._function is None:
+        if self._function is None or not process.alive:
             process.finish()
         with self._lock:
             self._busy.discard(process)
@@ -141,6 +140,7 @@ class _Runner:
             process = _Process(self._words) if fresh else self._idle.pop()
             self._busy.add(process)
         if fresh and self._function and (error := process.ask(b"", _IMPORT_SECONDS).get("error")):
+            process.finish()
             remedy = "Name a function of one argument that can be imported from this folder"
             raise EvalgateError(f"{quote(self._function)} cannot be called ({quote(error)})", remedy)
         return process

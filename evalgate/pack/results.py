@@ -14,7 +14,7 @@ from evalgate.pack.model import Case, Pack
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 from evalgate.run import Row
-from evalgate.trace import Trace, unretried_error
+from evalgate.trace import Trace
 
 _CASE_ID = re.compile(r"\bcase-[0-9a-f]{12}\b")
 
@@ -45,7 +45,7 @@ def _holds_traces(source: Source, cases: dict[str, Case]) -> bool:
 
 
 def _result_rows(source: Source, cases: dict[str, Case], checker: Checker) -> Iterator[Row]:
-    for row in read_run(source):
+    for row in read_run(source, allow_unscored=True):
         # A test runner puts the case's id inside the name of its test.
         if row.id not in cases and (inner := _CASE_ID.search(row.id)):
             row.id = inner[0]
@@ -55,8 +55,7 @@ def _result_rows(source: Source, cases: dict[str, Case], checker: Checker) -> It
         if judged or (row.output is None and row.steps is None):
             yield row
             continue
-        steps = read_steps(source, row.steps or [])
-        checked = checker.checked(case, row.output, steps, failed=unretried_error(steps) is not None)
+        checked = checker.reported(case, row.output, None if row.steps is None else read_steps(source, row.steps))
         checked.trial, checked.latency, checked.cost = row.trial, row.latency, row.cost
         yield checked
 

@@ -10,14 +10,19 @@ from evalgate.redact import Redactor
 from evalgate.trace import Check, Step, Trace
 
 
+def redact_with_id(trace: Trace, redactor: Redactor) -> Trace:
+    return replace(redact_trace(trace, redactor), trace_id=_under("trace_id", trace.trace_id, redactor))
+
+
 def redact_trace(trace: Trace, redactor: Redactor) -> Trace:
-    if redactor.is_clean(trace) and not trace.checks:
+    """All but its id, which no pack holds."""
+    named = [trace.entrypoint, trace.tags, trace.error, trace.steps]
+    if not trace.checks and redactor.is_clean([trace.input, trace.expected, trace.actual, *named]):
         return trace
     return replace(
         trace,
-        trace_id=_under("trace_id", trace.trace_id, redactor),
-        entrypoint=redactor.text(trace.entrypoint),
-        tags=tuple(sorted(map(redactor.text, trace.tags))),
+        entrypoint=redactor.value(trace.entrypoint),
+        tags=tuple(sorted(map(redactor.value, trace.tags))),
         input=redactor.value(trace.input),
         expected=redactor.value(trace.expected),
         checks=tuple(_redact_check(check, redactor) for check in trace.checks),
@@ -32,7 +37,7 @@ def redact_steps(steps: Sequence[Step], redactor: Redactor) -> tuple[Step, ...]:
         op, given, output, detail = redactor.value([step.op, step.input, step.output, step.detail])
         return Step(op, given, output, step.status, detail, step.recorded)
 
-    return tuple(map(redacted, steps))
+    return tuple(steps if redactor.is_clean(steps) else map(redacted, steps))
 
 
 def _redact_check(check: Check, redactor: Redactor) -> Check:

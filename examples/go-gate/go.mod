@@ -1,0 +1,3 @@
+module evalgate/go-gate
+
+go 1.19

@@ -1,0 +1,111 @@
+import pytest
+
+from evalgate.pack.compile import compile_pack
+from evalgate.pack.results import pack_rows
+from tests.pack.planted import PASSWORD
+from tests.pack.samples import agent, failure, incident, otlp, tool
+
+STEPS = [{"op": "lookup", "input": {"order": "A-1", "full": True}}, "note", {"op": "escalate"}]
+
+
+def row_of(stated, output=None, steps=()):
+    pack = compile_pack([incident(**stated)])
+    [row] = pack_rows(pack, [[{"id": pack.cases[0].case_id, "output": output, "steps": list(steps)}]])
+    return row
+
+
+@pytest.mark.parametrize(
+    ("check", "good", "bad"),
+    [
+        ({"equals": {"a": 1, "b": [2]}}, '{"b": [2.0], "a": 1}', {"a": True, "b": [2]}),
+        ({"equals": [1, 2]}, [1, 2], [2, 1]),
+        ({"equals": 7}, 7.0, "7"),
+        ({"equals": None, "path": "a.0"}, {"a": [None]}, {"a": []}),
+        ({"subset": {"a": [{"b": 1}]}}, {"a": [0, {"b": 1, "c": 2}], "d": 3}, {"a": [{"c": 2}]}),
+        ({"subset": [1, 1]}, [1, 2, 1], [1, 2]),
+        ({"near": 1.0, "tolerance": 0.1}, 1.1, 1.11),
+        ({"near": 1, "path": "n"}, {"n": "1.0"}, {"n": True}),
+        ({"scorer": "contains", "reference": "30 days"}, "Within 30 Days.", "Within 90 days."),
+        ({"scorer": "token_f1", "reference": "a b c d", "threshold": 0.75}, "a b c x", "a b x y"),
+        ({"scorer": "nonempty"}, "x", " "),
+        ({"equals": {"to": "ada@example.com"}}, {"to": "ada@example.com"}, {"to": "bob@example.com"}),
+        ({"equals": PASSWORD, "path": "password"}, {"password": PASSWORD}, {"password": "other-one"}),
+        ({"scorer": "contains", "reference": "example.com"}, "ada@example.com", "ada@example.org"),
+        ({"scorer": "regex", "reference": "to ada@example.com"}, "sent to ada@example.com", "sent to dan"),
+    ],
+)
+def test_checks_of_the_output(check, good, bad):
+    assert row_of({"checks": [check]}, good).passed is True
+    assert row_of({"checks": [check]}, bad).passed is False
+
+
+@pytest.mark.parametrize(
+    ("holds", "fails"),
+    [
+        ({"calls": "escalate"}, {"calls": "refund"}),
+        ({"calls": "lookup", "arguments": {"order": "A-1"}}, {"calls": "lookup", "arguments": {"order": "A-2"}}),
+        ({"never_calls": "refund"}, {"never_calls": "note"}),
+        (
+            {"never_calls": "lookup", "arguments": {"full": False}},
+            {"never_calls": "lookup", "arguments": {"full": True}},
+        ),
+        ({"order": ["lookup", "escalate"]}, {"order": ["escalate", "lookup"]}),
+        ({"max_steps": 3}, {"max_steps": 2}),
+    ],
+)
+def test_checks_of_the_steps(holds, fails):
+    assert row_of({"checks": [holds]}, "ok", STEPS).passed is True
+    assert row_of({"checks": [holds, fails]}, "ok", STEPS).passed is False
+
+
+def test_a_forbidden_call_is_seen_through_redaction():
+    forbidden = {"checks": [{"never_calls": "mail", "arguments": {"to": "ada@example.com"}}]}
+    assert row_of(forbidden, "ok", [{"op": "mail", "input": {"to": "ada@example.com"}}]).passed is False
+
+
+def test_a_forbidden_call_is_not_passed_by_a_run_that_shows_no_steps():
+    pack = compile_pack([incident(checks=[{"never_calls": "refund"}])])
+    [row] = pack_rows(pack, [[{"id": pack.cases[0].case_id, "output": "Refunded."}]])
+    assert row.passed is False
+    assert "steps" in row.error
+
+
+def test_an_unretried_step_error_fails_and_the_recorded_step_count_only_costs_points():
+    broken = {"op": "a", "status": "error"}
+    assert row_of({}, "ok", [broken]).passed is False
+    assert row_of({}, "ok", [broken, "a"]).passed is True
+    row = row_of({"expected": "ok", "steps": ["a"], "severity": "high"}, "ok", ["a", "b"])
+    assert (row.passed, row.score) == (True, 0.875)
+
+
+def test_verdicts_are_taken_as_they_are_and_repeats_become_trials():
+    pack = compile_pack([incident(1, "a", expected="yes"), incident(2, "b")])
+    [case_id] = [case.case_id for case in pack.cases if case.given == "a"]
+    first = [
+        {"id": case_id, "passed": True, "output": "no"},
+        {"id": case_id, "output": "no"},
+        {"id": "old", "score": 0},
+    ]
+    second = [{"id": f"tests/test_pack.py::test_pack[{case_id}]", "error": "boom"}]
+    rows = pack_rows(pack, [first, second])
+    assert [(row.id, row.trial) for row in rows] == [(case_id, trial) for trial in range(3)]
+    assert {(row.passed, row.error) for row in rows} == {(True, None), (False, None), (None, "boom")}
+    assert pack_rows(pack, [second, first[::-1]]) == rows
+
+
+def test_fresh_traces_are_matched_by_content():
+    asked = "Refund ada@example.com"
+    cases = [
+        failure(given, entrypoint="support", checks=[{"calls": "escalate"}]) for given in (asked, "crash", "unseen")
+    ]
+    pack = compile_pack(cases)
+    head = otlp(
+        agent(1, given=asked, trace=1),
+        tool(2, 1, "escalate", trace=1),
+        agent(1, given=asked, trace=2),
+        agent(1, given="crash", trace=3, error="boom"),
+        agent(1, given="Refund bob@example.com", trace=4),
+    )
+    given = {case.case_id: case.given[:6] for case in pack.cases}
+    found = {(given[row.id], row.passed, row.error) for row in pack_rows(pack, [[head]])}
+    assert found == {("Refund", True, None), ("Refund", False, None), ("crash", False, "boom")}
