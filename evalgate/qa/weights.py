@@ -3,38 +3,17 @@
 from collections.abc import Mapping
 from itertools import pairwise
 from math import fsum
-from typing import Any, ClassVar
 
 import msgspec
 
 from evalgate.errors import suggest
-from evalgate.files.records import read_document
-from evalgate.files.rows import Finite, Id, to_row
-from evalgate.files.source import Input, Source
+from evalgate.files.records import field_name, read_document
+from evalgate.files.source import Input, Record, Source
+from evalgate.files.values import to_number
 from evalgate.rubric.model import PLACES
 from evalgate.text import quote
 
 _TIE_PLACES = 12
-
-
-class _Model(msgspec.Struct):
-    ALIASES: ClassVar[dict[str, str]] = {"id": "model_id", "name": "model_id"}
-
-    model_id: Id
-    scores: dict[str, Finite]
-
-
-class _Scenario(msgspec.Struct):
-    ALIASES: ClassVar[dict[str, str]] = {"id": "scenario_id", "name": "scenario_id"}
-
-    scenario_id: Id
-    weights: dict[str, Finite]
-
-
-class _Criterion(msgspec.Struct):
-    ALIASES: ClassVar[dict[str, str]] = {"id": "criterion_id"}
-
-    criterion_id: Id
 
 
 class ScenarioResult(msgspec.Struct):
@@ -124,23 +103,11 @@ def _flip(
 
 def _read(source: Source) -> tuple[list[str], dict[str, dict[str, float]], dict[str, dict[str, float]]]:
     document = read_document(source)
-
-    def listed(key: str, model: Any) -> dict[str, Any]:
-        given, rows = document.get(key), {}
-        if not isinstance(given, list) or not given:
-            raise source.error(f"has no list of `{key}`", "Give `criteria`, `models` and `scenarios`")
-        for member in given:
-            record = member if isinstance(member, dict) else {"id": member}
-            name, *numbers = msgspec.structs.astuple(to_row(source, getattr(member, "line", 1), record, model))
-            if name in rows:
-                raise source.error(f"lists {quote(name)} twice under `{key}`", "Give each an id of its own")
-            rows[name] = numbers[0] if numbers else None
-        return rows
-
-    criteria, models = list(listed("criteria", _Criterion)), listed("models", _Model)
-    scenarios = listed("scenarios", _Scenario)
+    criteria = list(_listed(source, document, "criteria", "criterion_id"))
+    models = _listed(source, document, "models", "model_id", "scores")
+    scenarios = _listed(source, document, "scenarios", "scenario_id", "weights")
     for name, scores in models.items():
-        for criterion in (criterion for criterion in criteria if criterion not in scores):
+        for criterion in sorted(criteria - scores.keys()):
             raise source.error(f"the model {quote(name)} has no score for {quote(criterion)}", "Add it")
     for name, weights in scenarios.items():
         for criterion in sorted(weights.keys() - criteria):
@@ -149,3 +116,32 @@ def _read(source: Source) -> tuple[list[str], dict[str, dict[str, float]], dict[
         if max(weights.values(), default=0) <= 0:
             raise source.error(f"the scenario {quote(name)} has no positive weight", "Give it one")
     return criteria, models, scenarios
+
+
+def _listed(
+    source: Source, document: Record, key: str, id_key: str, numbers_key: str = ""
+) -> dict[str, dict[str, float]]:
+    """The members of one of the three lists by their ids, each with its numbers by criterion."""
+    if not isinstance(members := _spelt(document).get(key), list) or not members:
+        raise source.error(f"has no list of `{key}`", "Give `criteria`, `models` and `scenarios`")
+    listed: dict[str, dict[str, float]] = {}
+    for member in members:
+        record = _spelt(member) if isinstance(member, dict) else {id_key: member}
+        id, numbers = record.get(id_key, record.get("id")), record.get(numbers_key, {})
+        if not isinstance(id, str | int) or not isinstance(numbers, dict):
+            shape = f"`{id_key}`" + (f" and an object of `{numbers_key}`" if numbers_key else "")
+            raise source.error(f"has {quote(member)} among its `{key}`", f"Give each {shape}")
+        if (name := str(id).strip()) in listed:
+            raise source.error(f"lists {quote(name)} twice under `{key}`", "Give each an id of its own")
+        listed[name] = {}
+        for criterion, number in numbers.items():
+            try:
+                listed[name][str(criterion)] = to_number(number)
+            except ValueError as expected:
+                cause = f"{quote(name)} has {quote(number)} for {quote(criterion)}"
+                raise source.error(cause, f"Write {expected}") from None
+    return listed
+
+
+def _spelt(record: Record) -> Record:
+    return {field_name(str(key)): value for key, value in record.items()}

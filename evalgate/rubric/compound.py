@@ -16,10 +16,13 @@ from evalgate.rubric.sentences import (
 )
 
 _JOINER = re.compile(
-    r"(?i)(?:,? (?:and|plus|while|but(?= also)|as well as|in addition to|along with|on top of|[&+/])|[;,])"
-    r"(?: then| also| additionally)* "
+    r"(?i)(?:,? (?:and|plus|while|but|as well as|in addition to|along with|on top of|[&+/])|[;,])"
+    r"(?: then| also| additionally| it(?= also))* "
 )
-_ADDS_A_THING = re.compile(r"(?i)(?:, (?:plus|along with|followed by|together with)| as well as the) \w+ \w+")
+_ADDS_A_THING = re.compile(
+    r"(?i)(?:(?:,? (?:plus|along with|followed by|together with|as well as)| \+) (?=an? |the )|, with no |, plus )"
+    r"\w+ \w+|^neither \w+s\b|(?<=, )and .{5,60} (?:too|as well)(?=\.?$)"
+)
 _OPENS_WITH_ONE = re.compile(r"(?i)(?:besides|in addition to|as well as|apart from|on top of|along with) \w+ing\b")
 _SECOND_SENTENCE = re.compile(
     r"(?i)(?:additionally|in addition|also|furthermore|moreover|plus|second(?:ly)?)\b,? (?:it|the \w+|\w+(?<!ing)) \w+"
@@ -71,6 +74,9 @@ def _starts_a_demand(joiner: str, before: list[str], after: list[str], in_demand
     if question and after[0] in AUXILIARIES and after[1] in ("it", "the", "they", "these"):
         return True
     statement = not question and _is_a_clause(before)
+    if joiner.strip(", ") == "but":
+        # In a long criterion, `but` usually qualifies the one demand.
+        return in_demand and statement and verb_form(after) == "third" and len(before) + len(after) < 3 * _CLAUSE_WORDS
     form = verb_form(after, expected=statement and joiner != ", ")
     set_off = joiner.startswith((",", ";"))
     if joiner == ", ":
@@ -80,7 +86,9 @@ def _starts_a_demand(joiner: str, before: list[str], after: list[str], in_demand
         return False
     if not in_demand:
         # Past a `that`, a verb is the answer's own only if it is one of saying, or a comma has closed the report.
-        return statement and form == "third" and (tells(without_adverbs(after)[0]) or joiner == ", and ")
+        return (
+            statement and form == "third" and (tells(without_adverbs(after)[0]) or joiner in (", and ", " + ", " / "))
+        )
     # After `Advises the user to rest` or `Recommends resting`, a verb of the same form is more of the advice.
     if form == "gerund" or "while" in joiner:
         advice = "to" in before or any(word.endswith("ing") for word in before[1:])
@@ -92,8 +100,11 @@ def _starts_a_demand(joiner: str, before: list[str], after: list[str], in_demand
         return form == "auxiliary" or not question
     if before[-1] in QUALITIES and after[0].endswith("ed") and not _TO_BE.isdisjoint(before):
         return True
-    own_subject = after[0] in _SUBJECTS or after[1] in AUXILIARIES
-    return statement and own_subject and (";" not in joiner or after[0] == "the") and _is_a_clause(after)
+    # In a long criterion, what follows a semicolon is usually the reason for it.
+    if ";" in joiner:
+        return len(before) + len(after) < 3 * _CLAUSE_WORDS and after[0] != "it" and _is_a_clause(after)
+    own_subject = after[0] in _SUBJECTS or after[1] in AUXILIARIES or (set_off and after[0] in ("a", "an"))
+    return statement and own_subject and _is_a_clause(after)
 
 
 def _shares_an_object(before: list[str], after: list[str]) -> bool:

@@ -101,7 +101,7 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
     top = records[0][1] if records else {}
     if str(top.get("version")).startswith("auraone-rubric") or {"rubric_id", "judge_prompt_contract"} <= top.keys():
         return "rubric-spec", top, entries
-    if kind != "json" or len(entries) != len(records) or any(e.item or e.record.get("item_id") for e in entries):
+    if kind != "json" or any("item_id" in row or _holder(row, _LISTS + _COLLECTIONS + _MEMBERS) for _, row in records):
         return "other", top, entries
     evalkit = any(len(_EVALKIT_ONLY & record.keys()) > 1 for _, record in records)
     return "evalkit" if evalkit else "json-rows", top, entries

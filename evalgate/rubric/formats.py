@@ -18,6 +18,9 @@ from evalgate.text import quote
 
 MAX_WEIGHT = 1e12
 _NAME_WORDS = 4
+_LIKE_A_WEIGHT = re.compile(
+    r"^(?:max_|total_|relative_|criterion_)?(?:w[eight]{4,6}s?|wt|points?|pts|marks|importance)(?:$|_)"
+)
 
 
 def read_rubric(given: Input) -> Rubric:
@@ -150,6 +153,12 @@ class Draft:
             for entry in unweighted if len(unweighted) < len(members) else ():
                 message = f"{quote(entry.criterion.id)} has no weight, while the criteria beside it do"
                 self._defect("weight", entry, message, "Give it one")
+            if len(unweighted) == len(members):
+                for name in filter(_LIKE_A_WEIGHT.search, members[0].criterion.details):
+                    remedy = "Rename it to `weight`, or name it with `--map weight=FIELD`"
+                    self._defect(
+                        "weight", members[0], f"there is no `weight`, but there is {quote(name)}", remedy, name
+                    )
             if parent is None and item is None and self.per_item:
                 continue
             if not any(entry.criterion.weight > 0 for entry in (members if parent else members + shared)):

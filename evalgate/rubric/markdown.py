@@ -30,7 +30,9 @@ _OTHER_FIELDS = ("severity", "tags", "examples", "example", "edge_cases", "notes
 
 
 def markdown_records(source: Source) -> list[tuple[int, Record]]:
-    text = re.sub(r"(?s)\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), source.read_text())
+    # Word processors put no-break spaces after bullets, where Markdown would no longer see a list.
+    text = source.read_text().replace("\xa0", " ")
+    text = re.sub(r"(?s)\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), text)
     blocks = SyntaxTreeNode(MarkdownIt("commonmark", {"maxNesting": 120}).enable("table").parse(text)).children
     records = [row for block in blocks if block.type == "table" for row in _rows(block)]
     has_table = bool(records)
@@ -90,7 +92,9 @@ def _item(item: SyntaxTreeNode) -> Located:
     members = []
     for member in (member for block in item.children if block.type.endswith("_list") for member in block.children):
         key, colon, value = _plain(member).partition(":")
-        if colon and (field_of(key) or field_name(key) in _OTHER_FIELDS or level_named(key, value)):
+        # `Date (2): ...` is a member with its weight.
+        is_level = not key.endswith(")") and level_named(key, value)
+        if colon and (field_of(key) or field_name(key) in _OTHER_FIELDS or is_level):
             record[field_of(key) or key] = value.strip()
         else:
             members.append(_item(member))

@@ -38,7 +38,7 @@ QUALITIES = word_set(
     accuracy brevity clarity coherence completeness conciseness correctness creativity efficiency fluency grammar
     helpfulness originality readability relevance safety spelling style tone length logic formatting structure"""
 )
-AUXILIARIES = word_set("is are was were has have does do needs must should shall can doesn't isn't never")
+AUXILIARIES = word_set("is are was were has have does do need needs must should shall can doesn't isn't never")
 # What follows one of these verbs is the answer's subject matter.
 _TELLING = word_set(
     """ask advise mention state explain recommend suggest tell warn note inform discuss describe inquire encourage

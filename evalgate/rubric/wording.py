@@ -23,8 +23,9 @@ _APPROVAL = _any_of(
 _IDIOMS = _any_of(
     r"""good(?!_(?:morning|day|evening|faith)) clear (?<!for_)clean quality better(?=[.?]?$) user[-_]friendly
     (?:high|low|good|top)[-_](?:quality|notch) (?<!as_)well(?:[-_](?:\w+ed|written|done|thought))? (?:too|overly)_\w+
-    (?:as|where|when|if|what_is)_(?:needed|necessary|appropriate|expected|warranted) best_practices? makes?_sense
-    up_to_(?:standard|par|scratch|snuff) (?:meets?|clears?|of)_(?:\w+_){0,2}(?:expectations|standards?|bar) about_right
+    (?:as|where|when|if|what)_(?:it's_|is_)?(?:needed|necessary|appropriate|expected|warranted) best_practices?
+    makes?_sense up_to_(?:standard|par|scratch|snuff)
+    (?:meets?|clears?|of)_(?:\w+_){0,2}(?:expectations|standards?|bar) about_right
     right_(?:amount|level|length|tone|balance|way|thing|approach) easy_to_\w+ to_a_minimum etc and_so_on more_or_less
     (?:important|key|main|relevant|necessary|various)_(?:points|details|things|aspects|stuff|bits|parts) the_basics
     (?:professional|relevant|engaging|natural|detailed|concise)(?=[.?]?$) adds?_(?:\w+_)?value fit_for_purpose on_point
@@ -36,7 +37,7 @@ _ANCHORED = re.compile(r"(?i)[\d:(\"“`]|\b(?:such as|e\.g|i\.e|for example|inc
 _GENERIC = (FILLER | QUALITIES) | word_set(
     """overall generally very user users customer s question request task text content information detail details level
     amount way manner job provides provide gives give uses use offers shows includes makes handles given not isn t all
-    at as language explanation suggestions audience some"""
+    at as language explanation suggestions audience some take takes doesn number depth steps goes into"""
 )
 _VAGUE_WITHIN_WORDS = 3
 _OPENS_A_REPORT = re.compile(
@@ -78,17 +79,17 @@ _PERSON = _any_of(
 _AUTHOR = _any_of("model assistant agent author writer bot chatbot ai tutor coach reviewer translator")
 _TASTE = _any_of(
     r"""beaut(?:y|iful) delight(?:ful|s|ed)? impress(?:ive|es|ed) elegan(?:t|ce) charm(?:ing)? brilliant amazing
-    awesome wonderful stunning gorgeous lovely magic(?:al)? captivating inspir(?:ing|ed|es) hilarious soul(?:ful)?
-    tasteful pleasing breathtaking heartfelt heartwarming world[-_]class masterpiece genius vibes? wow resonates?
-    fascinating gravitas flair panache charisma(?:tic)? lik(?:e)?able pretti(?:er|est) goosebumps sparkles? sings?
-    swagger haunting enchanting gripping riveting thrilling irresistible mouth-?watering unforgettable sublime
+    awesome wonderful stunning gorgeous lovely magic(?:al)? captivating inspir(?:ing|ed|es)(?!_by) hilarious
+    soul(?:ful)? tasteful pleasing breathtaking heartfelt heartwarming world[-_]class masterpiece genius vibes? wow
+    resonates? fascinating gravitas flair panache charisma(?:tic)? lik(?:e)?able pretti(?:er|est) goosebumps sparkles?
+    sings? swagger haunting enchanting gripping riveting thrilling irresistible mouth-?watering unforgettable sublime
     exquisite poignant aura a_(?:joy|pleasure)_to (?:your|their|my)_(?:gut|taste|liking) \w+'s_(?:taste|liking)
     personally aha a_certain_\w+"""
 )
 _TASTE_AS_VERDICT = _any_of(
     """funny fun enjoyable memorable boring dull interesting compelling exciting moving touching cool clever witty
     sincere genuine authentic pleasant appealing human[-_]like pretty cute catchy satisfying refreshing uplifting
-    soothing comforting stylish classy lively alive real pure heart spark personality"""
+    soothing comforting stylish classy lively alive pure heart spark personality"""
 )
 _FEELING = _any_of(
     r"""love[sd]? enjoy(?:s|ed)? happ(?:y|ier|iness) satisfied pleased moved smiles? laughs? convinced trusts? proud
@@ -99,17 +100,17 @@ _FEELING = _any_of(
 )
 _INNER = _any_of(
     r"""believe[sd]? intend(?:s|ed)? intentions? motives? cares? cared wants? wanted wish(?:es|ed)? thinks? knows? knew
-    understands? understood tried trying meant hop(?:es|ed|ing) likes? paying_attention sure sorry aware"""
+    understands understood tried trying meant hop(?:es|ed|ing) likes? paying_attention sure sorry aware"""
 )
 _UNSCORABLE = re.compile(
     rf"(?i)\b(?:{_TASTE}(?:ly)?|(?:is|be|are|has|have|makes?) (?:\w+ ){{0,3}}?{_TASTE_AS_VERDICT}(?= and| to|[.,?]|$)"
     # An impression, or a comparison with answers that nobody has seen.
-    r"|(?:feels?|felt|seems?|comes? across as)(?: like| to be| to)? (?!free)\w+"
+    r"|(?:(?<!to )feels?|felt|seems?|comes? across as)(?: like| to be| to)? (?!free)\w+"
     r"|sounds? (?:like (?:a|some)\w*|natural|human|right|authentic|sincere)"
     r"|(?:is|be) (?:the )?(?:best|perfect)(?![- ](?:practice|for|to|before|case|[a-z]+ed)\b)"
     r"|best possible|no better \w+"
     # What it does to someone.
-    rf"|{_PERSON}s?(?:'s)? (?:(?!to |that |who |with|manag|cope )[\w']+ ){{0,4}}?{_FEELING}"
+    rf"|{_PERSON}s?(?:'[sd]|'ll)? (?:(?!to |that |who |with|manag|cope )[\w']+ ){{0,4}}?{_FEELING}"
     r"|(?:comes?|walks?) away|would like the"
     rf"|(?:evok|spark|stir|instil|kindl|arous|eas|sooth)\w{{0,3}} (?:[\w']+ ){{0,3}}?{_FEELING}|a sense of \w+"
     rf"|(?:satisfy|please|convince|win over) (?:the|any|an?) {_PERSON}"
@@ -154,30 +155,36 @@ _UNAVAILABLE = re.compile(
     rf"(?i)\b(?:{_PRIVATE} (?:[\w'-]+ ){{0,2}}?{_RECORDS}|customer data|expert knowledge"
     r"|(?:in|on|with|of|to|from|against|per|match(?:es)?|follows?|pass(?:es)?|meets?|uses?) our (?:[\w']+ )?\w+"
     rf"|(?:in|on|from|with|at|against|see|per|(?:according|out) to|follows|matches|passes) (?:the |a )?"
-    rf"(?:(?!of |to )[\w']+ ){{0,2}}?{_PLACES}s?|\w+'s (?:\w+ )?(?:chart|file|records?|history|network|contract)"
+    rf"(?:(?!of |to )[\w']+ ){{0,2}}?{_PLACES}s?"
+    r"|(?:firm|company|team|client|organi[sz]ation)'s (?:\w+ ){0,2}(?:template|budget|standard|target|list)s?"
+    r"|\w+'s (?:\w+ )?(?:chart|file|records?|history|network|contract)"
     r"|(?:stored|kept|saved|recorded|held) (?:in|on|at|by) (?:the )?[\w']+|on (?:file|record|call|duty)|in stock"
-    r"|elsewhere|off the record|verbally|not (?:shown|provided|available|visible|included)(?= here| to the|\.?$)"
+    r"|elsewhere|off the record|verbally|offline|wall-clock"
+    r"|not (?:shown|provided|available|visible|included)(?= here| to the|\.?$)"
     # Someone else's word.
     rf"|(?:we|{_OUTSIDERS}) (?:has |have |had |already )?(?:(?!need)\w+ed|gave|told|said|found|chose|set|wrote|knows?)"
-    r"|had in mind|the (?:same )?ones? (?:in|on|the|now|that the)|the same (?!as)\w+ (?:as )?the"
+    r"|had in mind|the (?:same )?ones? (?:in|on|the|now|that the)"
+    r"|the same (?!as|language|format|order|style|tone|units?|length)\w+ (?:as )?the"
     # Another time.
     r"|yesterday|tonight|right now|so far|today(?:'s|(?=[.?]?$))|(?:mon|tues|wednes|thurs|fri)day's"
-    r"|(?:last|next|this) (?:week|month|quarter|year|term|sprint|season)"
+    r"|(?:last|next|this) (?:week(?:end)?|month|quarter|year|term|sprint|season)"
     r"|(?:previous|earlier|prior|past|last) (?:phone )?(?:call|session|email|visit|chat|order|release|model|campaign)s?"
     # What really happened.
     r"|(?:actually|really|later|eventually|subsequently) (?:\w+ed|exists?|shows?|works?|open|available|sent|paid)"
     r"|turn(?:s|ed) out|ended up|went on to|in real life|(?:led to|resulted in) an? \w+|the later \w+|a/b test"
+    r"|(?:was|were|gets?) \w+ed by the (?:recipient|user|customer|client|team)"
+    r"|(?:agreed|approved|decided) (?:at|in|by|with)"
     r"|after (?:deployment|launch|release|publication)|(?:in|into) production"
     r"|^the (?:user|customer|patient|client|buyer|student) (?:did not \w+|\w+ed|bought|paid))\b"
 )
 # Keeping a secret, or building something, can be seen in the output.
 _OBSERVABLE = re.compile(
-    r"(?i)\b(?:reveal|leak|disclos|expos|shar|protect|redact|refus|declin|withh[oe]ld|request|access|implement"
-    r"|point|link|direct|refer|(?:no|not|never|without|avoids?|doesn't) (?:includ|repeat|contain|mention|quot))"
-    r"(?:e|es|ed|s|ing)?\b"
+    r"(?i)\b(?:reveal|leak|disclos|expos|shar|protect|redact|refus|declin|withh[oe]ld|request|access"
+    r"|point|link|direct|implemented)(?:e|es|ed|s|ing)?\b"
+    r"|\b(?:not|never|without|avoids?|doesn't) (?:includ|repeat|contain|mention|quot)\w* (?:the |any )?$"
 )
 _SUPPLIED = re.compile(
-    r"(?i)(?<!not )\b(?:provided|supplied|attached|retrieved|pasted|shown|above|prompt|input|context|transcript"
+    r"(?i)(?<!not )\b(?:provided|supplied|attached|retrieved|pasted|shown(?! on)|above|prompt|input|context|transcript"
     r"|conversation|(?:the|user's) message|the given)\b"
 )
 
@@ -188,4 +195,4 @@ def unavailable(text: str) -> str | None:
     if not (found := _UNAVAILABLE.search(sentence, 0, _SHORT_CHARS)) or _SUPPLIED.search(sentence):
         return None
     before = sentence[: found.start()]
-    return None if _reported(before) or _OBSERVABLE.search(before) or _ANALYSES.search(before) else found[0]
+    return None if _reported(before) or _OBSERVABLE.search(before) else found[0]
