@@ -56,7 +56,7 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
-    helpers = {"plot": plot, "figure_columns": _figure_columns, "is_wide": _is_wide}
+    helpers: dict[str, object] = {"plot": plot, "figure_columns": _figure_columns, "is_wide": _is_wide}
     return environment.get_template(
         "document.html.jinja", globals=helpers | {"most": MOST_ROWS, "version": __version__}
     )

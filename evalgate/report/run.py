@@ -1,0 +1,185 @@
+"""A run on its own, with no baseline to judge it by."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from statistics import fmean, median
+from typing import Any, NamedTuple
+
+from evalgate.files.write import canonical
+from evalgate.gate.load import Loaded
+from evalgate.gate.results import CRASH, FAIL, NOT_RUN, PASS, Results
+from evalgate.redact import Redactor
+from evalgate.report import v1
+from evalgate.report.document import Block, Chart, Heading, Paragraph, Point, Table, figure, shorten
+from evalgate.report.junit import Check, Outcome, labelled
+from evalgate.report.part import Part
+from evalgate.report.scores import _distribution
+from evalgate.report.verdict import trial_summary
+from evalgate.run import Row
+from evalgate.stats.intervals import wilson
+from evalgate.text import count, quote
+
+_DETAILED = 200
+_SLICES = 40
+_TEXT_CHARS = 400
+# The worst first.
+_STATES: dict[str, Outcome] = {
+    "crashed": "error",
+    "failed": "failure",
+    "flaky": "failure",
+    "unscored": "skipped",
+    "passed": None,
+}
+
+
+class _Case(NamedTuple):
+    id: str
+    state: str
+    letters: str
+    mean: float | None
+
+
+def run_part(loaded: Loaded, redactor: Redactor) -> Part:
+    results, order = loaded.results, list(_STATES)
+    means = results.means()
+    cases = [_Case(id, _state(letters), letters, means[id]) for id, letters in sorted(results.outcomes.items())]
+    short = sorted(
+        (case for case in cases if case.state != "passed"), key=lambda c: (order.index(c.state), c.mean or 0)
+    )
+    states = Counter(case.state for case in cases)
+    others = ", ".join(f"{states[state]:,} {state}" for state in order[:-1] if states[state])
+    scores = [case.mean for case in cases if case.mean is not None]
+    slices = {"Criterion": _criterion_means(results), "Tag": _tag_means(results, means)}
+    report = v1.Report(
+        title="Run",
+        decision=v1.UNDECIDED,
+        summary=v1.Summary(
+            f"{states['passed']:,} of {count(len(cases), 'case')} passed" + (f"; {others}." if others else "."),
+            list(_metrics(results, states["passed"], scores)),
+        ),
+        findings=[
+            v1.Finding(
+                f"{case.state}-{case.id}",
+                f"{quote(case.id)}: {case.state}",
+                "warning" if case.state in ("crashed", "unscored") else "review",
+                trial_summary(case.letters, case.mean),
+                evidence_refs=[f"case-{case.id}"],
+            )
+            for case in short
+        ],
+        evidence=[
+            v1.Evidence(
+                f"case-{case.id}", f"Case {quote(case.id)}", "case", {"trials": case.letters, "score": case.mean}
+            )
+            for case in cases
+        ],
+        sections={
+            "score_breakdown": {by.lower(): found for by, found in slices.items() if found},
+            "limitations": list(_limitations(results)),
+        },
+    )
+    texts = _texts(loaded.rows, {case.id for case in short[:_DETAILED]}, redactor)
+    evidence = [_distribution(scores)] if scores else []
+    checks = [
+        Check(c.id, _STATES[c.state], c.state, trial_summary(c.letters, c.mean), labelled(texts.get(c.id, {})))
+        for c in cases
+    ]
+    blocks = [*evidence, *chain.from_iterable(_slice_blocks(by, found) for by, found in slices.items() if found)]
+    return Part(report, _case_blocks(short, texts, bool(results.scores)), blocks, [("run", checks)])
+
+
+def _state(letters: str) -> str:
+    if CRASH in letters or FAIL in letters:
+        return "flaky" if PASS in letters else "failed" if FAIL in letters else "crashed"
+    return "passed" if PASS in letters else "unscored"
+
+
+def _metrics(results: Results, passed: int, scores: list[float]) -> Iterator[v1.Metric]:
+    yield v1.Metric("cases", "Cases", len(results.outcomes))
+    yield v1.Metric("trials", "Trials", sum(len(letters.replace(NOT_RUN, "")) for letters in results.outcomes.values()))
+    if scores:
+        # The interval takes the cases to be independent, which those of a group are not.
+        interval = None if results.groups else wilson(passed, len(scores))
+        detail = f"; 95% interval {interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
+        yield v1.Metric(
+            "pass-rate", "Pass rate", round(passed / len(scores), 6), f"Scored cases that never fail{detail}"
+        )
+        yield v1.Metric("average-score", "Average score", round(fmean(scores), 6), "Over scored cases; a crash is 0")
+    if latency := list(chain.from_iterable(results.latency.values())):
+        yield v1.Metric("median-latency", "Median latency", round(median(latency), 6), "Seconds a trial")
+    if cost := list(chain.from_iterable(results.cost.values())):
+        yield v1.Metric("mean-cost", "Mean cost", round(fmean(cost), 9), "A trial")
+
+
+def _limitations(results: Results) -> Iterator[str]:
+    yield "There is no baseline, so nothing here shows a regression. `evalgate gate` compares two runs."
+    if results.pass_threshold is not None:
+        yield f"The file gives no verdicts, so a trial passes at a score of {results.pass_threshold:g}."
+    if all(len(letters) == 1 for letters in results.outcomes.values()):
+        yield "Each case ran once, so a flaky case looks like any other."
+
+
+def _criterion_means(results: Results) -> dict[str, dict[str, float]]:
+    found = defaultdict(list)
+    for criteria in results.criteria.values():
+        for name, trials in criteria.items():
+            if known := [score for score in trials if score is not None]:
+                found[name].append(fmean(known))
+    return _lowest_first(found)
+
+
+def _tag_means(results: Results, means: dict[str, float | None]) -> dict[str, dict[str, float]]:
+    found = defaultdict(list)
+    for case, tags in results.tags.items():
+        if (mean := means[case]) is not None:
+            for tag in tags:
+                found[tag].append(mean)
+    return _lowest_first(found)
+
+
+def _lowest_first(found: dict[str, list[float]]) -> dict[str, dict[str, float]]:
+    ranked = sorted((round(fmean(scores), 6), name, len(scores)) for name, scores in found.items())
+    return {name: {"mean": mean, "cases": cases} for mean, name, cases in ranked}
+
+
+def _slice_blocks(by: str, found: dict[str, dict[str, float]]) -> list[Block]:
+    shown = list(found.items())[:_SLICES]
+    rows = [[quote(name), f"{figures['cases']:,}", figure(figures["mean"])] for name, figures in shown]
+    return [
+        Heading(f"By {by.lower()}, lowest first"),
+        Chart("bars", "Mean score", {"": [Point(quote(name), figures["mean"]) for name, figures in shown]}),
+        Table([by, "Cases", "Mean"], rows, len(found) - len(shown)),
+    ]
+
+
+def _texts(runs: Sequence[Sequence[Row]], ids: set[str], redactor: Redactor) -> dict[str, dict[str, str]]:
+    """What was asked and answered in each case's worst trial."""
+
+    def badness(row: Row) -> tuple[bool, bool, float, bytes]:
+        return not row.error, row.passed is not False, 2 if row.score is None else row.score, canonical(row)
+
+    def text(value: Any) -> str:
+        value = redactor.value(value)
+        return "" if value is None else shorten(value if isinstance(value, str) else quote(value)[1:-1], _TEXT_CHARS)
+
+    best_first = sorted((row for row in chain(*runs) if row.id in ids), key=badness, reverse=True)
+    return {
+        id: {"Input": text(row.input), "Expected": text(row.expected), "Output": text(row.error or row.output)}
+        for id, row in {row.id: row for row in best_first}.items()
+    }
+
+
+def _case_blocks(short: list[_Case], texts: dict[str, dict[str, str]], graded: bool) -> list[Block]:
+    if not short:
+        return [Paragraph("Every case passed.")]
+    columns = [name for name in ("Input", "Expected", "Output") if any(own[name] for own in texts.values())]
+    rows = [
+        [
+            quote(case.id),
+            trial_summary(case.letters, case.mean if graded else None),
+            *(quote(text) if (text := texts.get(case.id, {}).get(name)) else "" for name in columns),
+        ]
+        for case in short[:_DETAILED]
+    ]
+    return [Table(["Case", "Result", *columns], rows, len(short) - len(rows))]
