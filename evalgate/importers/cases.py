@@ -12,8 +12,8 @@ from evalgate.errors import EvalgateError
 from evalgate.files import values
 from evalgate.files.rows import to_model, to_row
 from evalgate.files.source import ABSENT, Record, Source, dig
+from evalgate.files.values import to_error
 from evalgate.files.write import digest
-from evalgate.importers.plain import to_error
 from evalgate.run import Row
 from evalgate.text import quote
 

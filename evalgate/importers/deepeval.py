@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from evalgate.files.source import Record, Source
+from evalgate.files.values import to_error
 from evalgate.importers.cases import Case, Records, amount, fraction, mean, number, own_id, parse
-from evalgate.importers.plain import to_error
 from evalgate.importers.pytest_names import TestName, read_names
 from evalgate.run import Row
 

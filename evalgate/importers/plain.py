@@ -3,26 +3,16 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import Any
 
-from evalgate.files import values
 from evalgate.files.records import Batch, field_name
-from evalgate.files.rows import _unwrapped, column_names, typed_batches
+from evalgate.files.rows import column_names, typed_batches, unwrapped
 from evalgate.files.source import Record, Source
-from evalgate.files.write import canonical
+from evalgate.files.values import to_error
 from evalgate.run import Row
 from evalgate.text import quote, quote_some
 
 _RESULT_FIELDS = {"score", "passed", "error"}
 _LABEL_KEYS = {"criterion_id", "reviewer_id", "annotator_id", "judge_id"}
-_NO_ERROR = values.BLANKS | {"false", "no", "0", "0.0", "nan", "{}", "[]"}
-
-
-def to_error(value: Any) -> str | None:
-    """Harnesses and spreadsheets have many ways to write that there was no error, and some write one as an object."""
-    if not value or str(value).strip().lower() in _NO_ERROR:
-        return None
-    return value if isinstance(value, str) else canonical(value).decode()
 
 
 def is_plain(source: Source, batch: Batch) -> bool:
@@ -58,7 +48,7 @@ def plain_rows(source: Source, batches: Iterable[Batch], allow_unscored: bool) -
 
 
 def _prepared(source: Source, batch: Batch) -> Batch:
-    batch = _unwrapped(batch, Row)
+    batch = unwrapped(batch, Row)
     return batch._replace(records=source.fields.apply(batch.records))
 
 

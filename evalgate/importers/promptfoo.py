@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalgate.files.source import Record, Source, dig
+from evalgate.files.values import to_error
 from evalgate.importers.cases import Case, Records, amount, fraction, number, own_id, parse
-from evalgate.importers.plain import to_error
 from evalgate.run import Row
 from evalgate.text import quote
 

@@ -32,7 +32,8 @@ def read_names(names: Sequence[str]) -> list[TestName]:
         positions = _positions({rest for rest, _ in repeats.values()})
         for given, (rest, repeat) in repeats.items():
             kept = "-".join(part for part in rest.split("-") if part not in positions)
-            read[f"{function}[{given}]"] = TestName(f"{function}[{kept}]" if kept else function, kept != rest, repeat)
+            stable = f"{function}[{kept}]" if kept or not given else function
+            read[f"{function}[{given}]"] = TestName(stable, kept != rest, repeat)
     return [read.get(name) or TestName(name) for name in names]
 
 
@@ -40,7 +41,7 @@ def _repeats(parameters: set[str]) -> dict[str, tuple[str, int]]:
     """pytest-repeat ends each name in `-1-3`, `-2-3` and `-3-3`."""
     found = [match for given in parameters if (match := _REPEAT.fullmatch(given))]
     totals, numbers = {int(match[3]) for match in found}, {int(match[2]) for match in found}
-    if len(found) == len(parameters) and len(totals) == 1 and numbers == set(range(1, max(totals) + 1)) != {1}:
+    if len(found) == len(parameters) and totals == {len(numbers)} == {max(numbers)} != {1}:
         return {match[0]: (match[1] or "", int(match[2])) for match in found}
     return {given: (given, 0) for given in parameters}
 

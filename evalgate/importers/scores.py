@@ -7,8 +7,8 @@ import msgspec
 
 from evalgate.files.rows import Fraction, Id, to_row
 from evalgate.files.source import Record, Source
+from evalgate.files.values import to_error
 from evalgate.importers.cases import Case, Records, number, parse
-from evalgate.importers.plain import to_error
 from evalgate.run import Row
 
 _NOT_SCORERS = ("id", "mean", "trial", "error")
