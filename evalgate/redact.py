@@ -11,6 +11,7 @@ _PLACEHOLDER = r"(\[redacted-[a-z]+-[0-9a-f]{12}\])"
 _START = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
 _LETTERS = r"A-Za-z0-9\u00c0-\u052f"
 _GUESSABLE_CHARS = 20
+_LONG_CHARS = 2000
 
 # What follows the prefixes by which issuers mark their keys.
 _KEY_SHAPES = {
@@ -111,7 +112,7 @@ _SHAPES = {
 _CONTEXTS = (
     _Rule(("@",), r"://[^\s/:@`]{0,200}+:([^\s/`\"]{1,200})@", _is_secret),
     _Rule(("bearer",), r"(?i:bearer)(?: {1,4}|%20)([\w.~+/=-]{5,}[\w=])", _is_credential),
-    _Rule(("authorization",), r"(?i:authorization\W{1,8}(?:basic|token) )([\w.~+/=-]{8,})"),
+    _Rule(("authorization",), r"(?i:authorization[^\w\n]{1,8}(?:basic|token) )([\w.~+/=-]{8,})"),
     _Rule(("basic ",), r"Basic ([A-Za-z0-9+/]{8,}+={0,2})", _is_basic_login),
     # A short word with more words after it is a sentence: "forgot your password: use this link".
     _Rule(_SECRET_HINTS, rf"(?i:{_SECRET_NAMES}){_ASSIGNED}(?!(?<=: )[A-Za-z]{{1,6}} [a-z]){_VALUE}", _is_secret, ":="),
@@ -216,12 +217,15 @@ class Redactor:
     def _spans(self, text: str, rules: list[_Rule]) -> Iterator[tuple[int, int]]:
         for pattern in self._patterns:
             yield from (found.span() for found in pattern.finditer(text))
-        lower = text.lower()
+        has = _finder(lower := _lower(text))
         for rule in rules:
-            if any(map(lower.__contains__, rule.needs)):
-                for found in _compiled(rule.pattern).finditer(text):
-                    if found.lastindex and rule.accept(found[found.lastindex]):
-                        yield found.span(found.lastindex)
+            if any(map(has, rule.needs)):
+                whole = len(text) < _LONG_CHARS or rule is _SHAPES["privatekey"]
+                lines = [(0, len(text))] if whole else _lines(_digits(lower) if rule is _CARD else lower, rule.hints)
+                for start, end in lines:
+                    for found in _compiled(rule.pattern).finditer(text, start, end):
+                        if found.lastindex and rule.accept(found[found.lastindex]):
+                            yield found.span(found.lastindex)
 
     def _allowed(self, value: str) -> bool:
         return any(pattern.fullmatch(value) for pattern in self._allow)
@@ -229,16 +233,40 @@ class Redactor:
 
 def _hinted(text: str) -> list[_Rule]:
     """The rules worth trying. Looking for fixed words is many times quicker than any pattern."""
-    lower, content = text.lower(), text.encode("ascii", "replace")
-    found = [hint for hint in _WORD_HINTS if hint in lower]
-    rules = list(_rules_for(*found)) if found else []
+    has = _finder(lower := _lower(text))
+    rules = list(_rules_for(*filter(has, _WORD_HINTS)))
     # Only a long word can be a key, which saves looking for each issuer's prefix.
-    if content.translate(_WORDS_ALIKE).find(b"a" * 15) >= 0:
-        rules += [rule for rule in _LONG_RULES if any(map(lower.__contains__, rule.hints))]
-    digits = content.translate(_DIGITS_ALIKE).decode()
-    if "0000" in digits and any(map(digits.__contains__, _CARD.hints)):
+    if "a" * 15 in lower.encode().translate(_WORDS_ALIKE).decode():
+        rules += [rule for rule in _LONG_RULES if any(map(has, rule.hints))]
+    if "0000" in (digits := _digits(lower)) and any(map(digits.__contains__, _CARD.hints)):
         rules.append(_CARD)
     return rules
+
+
+def _lower(text: str) -> str:
+    """In ASCII, with every character in its place."""
+    return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
+
+
+def _digits(lower: str) -> str:
+    return lower.encode().translate(_DIGITS_ALIKE).decode()
+
+
+def _finder(text: str) -> Callable[[str], bool]:
+    """In a long text, one absent letter rules a word out far sooner than a search for the word."""
+    has = text.__contains__
+    return has if len(text) < _LONG_CHARS else lambda word: all(map(has, word)) and has(word)
+
+
+def _lines(text: str, hints: Sequence[str]) -> set[tuple[int, int]]:
+    """The start and end of each line that has a hint."""
+    lines = set()
+    for hint in filter(_finder(text), hints):
+        end = 0
+        while (at := text.find(hint, end)) >= 0:
+            end = text.find("\n", at) % (len(text) + 1)
+            lines.add((text.rfind("\n", 0, at) + 1, end))
+    return lines
 
 
 @lru_cache(maxsize=256)

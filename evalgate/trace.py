@@ -9,11 +9,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from evalgate.files.rows import Amount, Finite, Fraction, Id
+from evalgate.files.write import canonical
 
 Severity = Literal["critical", "high", "medium", "low", "info"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low", "info")
 DEFAULT_ENTRYPOINT = "default"
 GOLDEN = "golden"
+_WHOLE_NUMBERS = msgspec.json.Decoder(float_hook=lambda text: int(text[:-2]) if text.endswith(".0") else float(text))
 
 # Each kind of check, with the other keys that it takes.
 CHECK_KINDS = {
@@ -151,6 +153,12 @@ def embedded_json(value: Any) -> Any:
         except msgspec.DecodeError:
             pass
     return value
+
+
+def content(value: Any) -> bytes:
+    """The same bytes for values that are equal as JSON, whichever program wrote `1` and whichever `1.0`."""
+    written = canonical(value)
+    return msgspec.json.encode(_WHOLE_NUMBERS.decode(written)) if written.find(b".0") >= 0 else written
 
 
 def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:

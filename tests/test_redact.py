@@ -16,7 +16,11 @@ redact = Redactor()
 
 
 @pytest.mark.parametrize("kind", SECRETS)
-@pytest.mark.parametrize("around", ["{}", "Use {}, thanks.", "`{}`", "请用{} 谢谢", "({})", "line\n{}\nline"])
+@pytest.mark.parametrize(
+    "around",
+    ["{}", "Use {}, thanks.", "`{}`", "请用{} 谢谢", "({})", "line\n{}\nline", "É line\n" * 400 + "{}"],
+    ids=range(7),
+)
 def test_a_secret_of_each_kind_goes(kind, around):
     text, secret = SECRETS[kind]
     redacted = redact.text(around.format(text))

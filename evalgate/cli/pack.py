@@ -231,7 +231,7 @@ def replay(call: Call, pack: str, function: str | None, program: str | None, tri
     from evalgate.files.write import to_json, to_jsonl
     from evalgate.pack.model import read_pack
     from evalgate.pack.replay import command_words, replay
-    from evalgate.report.pack import replay_lines
+    from evalgate.report.pack import needs_expectation, replay_lines
 
     if (function is None) == (program is None):
         raise click.UsageError("give either --call MODULE:FUNCTION or --command COMMAND")
@@ -244,6 +244,8 @@ def replay(call: Call, pack: str, function: str | None, program: str | None, tri
     call.write((to_json if call.format == "json" else to_jsonl)(rows))
     for line in replay_lines(rows):
         say(line)
+    if needing := needs_expectation(loaded):
+        say(needing, "yellow")
 
 
 COMMANDS = [compile_, ingest, inspect, replay]

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from evalgate.files.source import ABSENT, Record, dig
+from evalgate.files.source import Record
 from evalgate.importers.chat import find_messages, read_conversation
-from evalgate.trace import DEFAULT_ENTRYPOINT, Step, Trace, embedded_json
+from evalgate.trace import DEFAULT_ENTRYPOINT, Step, Trace
 
 Kind = Literal["agent", "chain", "model", "tool", "other"]
 
@@ -49,13 +49,6 @@ def nanoseconds(time: int | str | None) -> int:
         return int(time or 0)
     moment = datetime.fromisoformat(time)
     return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1e6) * 1000
-
-
-def span_field(fields: Record, path: str) -> Any:
-    """The value at a path, which may lead into an attribute that holds JSON text."""
-    if (found := dig(fields, path)) is not ABSENT:
-        return embedded_json(found)
-    return dig({key: embedded_json(value) for key, value in fields.items() if path.startswith(key)}, path)
 
 
 def outermost_first(spans: Iterable[Span]) -> list[Span]:

@@ -9,7 +9,7 @@ from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
 from evalgate.files.records import Batch, field_name
 from evalgate.files.rows import Amount, Id, column_names, to_row, typed_batches
-from evalgate.files.source import Record, Source
+from evalgate.files.source import ABSENT, FieldMap, Record, Source, dig
 from evalgate.files.write import canonical
 from evalgate.importers.chat import find_messages, read_conversation
 from evalgate.run import PASS_THRESHOLD
@@ -99,15 +99,19 @@ class RecordReader:
 
     def read(self, batch: Batch, wanted: Collection[str] | None) -> Iterator[Trace | Incident]:
         """Plainly healthy traces are passed over unless their id is `wanted`. None wants them all."""
-        batch = batch._replace(records=self.mapping.apply(batch.records))
+        if self.mapping.paths:
+            batch = batch._replace(records=[record | mapped_fields(self.mapping, record) for record in batch.records])
         if wanted is not None and not batch.from_table:
             kept = self._worth_reading(batch.records, wanted)
             batch = Batch([batch.lines[index] for index in kept], [batch.records[index] for index in kept])
         for lines, rows in typed_batches(self.source, [batch], Fields) if batch.records else ():
             for index, (line, fields) in enumerate(zip(lines, rows, strict=True)):
-                if batch.from_table:
-                    for name in ("input", "expected", "actual", "trace"):
-                        setattr(fields, name, embedded_json(getattr(fields, name)))
+                for name in ("input", "expected", "checks", "actual", "error", "outcome", "steps", "severity", "trace"):
+                    # A data frame's empty cell is NaN.
+                    if (value := getattr(fields, name)) != value:
+                        setattr(fields, name, None)
+                    elif batch.from_table:
+                        setattr(fields, name, embedded_json(value))
                 if fields.incident_id or (fields.severity and (fields.title or fields.trace)):
                     yield self._incident(fields, line)
                 elif _says_what_happened(fields):
@@ -237,6 +241,19 @@ class RecordReader:
 
 _BLANK = Trace(entrypoint=DEFAULT_ENTRYPOINT, outcome="passed")
 COLUMNS = column_names(Fields)
+
+
+def mapped_fields(mapping: FieldMap, record: Record) -> Record:
+    """What `--map` finds in one record or span. A path may lead into JSON text, as attributes often hold it."""
+    found = {}
+    for name, path in mapping.paths.items():
+        if (value := dig(record, path)) is ABSENT and "." in path:
+            value = dig({key: embedded_json(text) for key, text in record.items() if path.startswith(key)}, path)
+        if value is not ABSENT:
+            mapping.found.add(name)
+            if value is not None:
+                found[name] = value
+    return found
 
 
 def read_steps(source: Source, given: Any, line: int | None = None) -> tuple[Step, ...]:

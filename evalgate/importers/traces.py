@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from evalgate.errors import EvalgateError
 from evalgate.files.records import Batch, field_name, peek, read_batches
 from evalgate.files.rows import to_row
-from evalgate.files.source import ABSENT, Input, Record, Source
+from evalgate.files.source import Input, Record, Source
 from evalgate.importers.chat import is_message
 from evalgate.importers.jaeger import JAEGER
 from evalgate.importers.langsmith import LANGSMITH
 from evalgate.importers.otel_sdk import OTEL_SDK
 from evalgate.importers.otlp import OTLP
-from evalgate.importers.spans import Span, SpanFormat, outermost_first, span_field, to_trace
-from evalgate.importers.trace_records import COLUMNS, TRANSCRIPT_KEYS, Fields, RecordReader
+from evalgate.importers.spans import Span, SpanFormat, outermost_first, to_trace
+from evalgate.importers.trace_records import COLUMNS, TRANSCRIPT_KEYS, Fields, RecordReader, mapped_fields
 from evalgate.pack.model import names_a_pack
 from evalgate.text import quote_some
 from evalgate.trace import GOLDEN, Incident, Trace, plain_id
@@ -141,7 +141,7 @@ class _Reading:
         ends: dict[str, int] = {}
         everything, wanted = self.everything, self.wanted
         for position, (source, span_format, batch) in enumerate(_span_batches(files)):
-            mapped = RecordReader(source, self.fail_below) if source.fields.paths else None
+            reader = RecordReader(source, self.fail_below) if source.fields.paths else None
             for line, record in zip(batch.lines, batch.records, strict=True):
                 try:
                     for trace_id, raw in span_format.spans(record):
@@ -150,7 +150,9 @@ class _Reading:
                             or trace_id in ends
                             or trace_id in wanted
                             or everything
-                            or (mapped and _mapped_notable(mapped, _mapped(source, span_format.fields(raw)), line))
+                            or (
+                                reader and _notable(reader, mapped_fields(source.fields, span_format.fields(raw)), line)
+                            )
                         ):
                             ends[trace_id] = position
                 except _MALFORMED as error:
@@ -162,7 +164,9 @@ class _Reading:
                 try:
                     for trace_id, raw in span_format.spans(record):
                         if trace_id in ends:
-                            fields = _mapped(source, span_format.fields(raw)) if source.fields.paths else {}
+                            fields = (
+                                mapped_fields(source.fields, span_format.fields(raw)) if source.fields.paths else {}
+                            )
                             held.setdefault(trace_id, []).append((span_format.read(raw), fields))
                             if ends[trace_id] == position:
                                 complete[trace_id] = line
@@ -213,14 +217,7 @@ def _malformed(source: Source, span_format: SpanFormat, line: int, error: Except
     return source.error(cause, "Export it again, with one format in a file", line)
 
 
-def _mapped(source: Source, fields: Record) -> Record:
-    found = {name: span_field(fields, path) for name, path in source.fields.paths.items()}
-    found = {name: value for name, value in found.items() if value is not ABSENT}
-    source.fields.found.update(found)
-    return {name: value for name, value in found.items() if value is not None}
-
-
-def _mapped_notable(reader: RecordReader, mapped: Record, line: int) -> bool:
+def _notable(reader: RecordReader, mapped: Record, line: int) -> bool:
     if not mapped:
         return False
     trace = reader.trace(to_row(reader.source, line, mapped, Fields), line, _HEALTHY)

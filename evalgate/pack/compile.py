@@ -14,7 +14,7 @@ from evalgate.pack.rubrics import build_rubrics
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 from evalgate.text import quote, quote_some
-from evalgate.trace import DEFAULT_ENTRYPOINT, SEVERITIES, Incident, Severity, Trace
+from evalgate.trace import DEFAULT_ENTRYPOINT, SEVERITIES, Incident, Severity, Trace, content
 
 # Of several origins, a case shows the first here, and takes its recording from it.
 _INCIDENT, _FAILURE, _GOLDEN = range(3)
@@ -85,15 +85,15 @@ class PackBuilder:
     def _add(self, trace: Trace, origin: int, severity: Severity, label: tuple[str, str] | None = None) -> None:
         trace = redact_trace(trace, self._redactor)
         if trace.checks:
-            checks = {canonical(check): check for check in trace.checks}
+            checks = {content(check): check for check in trace.checks}
             trace = replace(trace, checks=tuple(checks[key] for key in sorted(checks)))
         rank = _RANKS[severity]
         draft = _Draft(trace, origin, rank, len(trace.steps), trace.tags, ((rank, *label),) if label else ())
-        content = [trace.entrypoint, trace.input, trace.expected, trace.checks]
+        identity = [trace.entrypoint, trace.input, trace.expected, trace.checks]
         if trace.input in (None, {}) and not _expects(trace):
             # Nothing else tells such failures apart.
-            content.append((label and (label[0] or label[1])) or trace.error or [trace.steps, trace.actual])
-        if (known := self._drafts.setdefault(_case_id(content), draft)) is not draft:
+            identity.append((label and (label[0] or label[1])) or trace.error or [trace.steps, trace.actual])
+        if (known := self._drafts.setdefault(_case_id(identity), draft)) is not draft:
             known.merge(draft)
 
     def pack(self, name: str) -> Pack:
@@ -122,8 +122,8 @@ def _incident_traces(incident: Incident) -> Iterator[Trace]:
         yield replace(trace, tags=tuple(sorted({*trace.tags, *said.tags})), **changes)
 
 
-def _case_id(content: list[Any]) -> str:
-    return "case-" + digest(content)
+def _case_id(identity: list[Any]) -> str:
+    return "case-" + digest(msgspec.Raw(content(identity)))
 
 
 def _expects(trace: Trace) -> bool:
@@ -132,7 +132,10 @@ def _expects(trace: Trace) -> bool:
 
 def _recording(draft: _Draft) -> tuple[int, bytes]:
     """The longest recording offers a replay the most."""
-    return -len(draft.trace.steps), canonical([draft.trace.steps, draft.trace.actual, draft.trace.error])
+    trace = draft.trace
+    return -len(trace.steps), canonical(
+        [trace.steps, trace.actual, trace.error, trace.input, trace.expected, trace.checks]
+    )
 
 
 def _finished(case_id: str, draft: _Draft) -> tuple[Case, Fixture]:

@@ -4,8 +4,8 @@ import os
 
 import msgspec
 
-from evalgate.files.write import canonical
 from evalgate.pack.model import Pack, read_pack
+from evalgate.trace import content
 
 _SETTINGS = ("name", "policy")
 _DERIVED = ("schema", "pack_id", "entrypoints", "rubrics", "fixtures", "gate")
@@ -28,7 +28,7 @@ def pack_drift(committed: Pack, fresh: Pack) -> Drift:
     drift = Drift(sorted(new.keys() - old.keys()), sorted(old.keys() - new.keys()), changed)
     # What follows from the cases is no news once they differ.
     parts = _SETTINGS if drift else _SETTINGS + _DERIVED
-    drift.changed += [part for part in parts if canonical(getattr(committed, part)) != canonical(getattr(fresh, part))]
+    drift.changed += [part for part in parts if content(getattr(committed, part)) != content(getattr(fresh, part))]
     return drift
 
 
@@ -41,4 +41,4 @@ def file_drift(path: str, fresh: Pack) -> Drift:
 
 def _contents(pack: Pack) -> dict[str, bytes]:
     fixtures = {fixture.case_id: fixture for fixture in pack.fixtures}
-    return {case.case_id: canonical([case, fixtures.get(case.case_id)]) for case in pack.cases}
+    return {case.case_id: content([case, fixtures.get(case.case_id)]) for case in pack.cases}

@@ -14,7 +14,7 @@ from evalgate.pack.model import Case, Pack
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 from evalgate.run import Row
-from evalgate.trace import Trace
+from evalgate.trace import Trace, content
 
 _CASE_ID = re.compile(r"\bcase-[0-9a-f]{12}\b")
 
@@ -66,12 +66,12 @@ def _trace_rows(sources: Sequence[Source], pack: Pack, checker: Checker, redacto
     by_input: dict[bytes, list[Case]] = {}
     for case in pack.cases:
         if case.given is not None:
-            by_input.setdefault(canonical([case.entrypoint, case.given]), []).append(case)
+            by_input.setdefault(content([case.entrypoint, case.given]), []).append(case)
     for trace in read_traces(sources, everything=True):
         if isinstance(trace, Trace):
             safe = redact_trace(trace, redactor)
             # A pack of EvalOrigin's is not redacted.
-            keys = {canonical([view.entrypoint, view.input]) for view in (trace, safe)}
+            keys = {content([view.entrypoint, view.input]) for view in (trace, safe)}
             for case in (case for key in keys for case in by_input.get(key, ())):
                 if trace.failed and trace.error:
                     row = checker.crashed(case, trace.error, trace.steps)

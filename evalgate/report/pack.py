@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from evalgate.pack.model import Case, Pack
     from evalgate.run import Row
 
-_DRIFTED_IDS = 100
+_DRIFTED_IDS = 50
 
 
 def pack_document(pack: Pack) -> Document:

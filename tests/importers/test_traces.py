@@ -101,6 +101,12 @@ def test_ids_pair_whatever_their_encoding(write):
         assert (trace.trace_id, trace.failed, len(trace.steps)) == (f"{0xABC:032x}", True, 1)
 
 
+def test_otlp_with_the_protocols_own_field_names():
+    dump = json.dumps(otlp(agent(1, error="boom"), tool(2, 1)))
+    snake = re.sub(r'"(\w+)":', lambda key: re.sub("([A-Z])", r"_\1", key[0]).lower(), dump)
+    assert kept([json.loads(snake)]) == kept([json.loads(dump)]) != []
+
+
 @pytest.mark.parametrize(
     ("spans", "error"),
     [
@@ -224,6 +230,7 @@ def test_repeated_call_ids_each_get_their_own_result():
         ({"outcome": "passed", "steps": [{"op": "a", "status": "error"}]}, False),
         ({"status": "error"}, True),
         ({"error": "boom"}, True),
+        ({"error": float("nan")}, False),
         ({"reward": 0.5}, True),
         ({"reward": 1}, False),
         ({"passed": False}, True),

@@ -50,6 +50,10 @@ def test_repeats_are_one_case_with_the_highest_severity_and_every_incident():
     assert (case.severity, case.incidents, case.title) == ("critical", ("INC-1", "INC-2"), "Bad")
 
 
+def test_a_whole_number_is_the_same_with_or_without_its_point():
+    assert len(compile_pack([failure({"n": 1}, expected=[2.0]), failure({"n": 1.0}, expected=[2])]).cases) == 1
+
+
 def test_different_failures_stay_different():
     records = [failure(1, trace_id="same"), failure(2, trace_id="same"), failure(2, expected=0), failure(True)]
     records += [failure(None, error="a"), failure(None, error="b"), incident(1, None), incident(2, None)]
