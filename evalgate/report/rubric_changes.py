@@ -2,11 +2,12 @@
 
 from evalgate.qa.weights import Calibration
 from evalgate.report.document import Block, Bullets, Chart, Document, Heading, Paragraph, Point, Table, figure
+from evalgate.report.scores import RESULTS
 from evalgate.rubric.diff import Flip, RubricDiff, describe
+from evalgate.score.cases import named
 from evalgate.text import count, quote, quote_some
 
 _SHOWN = 50
-_RESULTS = {True: "pass", False: "fail", None: "unscored"}
 
 
 def diff_document(diff: RubricDiff) -> Document:
@@ -39,9 +40,9 @@ def _flips(flips: list[Flip]) -> list[Block]:
         return [Paragraph("With these labels, no output's result changes.")]
     rows = [
         (
-            quote(flip.output_id) + ("" if flip.trial is None else f" trial {flip.trial}"),
-            f"{_RESULTS[flip.old_passed]} {figure(flip.old_score)}",
-            f"{_RESULTS[flip.new_passed]} {figure(flip.new_score)}",
+            named((flip.output_id, flip.trial)),
+            f"{RESULTS[flip.old_passed]} {figure(flip.old_score)}",
+            f"{RESULTS[flip.new_passed]} {figure(flip.new_score)}",
             quote_some(flip.missing_criteria, 3) or "none",
         )
         for flip in sorted(flips, key=lambda flip: not flip.old_passed)

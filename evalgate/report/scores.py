@@ -10,10 +10,13 @@ import msgspec
 
 from evalgate.files.write import to_csv, to_json
 from evalgate.report.document import Block, Chart, Document, Heading, Paragraph, Point, Table, Tone, figure
+from evalgate.score.cases import named
 from evalgate.text import count, quote, quote_some
 
 if TYPE_CHECKING:
     from evalgate.score.labels import LabelScores, OutputScore
+
+RESULTS = {True: "pass", False: "fail", None: "unscored"}
 
 _SHOWN = 20
 _BINS = 10
@@ -47,9 +50,9 @@ def labels_document(result: "LabelScores | Mapping[str, Any]") -> Document:
     lowest = nsmallest(_SHOWN, outputs, key=lambda output: (not output.missing_criteria, output.score or 0))
     rows = [
         (
-            quote(output.output_id) + ("" if output.trial is None else f" trial {output.trial}"),
+            named((output.output_id, output.trial)),
             figure(output.score),
-            "error" if output.error else {True: "pass", False: "fail", None: "unscored"}[output.passed],
+            "error" if output.error else RESULTS[output.passed],
             quote_some(output.missing_criteria, 3),
         )
         for output in lowest
@@ -76,14 +79,14 @@ def _criteria(outputs: Sequence["OutputScore"]) -> list[Block]:
     means = {key: fsum(given) / len(given) for key, given in values.items()}
     worst = nsmallest(_SHOWN, means, key=lambda key: 1 - means[key] if key[2] < 0 else means[key])
     names = {key: quote(key[1]) + ("" if key[0] is None else f" of {quote(key[0])}") for key in worst}
-    rows = [(figure(means[key]), f"{key[2]:g}", f"{len(values[key]):,}", names[key]) for key in worst]
+    rows = [(names[key], f"{key[2]:g}", f"{len(values[key]):,}", figure(means[key])) for key in worst]
     points = [Point(names[key], means[key], tone="warn" if key[2] < 0 else "") for key in worst]
     return [
         Heading("Criteria, worst first"),
         Chart("bars", "Mean by criterion", {"mean": points}),
         Table(
             ("Criterion", "Weight", "Labelled", "Mean"),
-            [(r[3], r[1], r[2], r[0]) for r in rows],
+            rows,
             len(means) - len(rows),
         ),
     ]

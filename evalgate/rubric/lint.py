@@ -51,7 +51,7 @@ def _problems(source: Source, disabled: set[str]) -> Iterator[tuple[Rule, Proble
     try:
         draft = Draft(source)
     except EvalgateError as error:
-        yield PARSE, Problem(None, error.cause, remedy=error.remedy, line=error.line)
+        yield PARSE, Problem(None, f"the file {error.cause}", remedy=error.remedy, line=error.line)
         return
     exempt = {}
     for entry in draft.entries:
@@ -79,9 +79,7 @@ def _finding(source: Source, rule: Rule, problem: Problem) -> Finding:
         file=source.name,
         item_id=entry.criterion.item if entry else None,
         line=entry.line if entry else problem.line,
-        message=("The file " if rule is PARSE else problem.message[0].upper())
-        + problem.message[rule is not PARSE :]
-        + ".",
+        message=f"{problem.message[0].upper()}{problem.message[1:]}.",
         rationale=rule.rationale,
         row_number=entry.number if entry else None,
         rule_id=rule.id,
