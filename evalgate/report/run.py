@@ -14,7 +14,7 @@ from evalgate.report import v1
 from evalgate.report.document import Block, Chart, Heading, Paragraph, Point, Table, figure, shorten
 from evalgate.report.junit import Check, Outcome, labelled
 from evalgate.report.part import Part
-from evalgate.report.scores import _distribution
+from evalgate.report.scores import distribution
 from evalgate.report.verdict import trial_summary
 from evalgate.run import Row
 from evalgate.stats.intervals import wilson
@@ -80,7 +80,7 @@ def run_part(loaded: Loaded, redactor: Redactor) -> Part:
         },
     )
     texts = _texts(loaded.rows, {case.id for case in short[:_DETAILED]}, redactor)
-    evidence = [_distribution(scores)] if scores else []
+    evidence = [distribution(scores)] if scores else []
     checks = [
         Check(c.id, _STATES[c.state], c.state, trial_summary(c.letters, c.mean), labelled(texts.get(c.id, {})))
         for c in cases

@@ -60,7 +60,7 @@ def labels_document(result: "LabelScores | Mapping[str, Any]") -> Document:
     width = 4 if summary.missing_label_count else 3
     columns = ("Output", "Score", "Result", "Missing labels")
     blocks += [
-        _distribution([output.score for output in outputs if output.score is not None]),
+        distribution([output.score for output in outputs if output.score is not None]),
         Heading("Outputs, worst first"),
         Table(columns[:width], [row[:width] for row in rows], len(outputs) - len(rows)),
         *_criteria(outputs),
@@ -103,7 +103,7 @@ def predictions_document(result: Mapping[str, Any]) -> Document:
     blocks: list[Block] = [
         Table(("Scorer", "Mean"), [(quote(name), figure(value, spec=".4f")) for name, value in overall.items()]),
         Chart("bars", "Mean by scorer", {"mean": [Point(quote(name), value) for name, value in means.items()]}),
-        _distribution([row["mean"] for row in rows]),
+        distribution([row["mean"] for row in rows]),
     ]
     if blank := [row.get("id") or f"record {at}" for at, row in enumerate(rows, 1) if row.get("no_reference")]:
         have = count(len(blank), "record has", "records have")
@@ -112,7 +112,7 @@ def predictions_document(result: Mapping[str, Any]) -> Document:
     return Document(f"Score: {count(result['count'], 'record')}", blocks)
 
 
-def _distribution(scores: Sequence[float]) -> Chart:
+def distribution(scores: Sequence[float]) -> Chart:
     bins = Counter(min(int(score * _BINS + 1e-9), _BINS - 1) for score in scores)
     points = [Point(f"{at / _BINS:g}–{(at + 1) / _BINS:g}", bins[at]) for at in range(_BINS)]
     return Chart("histogram", "Score distribution", {"outputs": points})
