@@ -25,13 +25,13 @@ class Found:
     rubrics: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     packs: list[str] = field(default_factory=list)
-    runs: list[str] = field(default_factory=list)
+    runs: dict[str, frozenset[str]] = field(default_factory=dict)  # each with its case ids
     skipped: dict[str, str] = field(default_factory=dict)
 
 
 def discover() -> Found:
     """What is below the working directory. Of several result files for the same cases, only the newest counts."""
-    found = Found()
+    found, runs = Found(), []
     for path in _files():
         source = Source.of(path)
         with suppress(EvalgateError):
@@ -42,13 +42,13 @@ def discover() -> Found:
             elif is_pack(source):
                 found.packs.append(path)
             elif recognise(source):
-                found.runs.append(path)
+                runs.append(path)
             elif is_trace_file(source):
                 found.sources.append(path)
 
     kept: dict[frozenset[str], str] = {}
     # JUnit XML says the least, so it comes last.
-    for path in sorted(found.runs, key=lambda path: (path.endswith(".xml"), -os.path.getmtime(path), path)):
+    for path in sorted(runs, key=lambda path: (path.endswith(".xml"), -os.path.getmtime(path), path)):
         try:
             cases = frozenset(load_results([Source.of(path)]).results.outcomes)
         except EvalgateError as error:
@@ -56,7 +56,7 @@ def discover() -> Found:
             continue
         if kept.setdefault(cases, path) != path:
             found.skipped[path] = f"has the same cases as {kept[cases]}"
-    found.runs = sorted(kept.values())
+    found.runs = dict(sorted((path, cases) for cases, path in kept.items()))
     return found
 
 

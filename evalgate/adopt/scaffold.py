@@ -4,36 +4,24 @@ import json
 import os
 import re
 import textwrap
-from typing import Any, Literal
+from typing import Any
 
 import jinja2
-import msgspec
 import yaml
 
 from evalgate import __version__
 from evalgate.adopt.discover import Found, discover
 from evalgate.adopt.origin import Origin, installed_origin, parse_origin
+from evalgate.adopt.suites import Setup, Step, propose_suites, slug
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import write_file
 from evalgate.gate.config import load_config
-from evalgate.gate.record import record_baseline
 from evalgate.git import Repository
 from evalgate.text import quote, quote_some
 
 _CONFIG = "evalgate.toml"
 _HOOKS = ".pre-commit-config.yaml"
-
-
-class Step(msgspec.Struct):
-    file: str
-    action: Literal["wrote", "added to", "kept", "skipped"]
-    detail: str
-
-
-class Setup(msgspec.Struct):
-    steps: list[Step]
-    to_do: list[str]
 
 
 def init_project(source: str | None = None) -> Setup:
@@ -57,7 +45,7 @@ def init_project(source: str | None = None) -> Setup:
 
     results = [path for suite in config.suites.values() for path in suite.result_paths]
     made_in_ci = [path for path in results if repository.ignores(path)]
-    name = "evalgate" if folder == "." else f"evalgate-{_slug(folder)}"
+    name = "evalgate" if folder == "." else f"evalgate-{slug(folder)}"
     workflow = os.path.relpath(os.path.join(repository.root, ".github", "workflows", f"{name}.yml"))
     if os.path.exists(workflow):
         setup.steps.append(Step(workflow, "kept", "the workflow"))
@@ -82,30 +70,8 @@ def init_project(source: str | None = None) -> Setup:
 
 
 def _write_config(found: Found, setup: Setup) -> None:
-    suites: dict[str, dict[str, Any]] = {}
-
-    def add(wanted: str, **settings: Any) -> str:
-        name = next(n for n in (wanted, *(f"{wanted}-{i}" for i in range(2, len(suites) + 3))) if n not in suites)
-        suites[name] = settings
-        return name
-
-    for run in found.runs:
-        name = add(_slug(os.path.basename(run).lstrip(".").partition(".")[0]), run=run)
-        baseline = suites[name]["baseline"] = f"evals/baselines/{name}.jsonl"
-        if os.path.exists(baseline):
-            setup.steps.append(Step(baseline, "kept", "a baseline"))
-            continue
-        try:
-            results = record_baseline([run], baseline)
-        except EvalgateError as error:
-            setup.steps.append(Step(baseline, "skipped", error.cause))
-        else:
-            setup.steps.append(Step(baseline, "wrote", f"{len(results.outcomes):,} cases from {quote(run)}"))
-    for pack in found.packs:
-        add(_slug(os.path.basename(pack).partition(".")[0]), pack=pack)
-    if found.sources:
-        setup.to_do.append(f"For the traces that were found, follow the steps at the end of `{_CONFIG}`.")
-    write_file(_CONFIG, _render("evalgate.toml", rubrics=found.rubrics, suites=suites, traces=found.sources).encode())
+    suites = propose_suites(found, setup)
+    write_file(_CONFIG, _render("evalgate.toml", rubrics=found.rubrics, suites=suites).encode())
     summary = f"suites: {quote_some(list(suites)) or 'none'}; rubrics: {quote_some(found.rubrics) or 'none'}"
     setup.steps.insert(0, Step(_CONFIG, "wrote", summary))
     setup.steps += [Step(path, "skipped", why) for path, why in found.skipped.items()]
@@ -139,7 +105,3 @@ def _render(name: str, **values: Any) -> str:
     # A JSON string or list of strings is also valid TOML and YAML.
     environment.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)
     return environment.get_template(f"{name}.jinja").render(**values)
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-") or "evals"

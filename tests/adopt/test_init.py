@@ -45,8 +45,8 @@ def test_rubrics_and_traces_are_found_and_a_second_run_changes_nothing(cli, writ
         write(f"out/{name}.jsonl", [{"id": 1, "score": 1}])
     git("init")
     shown = cli("init").out
-    assert (load_config().rubrics, len(load_config().suites)) == (("rubric.jsonl",), 1)
-    assert '# sources = ["traces.jsonl"]' in Path("evalgate.toml").read_text()
+    assert (load_config().rubrics, len(load_config().suites)) == (("rubric.jsonl",), 2)
+    assert (load_config().suites["pack"].sources, cli("compile", "--check").code) == (("traces.jsonl",), 0)
     assert "Git ignores" in shown
     before = everything()
     assert (cli("init").code, everything()) == (0, before)
