@@ -11,11 +11,7 @@ import pytest
 from tests.repos import ROOT, shell
 
 TABLE = (ROOT / "docs/architecture.md").read_text().partition("| Floor | Parts |")[2].partition("\n\n")[0]
-DEPTH = {
-    part: depth
-    for depth, row in enumerate(TABLE.splitlines())
-    for part in re.findall(r"`(\w+)/?`(?!\))", row)
-}
+DEPTH = {part: depth for depth, row in enumerate(TABLE.splitlines()) for part in re.findall(r"`(\w+)/?`(?!\))", row)}
 
 
 def imports():

@@ -46,7 +46,10 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show()
     except EvalgateError as error:
-        say(f"error: {error}")
+        from evalgate.redact import Redactor
+
+        # It may quote the input, and may end up in a public log.
+        say(f"error: {Redactor().text(str(error))}")
     except KeyboardInterrupt:
         say("Interrupted.")
         return _INTERRUPTED

@@ -49,13 +49,16 @@ def is_baseline(source: Source) -> bool:
 def baseline_bytes(results: Results) -> bytes:
     def lines() -> Iterator[Any]:
         yield Header(FORMAT, results.pass_threshold, results.ruler)
+        detailed = set().union(*(getattr(results, name) for name in _PARTS.values()))
         for case in sorted(results.outcomes):
-            criteria = results.criteria.get(case)
+            if case not in detailed:
+                yield Case(case, results.outcomes[case])
+                continue
             yield Case(
                 case,
                 results.outcomes[case],
                 _short(results.scores.get(case)),
-                criteria and {name: _short(scores) for name, scores in criteria.items()},
+                {name: _short(scores) for name, scores in results.criteria.get(case, {}).items()} or None,
                 results.groups.get(case),
                 results.tags.get(case),
                 _short(results.latency.get(case), ".6g"),

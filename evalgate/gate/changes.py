@@ -122,7 +122,7 @@ def _baseline_changes(suite: Suite, inputs: SuiteInputs) -> Iterator[_Change]:
     cases = Cases(before.outcomes, {})
     old, new = Side(before, cases), Side(after, cases)
     gone = cases.where(old.scored & ~new.scored)
-    if removed := [case for case in gone if inputs.pack is None or case in inputs.pack.severities]:
+    if removed := [case for case in gone if inputs.pack is None or not inputs.pack.retired(case)]:
         yield "cases-removed", f"Removes {count(len(removed), 'case')} from the baseline", removed
     both = old.scored & new.scored
     was, now = average(old.mean, both) or 0, average(new.mean, both) or 0

@@ -1,5 +1,6 @@
 """Everything that a verdict depends on, parsed. Judging it needs no file, clock or git."""
 
+import re
 from datetime import date
 from typing import Annotated
 
@@ -20,10 +21,15 @@ class PackFacts(msgspec.Struct, omit_defaults=True):
     severities: dict[str, Severity]
     policy: RiskPolicy
 
+    def retired(self, case: str) -> bool:
+        """Whether a baseline's case is one that the pack no longer has, rather than an ordinary case beside it."""
+        return case not in self.severities and re.fullmatch("case-[0-9a-f]{12}", case) is not None
+
 
 class SuiteInputs(msgspec.Struct, omit_defaults=True):
     run: Results | None = None
     absent: list[str] = []  # configured result files that only CI makes
+    broken_rubric: bool = False  # nothing could be scored, and lint says why
     baseline: Results | None = None
     new_baseline: Results | None = None  # this change's own, where it differs from the base commit's
     baseline_gone: bool = False  # configured, but not part of this change

@@ -10,12 +10,10 @@ import msgspec
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.gate.config import Config
-from evalgate.gate.evidence import Evidence, PackFacts, SuiteInputs
+from evalgate.gate.evidence import Evidence, SuiteInputs
 from evalgate.gate.load import Given, Loaded, SuiteFiles, load_results
 from evalgate.gate.locate import required_sources
 from evalgate.git import GitError, Snapshot, Tree, find
-from evalgate.pack.model import Pack
-from evalgate.rubric.model import Rubric
 from evalgate.text import quote
 
 _Part = TypeVar("_Part")
@@ -55,21 +53,28 @@ class Gatherer:
             as_of=as_of,
             config=self._scrubbed(self.config),
             base_config=self.base_config and self._scrubbed(self.base_config),
-            suites={name: self._suite(name, files) for name, files in self.files.items()},
+            suites={},
             unreadable_at_base=self.unreadable,
         )
+        self._add_rubrics(evidence)
+        for name, files in self.files.items():
+            try:
+                evidence.suites[name] = self._suite(name, files)
+            except EvalgateError as error:
+                if error.file not in _broken_files(evidence):
+                    raise
+                evidence.suites[name] = SuiteInputs(broken_rubric=True)
         for name in sorted(self.base_files.keys() - self.files.keys()):
             # Whether a removed suite would have blocked can be told only while its files remain.
             with suppress(EvalgateError):
                 old = self.base_files[name]
                 evidence.suites[name] = self._suite(name, SuiteFiles(old.config, old.suite, self.head, self.fields))
-        self._add_rubrics(evidence)
         self._add_checks(evidence)
         return evidence
 
     def _suite(self, name: str, files: SuiteFiles) -> SuiteInputs:
         inputs = SuiteInputs(absent=[] if self.absence_is_error else files.absent)
-        inputs.pack, inputs.drift = _facts(files.pack), files.drift
+        inputs.pack, inputs.drift = files.facts, files.drift
         if not inputs.absent:
             inputs.run = files.run and files.run.results
             if not files.given.runs:
@@ -77,7 +82,7 @@ class Gatherer:
         self._add_baselines(name, files, inputs)
         old = self.base_files.get(name)
         if old and files.pack and not files.given.pack:
-            inputs.base_pack = _facts(self._at_base(lambda: old.pack))
+            inputs.base_pack = self._at_base(lambda: old.facts)
         if old and files.rubric and (was := self._at_base(lambda: old.rubric)) and old.ruler != files.ruler:
             inputs.base_rubric = self._scrubbed(was)
         sides = [side for side in (inputs.run, inputs.baseline, inputs.new_baseline) if side is not None]
@@ -119,17 +124,16 @@ class Gatherer:
 
         findings = lint_rubrics(sources, disable=self.config.lint.disable).findings
         evidence.lint = [self._scrubbed(finding) for finding in findings]
-        broken = {finding.file for finding in findings if finding.severity == "error"}
         for source in sources:
             old = self.base.source(source.name) if self.base else None
-            if old and not old.same_content(source) and (changes := self._rubric_changes(old, source, broken)):
+            if old and not old.same_content(source) and (changes := self._rubric_changes(old, source, evidence)):
                 evidence.rubric_changes[source.name] = list(map(self.redactor.text, changes))
 
-    def _rubric_changes(self, old: Source, new: Source, broken: set[str]) -> list[str]:
+    def _rubric_changes(self, old: Source, new: Source, evidence: Evidence) -> list[str]:
         from evalgate.rubric.diff import scoring_changes
         from evalgate.rubric.formats import read_rubric
 
-        was: Rubric | None = None if new.name in broken else self._at_base(lambda: read_rubric(old))
+        was = None if new.name in _broken_files(evidence) else self._at_base(lambda: read_rubric(old))
         return scoring_changes(was, read_rubric(new)) if was else []
 
     def _add_checks(self, evidence: Evidence) -> None:
@@ -184,5 +188,5 @@ class Gatherer:
         return model if (clean := scrub(plain)) == plain else msgspec.convert(clean, type(model))
 
 
-def _facts(pack: Pack | None) -> PackFacts | None:
-    return PackFacts({case.case_id: case.severity for case in pack.cases}, pack.policy) if pack else None
+def _broken_files(evidence: Evidence) -> set[str]:
+    return {finding.file for finding in evidence.lint if finding.severity == "error"}

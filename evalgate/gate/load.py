@@ -10,6 +10,7 @@ from evalgate.files.source import FieldMap, Source
 from evalgate.files.write import digest
 from evalgate.gate.baseline import is_baseline, read_baseline
 from evalgate.gate.config import Config, Suite
+from evalgate.gate.evidence import PackFacts
 from evalgate.gate.packs import PackFiles
 from evalgate.gate.results import Results, collect
 from evalgate.git import Tree, find
@@ -82,6 +83,11 @@ class SuiteFiles(PackFiles):
         from evalgate.rubric.formats import read_rubric
 
         return read_rubric(self.required(self.suite.rubric)[0].unmapped())
+
+    @cached_property
+    def facts(self) -> PackFacts | None:
+        pack = self.pack
+        return PackFacts({case.case_id: case.severity for case in pack.cases}, pack.policy) if pack else None
 
     @cached_property
     def ruler(self) -> str | None:

@@ -1,13 +1,14 @@
 """Finding a project's config and the files that it names, on disk or in the index."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.gate.config import Config, find_config, load_config
-from evalgate.git import Disk, Repository, Tree, find
+from evalgate.git import Disk, Repository, Snapshot, Tree, find
 
 
 @contextmanager
@@ -37,7 +38,10 @@ def required_sources(
     found: dict[str, Source] = {}
     for pattern in patterns:
         if not (sources := find(tree, config.path(pattern), fields)):
-            cause = f"is named in {config.file}, but is {tree.lacking}"
-            raise EvalgateError(cause, "Create or restore it, or take it out of the config", config.path(pattern))
+            path, remedy = config.path(pattern), "Create it, or take it out of the config"
+            if isinstance(tree, Snapshot):
+                command = "git add" if find(Disk(), path) else "git checkout HEAD --"
+                remedy = f"Take it out of the config, or put it in with `{command} {shlex.quote(path)}`"
+            raise EvalgateError(f"is named in {config.file}, but is {tree.lacking}", remedy, path)
         found |= {source.name: source for source in sources}
     return list(found.values())

@@ -54,7 +54,7 @@ class Pairing:
         if inputs.new_baseline is not None:
             self.missing &= self.cases.mask(inputs.new_baseline.outcomes) | self.in_pack
         if inputs.pack is not None:
-            self.missing &= self.in_pack
+            self.missing &= ~self.cases.mask(set(filter(inputs.pack.retired, self.cases.where(self.missing))))
 
     @property
     def needs_waiver(self) -> Mask:

@@ -64,8 +64,9 @@ def new_baseline(files: SuiteFiles, path: str | None, append: bool, allow_missin
         if old.ruler != results.ruler and (ruler := ruler_of(files.suite, files.rubric)):
             old = old.rescored(ruler, threshold)
         return collect([old.rows(), results.rows()], threshold, results.ruler)
-    wanted = old.outcomes.keys() & {case.case_id for case in files.pack.cases} if files.pack else old.outcomes.keys()
-    if not allow_missing and (lost := sorted(wanted - results.outcomes.keys())):
+    pack = files.facts
+    lost = sorted(case for case in old.outcomes.keys() - results.outcomes.keys() if not (pack and pack.retired(case)))
+    if lost and not allow_missing:
         cause = f"has {count(len(lost), 'case')} that the run lacks: {quote_some(lost)}"
         raise source.error(cause, "Run them too, or pass `--allow-missing` to drop them")
     return results

@@ -17,9 +17,11 @@ from evalgate.gate.project import decide
 from evalgate.gate.request import Request
 from evalgate.gate.results import Results
 from evalgate.gate.verdict import Level, Verdict
+from evalgate.rubric.model import Rubric
 from evalgate.text import quote, quote_some
 
 FORMAT = "evalgate/evidence/v1"
+_MOST_LEVELS = 100
 EVIDENCE_NAME = "evalgate-evidence.json.gz"
 
 
@@ -74,7 +76,9 @@ def _flaws(evidence: Evidence) -> Iterator[str]:
         yield "it has nothing to judge"
     for name, suite in config.suites.items():
         inputs = evidence.suites.get(name)
-        if inputs is None or (inputs.run is None and not inputs.absent and (suite.result_paths or not inputs.pack)):
+        if inputs is None or not (
+            inputs.run or inputs.absent or inputs.broken_rubric or (inputs.pack and not suite.result_paths)
+        ):
             yield f"it has no results for {quote(name)}"
     for inputs in evidence.suites.values():
         for results in (inputs.run, inputs.baseline, inputs.new_baseline):
@@ -82,6 +86,22 @@ def _flaws(evidence: Evidence) -> Iterator[str]:
                 yield f"the trials and scores of {quote(case)} do not fit"
         if inputs.pack is not None and not inputs.pack.severities:
             yield "a pack has no cases"
+        if not all(_is_sound(rubric) for rubric in (inputs.rubric, inputs.base_rubric) if rubric is not None):
+            yield "a rubric's groups or weights make no sense"
+
+
+def _is_sound(rubric: Rubric) -> bool:
+    """Every criterion reaches the top through groups that have something to earn."""
+    earning = {criterion.parent_key for criterion in rubric.criteria if criterion.weight > 0}
+    settled: set[str | None] = {None}
+    for _ in range(_MOST_LEVELS):
+        below = {key for key, c in rubric.by_key.items() if c.parent_key in settled and key not in settled}
+        if not below:
+            break
+        settled |= below
+    return len(settled) == len(rubric.criteria) + 1 and all(
+        abs(c.weight) < 1e100 and (c.parent is None or c.parent_key in earning) for c in rubric.criteria
+    )
 
 
 def reproduce(given: Input) -> Reproduction:

@@ -7,7 +7,7 @@ import msgspec
 
 from evalgate.gate.config import Policy
 from evalgate.gate.evidence import PackFacts
-from evalgate.gate.pairing import Pairing
+from evalgate.gate.pairing import TOLERANCE, Pairing
 from evalgate.gate.trials import average
 from evalgate.gate.verdict import Level, Reason, Rule
 from evalgate.pack.risk import Assessment, RiskPolicy, assess
@@ -91,7 +91,7 @@ def regression_reasons(pairing: Pairing) -> Iterator[Reason]:
 
 def _clearly_better(pairing: Pairing) -> bool:
     among = pairing.paired & ~pairing.waived
-    passes_no_less = (average(pairing.head.pass_rate - pairing.base.pass_rate, among) or 0) >= 0
+    passes_no_less = (average(pairing.head.pass_rate - pairing.base.pass_rate, among) or 0) >= -TOLERANCE
     return passes_no_less and pairing.comparison.p_better() <= pairing.rate
 
 
@@ -113,6 +113,8 @@ def evidence_reasons(pairing: Pairing) -> Iterator[Reason]:
         instead = "the baseline's last known results stand in" if pairing.stands_in else "no baseline can stand in"
         remedy = "Run the eval first, or leave this suite to CI"
         yield reason("warn", "not-run", f"There is no {quote_some(inputs.absent)}, and {instead}", remedy)
+    if inputs.broken_rubric:
+        yield reason("block", "not-scored", "Nothing was scored, because the rubric cannot be read", "Correct it")
     if inputs.run is None:
         return
     if not run.present.any():

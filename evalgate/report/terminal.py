@@ -30,7 +30,7 @@ _LISTED_ROWS = 15
 
 def sentence(text: str) -> str:
     """A message made safe to print, with long quotations cut."""
-    return inert(re.sub(r"(?<=`)[^`]+(?=`)", lambda quoted: shorten(quoted[0], _QUOTE_CHARS), text))
+    return inert(re.sub("`([^`]*)`", lambda quoted: f"`{shorten(quoted[1], _QUOTE_CHARS)}`", text))
 
 
 def render_text(document: Document) -> str:

@@ -326,3 +326,19 @@ def test_a_new_rubric_that_hides_harm_is_named_as_the_cause(gate, cli, write):
     labels(8)
     rubric(0)
     assert codes(gate()) == ["rubric-changed", "passes-by-change"]
+
+
+def test_a_broken_rubric_blocks_with_its_lines(example, gate):
+    edit("evals/rubric.jsonl", "support.thanks", "support.length")
+    result = gate()
+    assert (result.code, codes(result), result.json["lint"][0]["line"]) == (20, ["not-scored", "lint"], 4)
+
+
+def test_a_case_that_left_the_pack_is_not_missing_but_an_ordinary_one_is(example, gate, cli, write):
+    write("extra.jsonl", [{"id": "ordinary", "score": 1}])
+    options = ("evals/pack.json", "--run", "evals/runs/replay.jsonl", "--baseline", "evals/baselines/incidents.jsonl")
+    assert codes(gate(*options, "--baseline", "extra.jsonl")) == ["missing"]
+    write("evals/traces.jsonl", "".join(Path("evals/traces.jsonl").read_text().splitlines(keepends=True)[:3]))
+    cli("compile")
+    cli("replay", "evals/pack.json", "--call", "agent:replay", "-o", "evals/runs/replay.jsonl")
+    assert codes(gate()) == ["cases-removed", "passes-by-change"]

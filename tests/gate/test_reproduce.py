@@ -65,3 +65,10 @@ def test_a_mangled_file_never_crashes_and_never_passes(recorded, cli, write):
             key = generator.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
         holder[key] = generator.choice([None, [], {}, "", "é", "PPPPPPP", -1, 0, 1e308, True, [None]])
         assert cli("reproduce", write("mangled.json", document)).code in (1, 2, 20)
+
+
+def test_a_rubric_whose_groups_go_in_a_circle_is_refused(recorded, cli, write):
+    document = stored()
+    first, second, third, _ = document["evidence"]["suites"]["support"]["rubric"]["criteria"]
+    first["parent"], second["parent"], third["parent"] = second["id"], first["id"], first["id"]
+    assert "is damaged" in cli("reproduce", write("circle.json", document)).err
