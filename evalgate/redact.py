@@ -147,7 +147,7 @@ class Redactor:
             piece = waiting.pop()
             parts = self._split(piece, rules if piece is text else _hinted(piece)) if piece else []
             if len(parts) > 1:
-                waiting += reversed(parts)
+                waiting += parts[::-1]
             else:
                 done += piece, waiting.pop() if waiting else ""
         return "".join(done)

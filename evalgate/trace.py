@@ -15,6 +15,7 @@ Severity = Literal["critical", "high", "medium", "low", "info"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low", "info")
 DEFAULT_ENTRYPOINT = "default"
 GOLDEN = "golden"
+PACK_SCHEMAS = r"eval(gate|origin)/pack/"
 _WHOLE_NUMBERS = msgspec.json.Decoder(float_hook=lambda text: int(text[:-2]) if text.endswith(".0") else float(text))
 
 # Each kind of check, with the other keys that it takes.
@@ -116,6 +117,11 @@ class Incident(msgspec.Struct, kw_only=True):
     named: list[Trace] = []
     file: str
     line: int
+
+
+def names_a_pack(record: dict[str, Any]) -> bool:
+    """A pack has entrypoints and severities too, and must not be taken for what it was compiled from."""
+    return re.match(PACK_SCHEMAS, str(record.get("schema"))) is not None
 
 
 def has_golden_tag(tags: Any) -> bool:

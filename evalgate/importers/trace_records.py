@@ -33,6 +33,7 @@ TRANSCRIPT_KEYS = ("messages", "traj", "trajectory", "history", "conversation", 
 _SCORE_KEYS = ("score", "reward", "passed", "success", "is_correct")
 _PASSED = ("passed", "ok", "success", "pass", "succeeded", "successful", "completed", "done", "true")
 _FAILED = ("failed", "error", "fail", "failure", "errored", "exception", "timeout", "timed_out", "crashed", "false")
+_NOT_FAILED = (None, *_PASSED)
 _UNDECIDED = ("unknown", "unset", "skipped", "cancelled", "canceled", "pending", "running")
 _PLAIN_STEP = frozenset({"index", "op", "input", "output", "status", "detail"})
 
@@ -97,11 +98,13 @@ class RecordReader:
         self.mapping = source.fields
         self.score_decides = fail_below is not None or not source.fields.paths.keys().isdisjoint(_SCORE_KEYS)
 
-    def read(self, batch: Batch, wanted: Collection[str] | None) -> Iterator[Trace | Incident]:
+    def read(
+        self, batch: Batch, wanted: Collection[str] | None, *, all_incidents: bool = False
+    ) -> Iterator[Trace | Incident]:
         """Plainly healthy traces are passed over unless their id is `wanted`. None wants them all."""
         if self.mapping.paths:
             batch = batch._replace(records=[record | mapped_fields(self.mapping, record) for record in batch.records])
-        if wanted is not None and not batch.from_table:
+        if wanted is not None and not batch.from_table and not all_incidents:
             kept = self._worth_reading(batch.records, wanted)
             batch = Batch([batch.lines[index] for index in kept], [batch.records[index] for index in kept])
         for lines, rows in typed_batches(self.source, [batch], Fields) if batch.records else ():
@@ -112,7 +115,7 @@ class RecordReader:
                         setattr(fields, name, None)
                     elif batch.from_table:
                         setattr(fields, name, embedded_json(value))
-                if fields.incident_id or (fields.severity and (fields.title or fields.trace)):
+                if all_incidents or _is_incident(fields):
                     yield self._incident(fields, line)
                 elif _says_what_happened(fields):
                     yield self.trace(fields, line)
@@ -124,7 +127,9 @@ class RecordReader:
     def _worth_reading(self, records: list[Record], wanted: Collection[str]) -> Collection[int]:
         """Most of a dump is healthy, and is told so here without being converted."""
         keys = set().union(*records)
-        if not keys.isdisjoint(("incident_id", "severity")) or any(key != field_name(str(key)) for key in keys):
+        if not keys.isdisjoint(("incident_id", "severity", "trace")) or any(
+            key != field_name(str(key)) for key in keys
+        ):
             return range(len(records))
         score_key = next((key for key in _SCORE_KEYS if key in keys), "score")
         least, most = (PASS_THRESHOLD, 1) if self.fail_below is None else (self.fail_below, float("inf"))
@@ -132,10 +137,10 @@ class RecordReader:
         id_keys = [key for key in ("trace_id", "id", "conversation_id", "run_id") if wanted and key in keys]
 
         def healthy(record: Record) -> bool:
-            outcome, score = record.get("outcome") or record.get("status"), record.get(score_key)
-            if outcome in trusted:
-                return True
-            return isinstance(score, (int, float)) and least <= score <= most and (not outcome or outcome in _PASSED)
+            status, score = record.get("status"), record.get(score_key)
+            if record.get("outcome") not in _NOT_FAILED or status not in _NOT_FAILED:
+                return False
+            return status is not None if score is None else isinstance(score, (int, float)) and least <= score <= most
 
         return [
             index
@@ -180,19 +185,22 @@ class RecordReader:
 
     def _failed(self, fields: Fields, trace: Trace, base: Trace | None, line: int) -> bool:
         outcome = _says_failed(self.source, fields.outcome, "outcome", line)
-        if outcome is None and (word := field_name(str(fields.status))) in _PASSED + _FAILED:
-            outcome = word in _FAILED or (None if trace.error else False)
         if outcome or (outcome is False and not self.score_decides):
             return outcome
-        if (low := self._low(fields.score, line)) is not None or outcome is False:
-            return bool(low) or (outcome is None and trace.error is not None)
+        # A healthy `status` only says that the call completed, and so a score can overrule it.
+        status = "" if outcome is False or fields.status is None else field_name(str(fields.status))
+        low = self.is_low(fields.score, line)
+        if low or status in _FAILED:
+            return True
+        if low is False or outcome is False or status in _PASSED:
+            return outcome is None and trace.error is not None
         if base is not None or trace.error is not None:
             return trace.error is not None or (base is not None and base.failed)
         if trace.expected is not None and trace.actual is not None and not same_json(trace.expected, trace.actual):
             return True
         return unretried_error(trace.steps) is not None
 
-    def _low(self, score: Any, line: int) -> bool | None:
+    def is_low(self, score: Any, line: int) -> bool | None:
         if values.is_blank(score) or score != score:
             return None
         word = str(score).strip().lower()
@@ -305,6 +313,12 @@ def _says_failed(source: Source, given: Any, name: str, line: int) -> bool | Non
     if word not in _PASSED and word not in _FAILED:
         raise source.error(f"`{name}` is {quote(given)}", suggest(word, (*_PASSED[:2], *_FAILED[:2])), line)
     return word in _FAILED
+
+
+def _is_incident(fields: Fields) -> bool:
+    return bool(
+        fields.incident_id or isinstance(fields.trace, dict) or (fields.severity and (fields.title or fields.trace))
+    )
 
 
 def _says_what_happened(fields: Fields) -> bool:

@@ -15,9 +15,8 @@ from evalgate.importers.otel_sdk import OTEL_SDK
 from evalgate.importers.otlp import OTLP
 from evalgate.importers.spans import Span, SpanFormat, outermost_first, to_trace
 from evalgate.importers.trace_records import COLUMNS, TRANSCRIPT_KEYS, Fields, RecordReader, mapped_fields
-from evalgate.pack.model import names_a_pack
 from evalgate.text import quote_some
-from evalgate.trace import GOLDEN, Incident, Trace, plain_id
+from evalgate.trace import GOLDEN, Incident, Trace, names_a_pack, plain_id
 
 SPAN_FORMATS = (OTLP, LANGSMITH, JAEGER, OTEL_SDK)
 _WRAPPED = ("incidents", "traces")
@@ -133,8 +132,8 @@ class _Reading:
         if is_message(first):
             batches = iter([Batch([1], [{"messages": [record for batch in batches for record in batch.records]}])])
         for batch in batches:
-            for part in _unwrapped(source, batch) if first and _wrapped(first) else [batch]:
-                yield from reader.read(part, wanted)
+            for key, part in _unwrapped(source, batch) if first and _wrapped(first) else [("", batch)]:
+                yield from reader.read(part, wanted, all_incidents=key == "incidents")
 
     def _span_traces(self, files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[Trace]:
         """One pass finds the traces worth reading and where each ends; a second holds each only until then."""
@@ -199,12 +198,13 @@ def _wrapped(record: Record) -> bool:
     return any(isinstance(record.get(key), list) for key in _WRAPPED) and "entrypoint" not in record
 
 
-def _unwrapped(source: Source, batch: Batch) -> Iterator[Batch]:
+def _unwrapped(source: Source, batch: Batch) -> Iterator[tuple[str, Batch]]:
     for line, record in zip(batch.lines, batch.records, strict=True):
-        for members in [record.get(key) or [] for key in _WRAPPED] if _wrapped(record) else [[record]]:
+        for key in _WRAPPED if _wrapped(record) else [""]:
+            members = record.get(key) or [] if key else [record]
             if not isinstance(members, list) or not all(isinstance(member, dict) for member in members):
                 raise source.error("has `traces` or `incidents` that are not objects", "Write a list of objects", line)
-            yield Batch([line] * len(members), members)
+            yield key, Batch([line] * len(members), members)
 
 
 def _span_batches(files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[tuple[Source, SpanFormat, Batch]]:
@@ -218,7 +218,7 @@ def _malformed(source: Source, span_format: SpanFormat, line: int, error: Except
 
 
 def _notable(reader: RecordReader, mapped: Record, line: int) -> bool:
-    if not mapped:
-        return False
+    if mapped.keys() <= {"score"}:
+        return bool(mapped and reader.is_low(mapped["score"], line))
     trace = reader.trace(to_row(reader.source, line, mapped, Fields), line, _HEALTHY)
     return trace.failed or trace.golden

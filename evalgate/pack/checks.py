@@ -34,7 +34,7 @@ class Checker:
     def reported(self, case: Case, output: Any, steps: Sequence[Step] | None) -> Row:
         """A result as the user's code gives it. Silence about steps is no proof that a tool was left alone."""
         if steps is None and any(check.kind in _OF_STEPS for check in case.checks):
-            return self.crashed(case, "the case checks tool calls, and the result has no `steps`")
+            return self.crashed(case, "the case checks tool calls, and the result lists no steps")
         return self.checked(case, output, steps or (), failed=unretried_error(steps or ()) is not None)
 
     def checked(self, case: Case, output: Any, steps: Sequence[Step], *, failed: bool) -> Row:

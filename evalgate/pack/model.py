@@ -13,12 +13,11 @@ from evalgate.files.rows import Id, to_model
 from evalgate.files.source import Input, Source
 from evalgate.pack.risk import Assessment, RiskPolicy, assess
 from evalgate.text import quote
-from evalgate.trace import DEFAULT_ENTRYPOINT, Check, Severity, Step
+from evalgate.trace import DEFAULT_ENTRYPOINT, PACK_SCHEMAS, Check, Severity, Step, names_a_pack
 
 SCHEMA = "evalgate/pack/v1"
 DEFAULT_NAME = "regressions"
 _SCHEMAS = (SCHEMA, "evalorigin/pack/v1")
-_FAMILY = r"eval(gate|origin)/pack/"
 
 
 class Case(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -85,16 +84,12 @@ class Pack(msgspec.Struct, kw_only=True):
 def is_pack(given: Input) -> bool:
     source = Source.of(given)
     try:
-        if re.match(rf'\W*{{\s*"schema":\s*"{_FAMILY}'.encode(), source.head()):
+        if re.match(rf'\W*{{\s*"schema":\s*"{PACK_SCHEMAS}'.encode(), source.head()):
             return True
         first, _ = peek(read_batches(source))
     except EvalgateError:
         return False
     return first is not None and names_a_pack(first)
-
-
-def names_a_pack(record: dict[str, Any]) -> bool:
-    return re.match(_FAMILY, str(record.get("schema"))) is not None
 
 
 def read_pack(given: Input) -> Pack:

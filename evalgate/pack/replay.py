@@ -183,7 +183,7 @@ class _Process:
         code = self.finish()
         if timed_out:
             return {"error": f"no answer within {timeout:g} seconds"}
-        return {"error": f"the process ended with exit code {code} and no line of JSON with `output` or `error`"}
+        return {"error": f"the process ended with exit code {code} and no line of JSON with an output or an error"}
 
     def finish(self) -> int:
         """Let it flush its own logs and traces, and then end whatever is left of it."""

@@ -229,6 +229,8 @@ def test_repeated_call_ids_each_get_their_own_result():
         ({"outcome": "passed", "score": 0}, False),
         ({"outcome": "passed", "steps": [{"op": "a", "status": "error"}]}, False),
         ({"status": "error"}, True),
+        ({"status": "completed", "reward": 0}, True),
+        ({"status": "completed"}, False),
         ({"error": "boom"}, True),
         ({"error": float("nan")}, False),
         ({"reward": 0.5}, True),
@@ -263,6 +265,14 @@ def test_an_incident_finds_its_trace_wherever_it_is(write):
     ]
     for files in layouts:
         assert {trace.input for trace in kept(files)[0].named} == {"hello"}
+
+
+def test_an_incident_need_not_have_an_id_or_severity_where_its_place_shows_it():
+    wrapped, with_trace = (
+        {"incidents": [{"id": "A", "title": "Bad", "input": 1}]},
+        {"title": "Bad", "trace": {"input": 1}},
+    )
+    assert [item.severity for record in (wrapped, with_trace) for item in kept([record])] == ["medium", "medium"]
 
 
 def test_a_table_of_traces(write):

@@ -83,7 +83,7 @@ def test_verdicts_are_taken_as_they_are_and_repeats_become_trials():
     [case_id] = [case.case_id for case in pack.cases if case.given == "a"]
     first = [
         {"id": case_id, "passed": True, "output": "no"},
-        {"id": case_id, "output": "no"},
+        {"id": case_id, "trial": 1, "output": "no"},
         {"id": "old", "score": 0},
     ]
     second = [{"id": f"tests/test_pack.py::test_pack[{case_id}]", "error": "boom"}]

@@ -72,7 +72,7 @@ def test_go_agrees_with_python(cli, write, go_gate):
         write("pack.json", to_json(pack))
         # A threshold at the risk itself is where floats would disagree.
         thresholds = [pack.without_run().risk_score, round(rng.random(), 2)]
-        warn, block = sorted(rng.choices(thresholds, k=2))
+        warn, block = rng.choices(thresholds, k=2)
         flags = rng.choice([[], ["--warn-threshold", str(warn), f"--block-threshold={block}"]])
         flags += rng.choice([[], ["--block-severities", ",".join(rng.sample(SEVERITIES, rng.randrange(3)))]])
         python, go = (
