@@ -17,6 +17,7 @@ from evalgate.trace import DEFAULT_ENTRYPOINT, PACK_SCHEMAS, Check, Severity, St
 
 SCHEMA = "evalgate/pack/v1"
 DEFAULT_NAME = "regressions"
+CASE_ID = re.compile(r"\bcase-[0-9a-f]{12}\b")
 _SCHEMAS = (SCHEMA, "evalorigin/pack/v1")
 
 

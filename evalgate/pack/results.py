@@ -1,6 +1,5 @@
 """The run of a pack, from whatever shows how the head build does on its cases."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from evalgate.files.records import peek, read_batches
@@ -10,17 +9,15 @@ from evalgate.importers.results import read_run
 from evalgate.importers.trace_records import read_steps
 from evalgate.importers.traces import is_trace_file, read_traces
 from evalgate.pack.checks import Checker
-from evalgate.pack.model import Case, Pack
+from evalgate.pack.model import CASE_ID, Case, Pack
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 from evalgate.run import Row
 from evalgate.trace import Trace, content
 
-_CASE_ID = re.compile(r"\bcase-[0-9a-f]{12}\b")
-
 
 def pack_rows(pack: Pack, runs: Sequence[Input], redactor: Redactor | None = None) -> list[Row]:
-    """Rows for the cases that `runs` cover. Every repeat of a case, in any source, is a trial of its own."""
+    """The rows of `runs`, less those of cases that have left the pack. Every repeat, in any source, is a trial."""
     redactor = redactor or Redactor()
     checker, cases = Checker(pack, redactor), {case.case_id: case for case in pack.cases}
     sources = list(map(Source.of, runs))
@@ -41,18 +38,18 @@ def _holds_traces(source: Source, cases: dict[str, Case]) -> bool:
     if not is_trace_file(source):
         return False
     first = peek(read_batches(source))[0] or {}
-    return not any(str(first.get(key)) in cases or _CASE_ID.fullmatch(str(first.get(key))) for key in ("id", "case_id"))
+    return not any(str(first.get(key)) in cases or CASE_ID.fullmatch(str(first.get(key))) for key in ("id", "case_id"))
 
 
 def _result_rows(source: Source, cases: dict[str, Case], checker: Checker) -> Iterator[Row]:
     for row in read_run(source, allow_unscored=True):
         # A test runner puts the case's id inside the name of its test.
-        if row.id not in cases and (inner := _CASE_ID.search(row.id)):
+        if row.id not in cases and (inner := CASE_ID.search(row.id)):
             row.id = inner[0]
-        if (case := cases.get(row.id)) is None:
+        if (case := cases.get(row.id)) is None and CASE_ID.fullmatch(row.id):
             continue
         judged = row.score is not None or row.passed is not None or row.error is not None
-        if judged or (row.output is None and row.steps is None):
+        if case is None or judged or (row.output is None and row.steps is None):
             yield row
             continue
         checked = checker.reported(case, row.output, None if row.steps is None else read_steps(source, row.steps))

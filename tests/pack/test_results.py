@@ -84,13 +84,18 @@ def test_verdicts_are_taken_as_they_are_and_repeats_become_trials():
     first = [
         {"id": case_id, "passed": True, "output": "no"},
         {"id": case_id, "trial": 1, "output": "no"},
-        {"id": "old", "score": 0},
+        {"id": "case-" + "0" * 12, "score": 0},
     ]
     second = [{"id": f"tests/test_pack.py::test_pack[{case_id}]", "error": "boom"}]
     rows = pack_rows(pack, [first, second])
     assert [(row.id, row.trial) for row in rows] == [(case_id, trial) for trial in range(3)]
     assert {(row.passed, row.error) for row in rows} == {(True, None), (False, None), (None, "boom")}
     assert pack_rows(pack, [second, first[::-1]]) == rows
+
+
+def test_ordinary_cases_beside_the_packs_are_kept():
+    [row] = pack_rows(compile_pack([incident()]), [[{"id": "greeting", "score": 0}]])
+    assert (row.id, row.score) == ("greeting", 0)
 
 
 def test_fresh_traces_are_matched_by_content():
