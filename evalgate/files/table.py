@@ -15,6 +15,7 @@ from evalgate.files.write import FORMULA_STARTS
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN_LINES = 30
+_SUMMARIES = ("Total", "TOTAL", "Totals", "Grand Total", "Sum", "Average", "AVERAGE", "Mean")
 
 
 def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int, Record]]:
@@ -43,18 +44,28 @@ def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int,
                 repeated = next(name for name in folded if folded.count(name) > 1)
                 raise source.error(f"has two columns named `{repeated}`", "Rename or remove one", line)
             line = skipped + reader.line_num + 1
+            note, last = None, (line, "")
             for cells in reader:
-                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
-                    cause = f"has {len(cells)} cells in a row under a header of {len(names)}"
-                    raise source.error(cause, f"Put quotes around cells that hold {separator!r}", line)
                 record = {
                     name: cell[1:] if cell[0] == "'" and cell.startswith(FORMULA_STARTS, 1) else cell
                     for name, cell in zip(names, cells, strict=False)
                     if name and cell and not cell.isspace()
                 }
-                if record and cells != header:
+                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+                    cause = f"has {len(cells)} cells in a row under a header of {len(names)}"
+                    raise source.error(cause, f"Put quotes around cells that hold {separator!r}", line)
+                if record and len(cells) == 1 < len(names):
+                    note = note or line
+                elif record and cells != header:
+                    # Below the last row, a line of plain text is a footnote. Among the rows, it is a broken cell.
+                    if note:
+                        raise source.error("has a line that is not a row", "Quote cells that hold line breaks", note)
                     yield line, record
+                    last = line, cells[0]
                 line = skipped + reader.line_num + 1
+            if last[1].strip(" :") in _SUMMARIES:
+                cause = f"ends in a row named `{last[1]}`, which may be a summary of the others"
+                raise source.error(cause, "Delete it, or move it up if it is data", last[0])
         except csv.Error as error:
             remedy = "Close the quoted cell, and double each quote inside one"
             raise source.error(f"is not valid CSV ({error})", remedy, line) from None

@@ -6,6 +6,8 @@ import re
 from datetime import date, datetime
 from typing import Any
 
+from evalgate.text import fold
+
 BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "-", "–", "—"})
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "pass", "passed", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "0.0", "fail", "failed", "falsch", "faux"), False
@@ -30,17 +32,19 @@ def to_text(value: Any) -> str:
 
 
 def to_number(value: Any) -> float:
-    """A finite number, also with a decimal comma or a percent sign."""
+    """A finite number, also with a decimal comma, thousands marks or a percent sign."""
     scale = 1
     if isinstance(value, str):
-        value = value.strip().replace("−", "-")
+        value = fold(value).strip().replace("−", "-")
         if value.endswith("%"):
-            value, scale = value[:-1], 100
-        if "," in value:
+            value, scale = value[:-1].rstrip(), 100
+        if "," in value or " " in value:
             if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", value):
                 raise ValueError("a number without a comma, which here could mark thousands or decimals")
+            if grouped := re.fullmatch(r"[-+]?[1-9]\d{0,2}([,. ])\d{3}(\1\d{3})*((?!\1)[,.]\d+)?", value):
+                value = value.replace(grouped[1], "")
             value = value.replace(",", ".")
-        value = {"true": 1, "false": 0}.get(value.lower(), value)
+        value = {"true": 1, "false": 0}.get(value, value)
     try:
         number = float(value) / scale
     except (TypeError, ValueError, OverflowError):

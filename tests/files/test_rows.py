@@ -13,7 +13,7 @@ from evalgate.files import json_text
 from evalgate.files.records import read_document, read_records
 from evalgate.files.rows import read_numbered
 from evalgate.files.source import FieldMap, Source
-from evalgate.files.values import to_date
+from evalgate.files.values import to_date, to_number
 from evalgate.run import Row
 
 ROWS = [Row("007", score=0.5, passed=True, tags=("é", "b")), Row("8", score=1, passed=False)]
@@ -26,7 +26,7 @@ FILES = {
     "pretty.jsonl": "\n".join(json.dumps(json.loads(row), indent=2) for row in (ONE, TWO)),
     "wrapped.json": f'{{"data": [{ONE}, {TWO}]}}',
     "keys.jsonl": '{"caseId": "007", "SCORE": "0.5", "Passed": "yes", "tags": "é, b"}\n' + TWO,
-    "plain.csv": 'id,score,passed,tags\n007,0.5,true,"é,b"\n8,1,false,\n',
+    "plain.csv": 'id,score,passed,tags\n007,0.5,true,"é,b"\n8,1,false,\n\nExported on Monday\n',
     "excel.csv": "sep=;\nResults, week 3;;;\n;;;\nCase ID;Score;Passed;Tags\n007;0,5;WAHR;é|b\n;;;\n8;100%;FALSCH\n",
     "spaced.csv": 'id, score, passed, tags\n007, .5, Yes, "é, b"\nid, score, passed, tags\n 8 , 1.0, No, N/A\n',
     "tabs.txt": 'ID\tScore\tPassed\tTags\n007\t5e-1\t1\t["é","b"]\n8\t1\t0\t\n',
@@ -59,6 +59,8 @@ def test_every_spelling_gives_the_same_rows(name, encoding, newline):
         ("a.csv", "id,score\na,0,5\n", 2, "3 cells"),
         ("a.csv", 'id;latency\n"two\nlines";1\nb;1,250\n', 4, "thousands or decimals"),
         ("a.csv", 'id,score\n"a,1\nb,0\n', 2, "not valid CSV"),
+        ("a.csv", "id,score\na,1\nb,0\nAverage,0.5\n", 4, "may be a summary"),
+        ("a.csv", "id,output\na,One\ntwo\nb,x\n", 3, "not a row"),
         ("a.csv", "id,score,Score\na,1,0\n", 1, "two columns"),
         ("a.csv", "id,score\na,1\né,1\n".encode("cp1252"), 3, "UTF-8"),
         ("a.yaml", "- id: a\n  id: b\n", 2, "repeats the key"),
@@ -135,3 +137,8 @@ def test_mangled_files_give_rows_or_one_error(name):
 )
 def test_dates(text):
     assert str(to_date(text)) == "2030-03-14"
+
+
+@pytest.mark.parametrize("text", ["1200.5", "1,200.5", "1.200,5", "1\u00a0200,5", "１２００．５", "120050 %"])
+def test_numbers(text):
+    assert to_number(text) == 1200.5
