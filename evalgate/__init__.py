@@ -13,8 +13,16 @@ _HOMES = {
     "reproduce": "gate.reproduce",
     "waive": "gate.waive",
     "init_project": "adopt.scaffold",
+    "lint_rubrics": "rubric.lint",
+    "score_labels": "score.labels",
     "score_pair": "score.scorers",
     "evaluate": "score.predictions",
+    "diff_rubrics": "score.flips",
+    "calibrate_weights": "qa.weights",
+    "compile_pack": "pack.compile",
+    "ingest": "pack.ingest",
+    "inspect": "pack.inspection",
+    "replay": "pack.replay",
 }
 __all__ = list(_HOMES)
 

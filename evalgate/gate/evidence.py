@@ -1,6 +1,5 @@
 """Everything that a verdict depends on, parsed. Judging it needs no file, clock or git."""
 
-import re
 from datetime import date
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from evalgate.gate.config import Config
 from evalgate.gate.results import Results
 from evalgate.gate.verdict import CaseText
 from evalgate.pack.drift import Drift
+from evalgate.pack.model import CASE_ID
 from evalgate.pack.risk import RiskPolicy
 from evalgate.qa.checks import CheckResult
 from evalgate.rubric.finding import Finding
@@ -23,7 +23,7 @@ class PackFacts(msgspec.Struct, omit_defaults=True):
 
     def retired(self, case: str) -> bool:
         """Whether a baseline's case is one that the pack no longer has, rather than an ordinary case beside it."""
-        return case not in self.severities and re.fullmatch("case-[0-9a-f]{12}", case) is not None
+        return case not in self.severities and CASE_ID.fullmatch(case) is not None
 
 
 class SuiteInputs(msgspec.Struct, omit_defaults=True):

@@ -13,7 +13,7 @@ from evalgate.gate.verdict import Level, Reason, Rule
 from evalgate.pack.risk import Assessment, RiskPolicy, assess
 from evalgate.text import count, quote, quote_some
 
-_ACCEPT = "`evalgate waive --regressed --reason TEXT --owner NAME --until DATE`"
+_FIX = "Fix the change, or accept it with `evalgate waive --regressed`"
 
 
 def risk_policy(policy: Policy, pack: PackFacts) -> RiskPolicy:
@@ -40,8 +40,8 @@ def pack_reasons(pairing: Pairing, policy: Policy, risk: Assessment | None) -> I
 
     broke = pairing.unwaived(pairing.regressed & pairing.in_pack)
     if broke:
-        message = f"{count(len(broke), 'pack case')} passed in the baseline and failed now"
-        yield reason("block", "pack-regressed", message, f"Fix the change, or accept it with {_ACCEPT}", broke)
+        message = f"{count(len(broke), 'pack case')} went from pass to fail"
+        yield reason("block", "pack-regressed", message, _FIX, broke)
     shown = "no run shows" if not pairing.run.present.any() else "the run does not show"
     remedy = "Fix the cause and run `evalgate replay`, or accept it for a time with `evalgate waive`"
     groups: tuple[tuple[Level, str, list[str]], ...] = (
@@ -63,12 +63,11 @@ def pack_reasons(pairing: Pairing, policy: Policy, risk: Assessment | None) -> I
 def regression_reasons(pairing: Pairing) -> Iterator[Reason]:
     reason = _Reasons(pairing, "regression")
     regressed = pairing.unwaived(pairing.regressed & ~pairing.in_pack)
-    fix = f"Fix the change, or accept it with {_ACCEPT}"
-    broke = f"{count(len(regressed), 'case')} passed in the baseline and failed now"
+    broke = f"{count(len(regressed), 'case')} went from pass to fail"
     if pairing.suite.deterministic:
         if regressed:
             message = f"{count(len(regressed), 'case')} got worse in a deterministic suite"
-            yield reason("block", "regressed", message, fix, regressed)
+            yield reason("block", "regressed", message, _FIX, regressed)
         return
     harm = pairing.harm
     if harm is None or (not regressed and min(harm.failures, harm.scores) > pairing.rate):
@@ -83,7 +82,9 @@ def regression_reasons(pairing: Pairing) -> Iterator[Reason]:
         worse = pairing.unwaived(pairing.worse)
         if pairing.unwaived(pairing.regressed & pairing.in_pack) != worse:
             what = broke if regressed else f"{count(len(worse), 'case')} got worse"
-            yield reason("block", "beyond-noise", f"{what}, beyond the suite's noise ({odds})", fix, regressed or worse)
+            yield reason(
+                "block", "beyond-noise", f"{what}, beyond the suite's noise ({odds})", _FIX, regressed or worse
+            )
     else:
         message = f"{broke}; the evidence is too thin to tell that from noise ({odds})"
         yield reason("warn", "undecided", message, _what_would_settle(pairing, len(regressed)), regressed)

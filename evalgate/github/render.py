@@ -19,6 +19,7 @@ from evalgate.github.comment import MAX_COMMENT_BYTES, marker
 from evalgate.github.event import base_commit, git_settings
 from evalgate.redact import Redactor
 from evalgate.report.annotations import annotation
+from evalgate.report.lint import finding_annotations
 from evalgate.report.markdown import render_markdown
 from evalgate.report.terminal import render_text
 from evalgate.report.verdict import verdict_document
@@ -29,7 +30,7 @@ _SEVERITIES: dict[str, Literal["error", "warning"]] = {"block": "error", "warn":
 
 
 def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
-    files = {}
+    files, repository = {}, Repository.around(".")
     if inputs.evidence:
         verdict, differences = reproduce(inputs.evidence)
         redactor = Redactor()
@@ -38,13 +39,13 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
         verdict, evidence, config = decide(_request(inputs, environment))
         redactor = config.redact.redactor()
         files["evidence"] = EVIDENCE_NAME, evidence_bytes(evidence, verdict)
-        if (folder := _from_root(".")) not in (None, ".", ""):
-            verdict.command = f"cd {shlex.quote(str(folder))} && {verdict.command}"
+        if repository and (folder := repository.inside(".")):
+            verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
 
     document = verdict_document(verdict)
     summary = render_markdown(document, redactor, _MAX_SUMMARY_BYTES)
     files |= {"report": ("evalgate-report.md", summary.encode()), "json": ("evalgate-verdict.json", to_json(verdict))}
-    log = [click.unstyle(render_text(document)), *([] if inputs.evidence else _annotations(verdict))]
+    log = [click.unstyle(render_text(document)), *([] if inputs.evidence else _annotations(verdict, repository))]
     comment = render_markdown(document, redactor, MAX_COMMENT_BYTES - len(marker(inputs.key)) - 1)
     return Rendered(verdict.verdict, verdict.fingerprint, "\n".join(log), comment, summary, files)
 
@@ -61,20 +62,11 @@ def _request(inputs: Inputs, environment: Mapping[str, str]) -> Request:
     return Request(config=config.file, runs=runs, baselines=baselines, base=base, in_ci=True)
 
 
-def _from_root(path: str) -> str | None:
-    repository = Repository.around(".")
-    return repository.inside(path) if repository else None
-
-
-def _annotations(verdict: Verdict) -> Iterator[str]:
+def _annotations(verdict: Verdict, repository: Repository | None) -> Iterator[str]:
     """The runner shows only so many of each level, so the reasons come before the lines of rubrics."""
     for level, severity in _SEVERITIES.items():
         reasons = [f"{reason.message} {reason.remedy}" for reason in verdict.reasons if reason.level == level]
         found = [annotation(severity, "\n".join(reasons), title=f"evalgate: {level}")] if reasons else []
-        found += [
-            annotation(
-                severity, f"{f.message} {f.suggested_fix}", file=_from_root(f.file), line=f.line, title=f.rule_id
-            )
-            for f in [f for f in verdict.lint if f.severity == severity][:_ANNOTATIONS_OF_A_LEVEL]
-        ]
+        findings = [finding for finding in verdict.lint if finding.severity == severity]
+        found += finding_annotations(findings, repository.root if repository else ".")
         yield from found[:_ANNOTATIONS_OF_A_LEVEL]

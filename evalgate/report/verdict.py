@@ -55,7 +55,9 @@ def hook_document(verdict: Verdict) -> Document:
 
 def headline(verdict: Verdict) -> str:
     counts = {
-        kind: sum(len(getattr(suite, kind)) for suite in verdict.suites) for kind in ("regressed", "fixed", "open")
+        "regressed": sum(len(suite.regressed) for suite in verdict.suites),
+        "fixed": sum(len(suite.fixed) for suite in verdict.suites),
+        "open": sum(len(set(suite.open).difference(suite.regressed)) for suite in verdict.suites),
     }
     told = [f"{number:,} {kind}" for kind, number in counts.items() if number]
     return f"evalgate: {verdict.verdict}" + (f" ({', '.join(told)})" if told else "")
@@ -70,7 +72,9 @@ def reason_blocks(verdict: Verdict) -> Iterator[Block]:
         if others:
             yield Heading("Reasons")
     if others:
-        yield Bullets([_reason(reason, verdict, with_remedy=True) for reason in others])
+        # A remedy that several reasons share is given once, with the last of them.
+        last = {reason.remedy: reason for reason in others}
+        yield Bullets([_reason(reason, verdict, with_remedy=last[reason.remedy] is reason) for reason in others])
     yield from map(Paragraph, verdict.notes)
     if needless := [use.waiver.case for use in verdict.waivers if use.status == "needless"]:
         yield Paragraph(

@@ -89,7 +89,7 @@ def test_what_a_reviewer_reads():
     verdict = evalgate.compare(base, head)
     lines = [line for line in render_markdown(verdict_document(verdict), Redactor()).splitlines() if line]
     assert lines[0] == "## ⛔ evalgate: block (2 regressed)"
-    assert lines[1].startswith("- ⛔ 2 cases passed in the baseline and failed now, beyond the suite's noise")
+    assert lines[1].startswith("- ⛔ 2 cases went from pass to fail, beyond the suite's noise")
     assert lines[2] == "| Suite | Passing | Measure | Base | Head | Change (95% interval) |"
     assert lines[4].startswith("| `run` | 2 of 4 | pass rate | 100.0% | 50.0% | ")
     assert lines[8] == "| `a` | `Returns?` | `30` | 4/4 pass `Within 30 days.` | fail `90 days.` |"
