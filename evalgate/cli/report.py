@@ -28,14 +28,13 @@ def report(call: Call, inputs: Sequence[str], named: Sequence[str], pass_thresho
     from evalgate.report.evidence_view import report_document
     from evalgate.report.v1 import report_json
 
-    redactor = call.redactor
-    built = build_report(call.sources([*inputs, *named]), redactor=redactor, pass_threshold=pass_threshold)
+    built = build_report(call.sources([*inputs, *named]), config=call.config, pass_threshold=pass_threshold)
     with redirect_stderr(io.StringIO()) if quiet else nullcontext():
         call.emit(
             built.report,
             lambda: report_document(*built),
             json=lambda: report_json(built.report),
-            junit=lambda: built.junit(redactor),
+            junit=lambda: built.junit(call.redactor),
         )
 
 

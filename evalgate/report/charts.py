@@ -5,7 +5,8 @@ Positions are percentages of the plot, so that a chart fills any width while its
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from graphlib import CycleError, TopologicalSorter
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from evalgate.report.document import Chart, Point, figure
@@ -13,12 +14,15 @@ from evalgate.report.document import Chart, Point, figure
 _MOST_ROWS = 40
 _MOST_SERIES = 8
 _MOST_COLUMNS = 200
-_MOST_COLUMN_LABELS = 6
+_LABEL_CHARS = 14
+# How many characters fit along the x axis.
+_PAGE_CHARS, _PHONE_CHARS = 80, 30
 
 
 class Tick(NamedTuple):
     at: float
     label: str
+    on_phone: bool = True
 
 
 class Mark(NamedTuple):
@@ -43,21 +47,20 @@ class Plot(NamedTuple):
 
 def plot(chart: Chart) -> Plot | None:
     """None where there is nothing to draw."""
-    in_rows = chart.kind in ("bars", "intervals")
+    in_rows, lines = chart.kind in ("bars", "intervals"), chart.kind == "lines"
     drawable = {name: [point for point in points if _is_finite(point)] for name, points in chart.series.items()}
-    named = [(name, points) for name, points in drawable.items() if points][:_MOST_SERIES]
+    named = [(name, points) for name, points in drawable.items() if points][: _MOST_SERIES if lines else 1]
     shown = {name: points[:_MOST_ROWS] if in_rows else points[-_MOST_COLUMNS:] for name, points in named}
     if not shown:
         return None
     values = [value for points in shown.values() for point in points for value in _extent(point)]
     whole = all(value == int(value) for value in values)
-    steps = _steps(values if chart.kind == "lines" else [0, *values], whole and chart.kind == "histogram")
+    steps = _steps(values if lines else [0, *values], whole and chart.kind == "histogram")
     spec = ",.0f" if whole and chart.kind != "intervals" else ".3f"
 
     def place(value: float) -> float:
         return round(100 * (value - steps[0]) / (steps[-1] - steps[0]), 2)
 
-    lines = chart.kind == "lines"
     columns = _shared_order(shown.values()) if lines else [point.label for point in next(iter(shown.values()))]
     centres = [round(100 * (index + 0.5) / len(columns), 2) for index in range(len(columns))]
     centre_of = dict(zip(columns, centres, strict=True))
@@ -73,10 +76,18 @@ def plot(chart: Chart) -> Plot | None:
         series={name: [mark(*numbered) for numbered in enumerate(points)] for name, points in shown.items()},
         ticks=[Tick(place(step), f"{step:,.10g}") for step in steps],
         zero=place(0) if steps[0] <= 0 <= steps[-1] else None,
-        labels=list(map(Tick, centres, columns))[:: math.ceil(len(columns) / _MOST_COLUMN_LABELS)],
+        labels=_column_labels(centres, columns),
         column_width=round(100 / len(columns), 2),
         omitted=sum(map(len, chart.series.values())) - sum(map(len, shown.values())),
     )
+
+
+def _column_labels(centres: Sequence[float], columns: Sequence[str]) -> list[Tick]:
+    """As many as fit, evenly spaced."""
+    needed = len(columns) * (1 + min(_LABEL_CHARS, max(len(label.replace("`", "")) for label in columns)))
+    step = math.ceil(needed / _PAGE_CHARS)
+    phone_step = step * math.ceil(needed / _PHONE_CHARS / step)
+    return [Tick(centres[at], columns[at], at % phone_step == 0) for at in range(0, len(columns), step)]
 
 
 def _extent(point: Point) -> tuple[float, ...]:
@@ -98,10 +109,12 @@ def _steps(values: Sequence[float], whole: bool) -> list[float]:
 
 
 def _shared_order(series: Iterable[Sequence[Point]]) -> list[str]:
-    """The labels of all series on one axis. A label that others lack goes before the one that follows it."""
-    order: list[str] = []
-    for points in sorted(series, key=len, reverse=True):
-        for following, label in pairwise([None, *(point.label for point in reversed(points))]):
-            if label is not None and label not in order:
-                order.insert(len(order) if following is None else order.index(following), label)
-    return order
+    """The labels of all series on one axis, in an order that each agrees with, if there is one."""
+    labels = [[point.label for point in points] for points in series]
+    earlier: dict[str, list[str]] = {label: [] for own in labels for label in own}
+    for before, after in chain.from_iterable(map(pairwise, labels)):
+        earlier[after].append(before)
+    try:
+        return list(TopologicalSorter(earlier).static_order())
+    except CycleError:
+        return list(earlier)

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.files.records import read_records
-from evalgate.files.rows import to_model
+from evalgate.files.records import field_name, read_records
+from evalgate.files.rows import column_names, to_model
 from evalgate.files.source import Input, Record, Source
 from evalgate.gate.baseline import is_baseline
+from evalgate.gate.config import Config
 from evalgate.gate.load import load_results
 from evalgate.gate.reproduce import is_evidence, reproduce
 from evalgate.gate.verdict import FORMAT, Verdict
@@ -17,17 +18,19 @@ from evalgate.importers import scores
 from evalgate.importers.results import recognise
 from evalgate.importers.traces import is_trace_file
 from evalgate.pack.compile import compile_pack
-from evalgate.pack.model import names_a_pack, read_pack
+from evalgate.pack.model import is_pack, read_pack
 from evalgate.redact import Redactor
 from evalgate.report import parts, v1
 from evalgate.report.evalkit_input import is_report_input, read_report_input
 from evalgate.report.junit import render_junit, report_suites
 from evalgate.report.part import Part
 from evalgate.report.run import run_part
-from evalgate.run import PASS_THRESHOLD
+from evalgate.run import PASS_THRESHOLD, Row
 from evalgate.text import quote
 
-_RUN, _TRACES = "run", "traces"
+# The kinds of input of which several files make one thing.
+_Pooled = Literal["run", "traces"]
+_READABLE = "Give a verdict, an evidence file, scores, a result file, a pack, traces, or a QA result in JSON"
 
 
 class EvidenceReport(NamedTuple):
@@ -43,70 +46,77 @@ class EvidenceReport(NamedTuple):
 def build_report(
     inputs: Sequence[Input] | str | os.PathLike[str],
     *,
-    redactor: Redactor | None = None,
+    config: Config | None = None,
     pass_threshold: float = PASS_THRESHOLD,
 ) -> EvidenceReport:
     """Result files together are one run, and traces and incidents one pack. Anything else is a part of its own."""
-    redactor = redactor or Redactor()
+    config = config or Config()
+    redactor = config.redact.redactor()
     sources = [Source.of(given) for given in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     if not sources:
-        raise EvalgateError("there is nothing to report on", "Name a verdict, scores, a result file or a pack")
-    found: list[Part] = []
-    for part, own in _parts(sources, redactor, pass_threshold):
-        report = part.report
+        raise EvalgateError("there is nothing to report on", _READABLE)
+    found = []
+    for part, own in _parts(sources, config, pass_threshold):
         # EvalKit's input says for itself where it is from.
         if part.evidence is not None:
-            report.source = {"files": sorted(source.name for source in own)} | report.source
-        found.append(part._replace(report=v1.finished(report, redactor)))
+            part.report.source = {"files": _names(own)} | part.report.source
+        found.append(part._replace(report=v1.finished(part.report, redactor)))
     reports = [part.report for part in found]
     return EvidenceReport(v1.finished(v1.merged(reports), redactor) if reports[1:] else reports[0], found)
 
 
-def _parts(sources: list[Source], redactor: Redactor, pass_threshold: float) -> Iterator[tuple[Part, list[Source]]]:
-    read = [(source, _read(source)) for source in sources]
-    done = set()
+def _names(sources: list[Source]) -> list[str]:
+    return sorted(source.name.replace(os.sep, "/") for source in sources)
+
+
+def _parts(sources: list[Source], config: Config, pass_threshold: float) -> Iterator[tuple[Part, list[Source]]]:
+    read = [(source, _read(source, config)) for source in sources]
     for source, what in read:
         if isinstance(what, Part):
             yield what, [source]
-        elif what not in done:
-            done.add(what)
-            own = [other for other, kind in read if kind is what]
-            yield _run(own, redactor, pass_threshold) if what == _RUN else _pack(own, redactor), own
+        elif source is (own := [other for other, kind in read if kind == what])[0]:
+            yield _run(own, config, pass_threshold) if what == "run" else _pack(own, config), own
 
 
-def _run(sources: list[Source], redactor: Redactor, pass_threshold: float) -> Part:
+def _run(sources: list[Source], config: Config, pass_threshold: float) -> Part:
+    redactor = config.redact.redactor()
     loaded = load_results(sources, pass_threshold, redactor)
     if not loaded.results.outcomes:
         raise sources[0].error("has no results", "Check that the eval ran")
     return run_part(loaded, redactor)
 
 
-def _pack(sources: list[Source], redactor: Redactor) -> Part:
-    pack = compile_pack(sources, redactor=redactor)
+def _pack(sources: list[Source], config: Config) -> Part:
+    pack = compile_pack(sources, redactor=config.redact.redactor())
     if not pack.cases:
         raise sources[0].error("has no failing trace and no incident", "See what it holds with `evalgate inspect`")
-    return parts.pack_part(pack, sorted(source.name for source in sources))
+    return parts.pack_part(pack, _names(sources), config.gate)
 
 
-def _read(source: Source) -> Part | str:
+def _read(source: Source, config: Config) -> Part | _Pooled:
     if is_evidence(source):
         return parts.verdict_part(*reproduce(source))
     format = recognise(source)
     if is_baseline(source) or format not in (None, "plain", "scores"):
-        return _RUN
+        return "run"
     try:
-        records = [record for _, record in islice(read_records(source.unmapped()), 2)]
+        records = [record for _, record in islice(read_records(source), 2)]
     except EvalgateError:
         # The reader of runs knows more formats, and says best what is wrong.
-        return _RUN
+        return "run"
     document = records[0] if len(records) == 1 else {}
     if part := _own_document(source, document):
         return part
+    if is_pack(source):
+        return parts.pack_part(read_pack(source.unmapped()), _names([source]), config.gate)
     if document.get("schema_version") != v1.SCHEMA and is_trace_file(source):
-        return _TRACES
+        return "traces"
     if format is None and "id" not in document and is_report_input(document):
         return Part(read_report_input(source, document))
-    return _RUN
+    keys = {field_name(str(key)) for record in records for key in record}
+    if format is None and keys and keys.isdisjoint([*column_names(Row), "results"]):
+        raise source.error("is in no format that a report can be made from", _READABLE)
+    return "run"
 
 
 def _own_document(source: Source, document: Record) -> Part | None:
@@ -114,8 +124,6 @@ def _own_document(source: Source, document: Record) -> Part | None:
         if format != FORMAT:
             raise source.error(f"is in the newer format {quote(format)}", "Upgrade evalgate")
         return parts.verdict_part(to_model(source, document, Verdict))
-    if names_a_pack(document):
-        return parts.pack_part(read_pack(source.unmapped()), [source.name])
     if scores.is_labels_payload(document):
         return parts.labels_part(source, document)
     if scores.is_predictions_payload(document):

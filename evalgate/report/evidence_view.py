@@ -39,7 +39,7 @@ def report_document(report: v1.Report, parts: Sequence[Part]) -> Document:
     }
     blocks: list[Block] = []
     for title, content in sections.items():
-        nested = [Paragraph(block.text) if isinstance(block, Heading) else block for block in content]
+        nested = [block._replace(minor=True) if isinstance(block, Heading) else block for block in content]
         blocks += [Heading(title), *(nested or [Paragraph("None.")])]
     if report.decision == v1.UNDECIDED:
         return Document(_prose(report.title), blocks)
@@ -76,8 +76,7 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[str]], total: int) ->
     return Table([columns[at] for at in kept], [[row[at] for at in kept] for row in rows], total - len(rows))
 
 
-def _identity(parts: Sequence[Part]) -> list[Block]:
-    items = []
+def _identity(parts: Sequence[Part]) -> Iterator[Block]:
     for report in (part.report for part in parts):
         known = report.metadata
         facts = report.source | {
@@ -87,8 +86,7 @@ def _identity(parts: Sequence[Part]) -> list[Block]:
             "artifact": known.artifact_sha256,
         }
         told = "; ".join(f"{_prose(name.replace('_', ' '))} {cell}" for name, v in facts.items() if (cell := _cell(v)))
-        items.append(Paragraph(_prose(report.title) + (f": {told}." if told else ".")))
-    return [*items]
+        yield Paragraph(_prose(report.title) + (f": {told}." if told else "."))
 
 
 def _decision(report: v1.Report) -> Iterator[Block]:

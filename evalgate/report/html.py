@@ -29,19 +29,21 @@ def render_html(document: Document, redactor: Redactor) -> str:
     def plain(text: str, most: int = 120) -> str:
         return shorten(clean(text).replace("`", ""), most)
 
-    headings = [(index, block) for index, block in enumerate(document.blocks) if isinstance(block, Heading)]
+    headings = [
+        (index, block) for index, block in enumerate(document.blocks) if isinstance(block, Heading) and not block.minor
+    ]
     return _template().render(document=document, headings=headings, clean=clean, inline=inline, plain=plain)
 
 
 def _quoted(text: str) -> Markup:
-    """Names stay on one line; prose wraps, and is easier to read in the body's type."""
-    kind = "name" if len(text) <= 24 and " " not in text else "long" if " " not in text else "prose"
+    """A short name stays on one line; anything longer may break anywhere."""
+    kind = "name" if len(text) <= 20 else "long"
     return Markup('<code class="{}">{}</code>').format(kind, shorten(text, _QUOTE_CHARS))
 
 
 def _figure_columns(table: Table) -> list[bool]:
     rows = table.rows[:MOST_ROWS]
-    return [all(_FIGURE.fullmatch(cell) for cell in column) for column in zip(*rows, strict=True)]
+    return [any(column) and all(map(_FIGURE.fullmatch, column)) for column in zip(*rows, strict=True)]
 
 
 def _is_wide(table: Table) -> bool:

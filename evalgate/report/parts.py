@@ -9,6 +9,9 @@ import msgspec
 
 from evalgate.files.rows import Fraction, to_model
 from evalgate.files.source import Record, Source
+from evalgate.gate.config import Policy
+from evalgate.gate.evidence import PackFacts
+from evalgate.gate.rules import risk_policy
 from evalgate.gate.verdict import Level, Reason, Verdict, worst_level
 from evalgate.pack.model import Pack
 from evalgate.report import v1
@@ -28,12 +31,12 @@ _RULES = {"gate": "Changes to the gate", "limits": "Limits", "evidence": "Eviden
 def verdict_part(verdict: Verdict, differences: Sequence[str] = ()) -> Part:
     """`differences` are those between an evidence file's recorded verdict and this one."""
     level = verdict.verdict
-    detail = f"There {'is' if len(verdict.reasons) == 1 else 'are'} {count(len(verdict.reasons), 'reason')}."
+    detail = next((reason.message for reason in verdict.reasons if reason.level == level), "No rule objects.")
     untested = [f"{quote(s.name)} has no p-value: {s.p_value_reason}." for s in verdict.suites if s.p_value_reason]
     report = v1.Report(
         title="Release gate",
         source={"base": verdict.base, "as_of": verdict.as_of},
-        decision=v1.Decision(_DECISIONS[level], level.title(), detail if verdict.reasons else "No rule objects."),
+        decision=v1.Decision(_DECISIONS[level], level.title(), detail),
         metadata=v1.Metadata(run_id=verdict.fingerprint),
         summary=v1.Summary(_verdict_headline(verdict), list(_verdict_metrics(verdict))),
         gates=list(_verdict_gates(verdict)),
@@ -93,17 +96,21 @@ def _finding(number: int, reason: Reason) -> v1.Finding:
     return v1.Finding(f"{reason.code}-{number}", reason.message, _SEVERITIES[reason.level], reason.remedy, None, refs)
 
 
-def pack_part(pack: Pack, files: Sequence[str]) -> Part:
+def pack_part(pack: Pack, files: Sequence[str], settings: Policy) -> Part:
+    """Under the same thresholds as `gate` would use."""
     from evalgate.report.pack import needs_expectation, pack_document, pack_summary
 
-    found, policy = pack.without_run(), pack.policy
+    policy = risk_policy(settings, PackFacts({}, pack.policy))
+    found = msgspec.structs.replace(pack, policy=policy).without_run()
     severe: Level = "block" if found.blocking else "warn" if found.serious else "pass"
     severities = f"Blocking: {quote_some(policy.block_severities) or 'none'}."
     levels: dict[str, Level] = dict.fromkeys(found.serious, "warn")
     levels |= dict.fromkeys(found.blocking, "block")
     report = v1.Report(
         title=f"Pack {quote(pack.name)}",
-        decision=v1.Decision(_DECISIONS[found.verdict], found.verdict.title(), "With no run, every case is open."),
+        decision=v1.Decision(
+            _DECISIONS[found.verdict], found.verdict.title(), "Judged without a run, every case is open."
+        ),
         metadata=v1.Metadata(run_id=pack.pack_id or None),
         summary=v1.Summary(
             pack_summary(pack),
@@ -133,7 +140,9 @@ def pack_part(pack: Pack, files: Sequence[str]) -> Part:
         ],
         evidence=[v1.Evidence(case.case_id, f"Case {quote(case.case_id)}", "case", case) for case in pack.cases],
         reproduce=v1.Reproduce(shlex.join(["evalgate", "gate", *files])),
-        sections={"limitations": ["No run was given, so nothing shows which cases still fail."]},
+        sections={
+            "limitations": ["A pack alone cannot show which cases still fail; `evalgate gate PACK --run FILE` can."]
+        },
     )
     if needing := needs_expectation(pack):
         report.sections["limitations"].append(needing)
@@ -207,9 +216,9 @@ def qa_part(source: Source, saved: Record) -> Part | None:
 def _qa_part(kind: str, saved: Record, view: Document) -> Part:
     """A check whose view has a tone is a gate; agreement has no limit to be held against."""
     limitations = saved.get("limitations", [])
-    gates = [v1.Gate(kind, kind.title(), _GATES[view.tone], detail=f"{view.title}.")] if view.tone else []
+    gates = [v1.Gate(kind, f"{kind.title()} check", _GATES[view.tone])] if view.tone else []
     report = v1.Report(
-        title=f"QA of {kind}",
+        title=kind.title(),
         decision=v1.decide(gates),
         summary=v1.Summary(f"{view.title}."),
         gates=gates,

@@ -30,3 +30,16 @@ def outcomes(rows):
         passed = row.score >= 0.75 if row.passed is None and row.score is not None else row.passed
         found[row.id] = found.get(row.id, "") + ("E" if row.error else {True: "P", False: "F", None: "U"}[passed])
     return found
+
+
+def mangle(value, chance):
+    """Replace or drop one part, at any depth."""
+    while True:
+        key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        if not (isinstance(value[key], dict | list) and value[key] and chance.random() < 0.8):
+            break
+        value = value[key]
+    if chance.random() < 0.2:
+        del value[key]
+    else:
+        value[key] = chance.choice([None, True, -1, 7.5, 10**400, float("nan"), "", "x", [], [None], {}, {"a": [{}]}])

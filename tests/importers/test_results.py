@@ -9,7 +9,7 @@ import pytest
 
 from evalgate.errors import EvalgateError
 from evalgate.importers.results import read_run, recognise
-from tests.importers.result_files import FIXTURES, load, outcomes, read
+from tests.importers.result_files import FIXTURES, load, mangle, outcomes, read
 
 HEADS = sorted(path.name for path in FIXTURES.glob("*.head.*"))
 CASE_LISTS = ("results", "samples", "testCases", "cases", "failures")
@@ -85,19 +85,6 @@ def test_foreign_files_are_not_recognised(write, content):
 
 def test_an_absent_file_is_not_recognised():
     assert recognise("absent.json") is None
-
-
-def mangle(value, chance):
-    """Replace or drop one part, at any depth."""
-    while True:
-        key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
-        if not (isinstance(value[key], dict | list) and value[key] and chance.random() < 0.8):
-            break
-        value = value[key]
-    if chance.random() < 0.2:
-        del value[key]
-    else:
-        value[key] = chance.choice([None, True, -1, 7.5, 10**400, float("nan"), "", "x", [], [None], {}, {"a": [{}]}])
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FIXTURES.glob("*.json*") if "base" not in path.name))
