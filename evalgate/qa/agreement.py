@@ -9,6 +9,7 @@ import numpy as np
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Input
+from evalgate.files.values import to_text
 from evalgate.qa.figures import Figures, number
 from evalgate.qa.ratings import Ratings, read_ratings
 from evalgate.stats import agreement as coefficients
@@ -92,7 +93,7 @@ class Agreement(_Coefficients, kw_only=True):
 
 
 def agreement(given: Input, *, level: str | None = None, reviewers: Sequence[str] = ()) -> Agreement:
-    """Agreement in a long file or a wide sheet. `level` defaults to interval for numbers; text is always nominal."""
+    """Agreement in a long file or a wide sheet. Text is always nominal; numbers but 0 and 1 default to interval."""
     if level is not None and level not in LEVELS:
         raise EvalgateError(f"there is no level {quote(level)}", suggest(level, LEVELS))
     ratings = read_ratings(given, reviewers, as_text=level == "nominal")
@@ -105,9 +106,10 @@ def agreement(given: Input, *, level: str | None = None, reviewers: Sequence[str
 
     study = _Study(ratings)
     per_criterion = dict.fromkeys(labels["criterion_id"].names, CriterionAgreement(0, 0, 0))
-    per_criterion[next(iter(per_criterion))].lacks(_NO_OVERLAP, *_SHARED, *_KAPPAS, "icc", "pairs")
+    per_criterion[next(iter(per_criterion))].lacks(_NO_OVERLAP, *_SHARED, *_KAPPAS, "icc", "pairs", "mean_by_reviewer")
     for code, own in split(labels["criterion_id"].codes[rows]):
-        own_level = "nominal" if ratings.scales[code].labels else level or "interval"
+        is_binary = np.isin(ratings.scores[rows[own]], (0, 1)).all()
+        own_level = "nominal" if ratings.scales[code].labels else level or ("nominal" if is_binary else "interval")
         per_criterion[labels["criterion_id"].names[code]] = study.criterion(rows[own], own_level)
     if not study.peers.any():
         raise labels.source.error(_NO_OVERLAP, "Have two reviewers label the same items, under the same ids")
@@ -246,8 +248,8 @@ class _Study:
         disputes, units = [], units[rows]
         for unit in np.flatnonzero(is_open)[np.argsort(-widths[is_open], kind="stable")[:DISPUTES_LISTED]]:
             own = rows[slice(*np.searchsorted(units, [unit, unit + 1]))]
-            scale = self.ratings.scales[criteria.codes[own[0]]]
-            given = {self.reviewers.of(row): scale.show(self.ratings.scores[row]) for row in own}
+            written = {self.reviewers.of(row): self.labels["value"].of(row) for row in own}
+            given = {name: cell if isinstance(cell, str) else to_text(float(cell)) for name, cell in written.items()}
             disputes.append(Dispute(self.labels["item_id"].of(own[0]), criteria.of(own[0]), float(widths[unit]), given))
         return int(is_open.sum()), disputes
 

@@ -37,7 +37,7 @@ def order_batches(labels: Labels) -> tuple[Column, bool]:
     named, stamps = labels["batch_id"], labels["timestamp"]
     if named.names == [None]:
         return _by_period(labels) if stamps.names != [None] else named, True
-    _require(labels, "batch_id")
+    labels.require("batch_id")
     times = moments(labels, "batch_id")
     keys, certain = _name_keys(named.names) if times is None else (times.tolist(), True)
     place = {key: index for index, key in enumerate(sorted(set(keys)))}
@@ -51,14 +51,8 @@ def order_batches(labels: Labels) -> tuple[Column, bool]:
     return Column([shown[index] for index in range(len(shown))], order[named.codes]), certain
 
 
-def _require(labels: Labels, field: str) -> None:
-    if labels[field].names[0] is None:
-        line = int(labels.lines[labels[field].codes == 0].min())
-        raise labels.source.error(f"a row has no `{field}`, though others do", "Fill it in", line)
-
-
 def _by_period(labels: Labels) -> Column:
-    _require(labels, "timestamp")
+    labels.require("timestamp")
     stamps = labels["timestamp"]
     if (times := moments(labels, "timestamp")) is None:
         row = next(row for row in np.argsort(labels.lines) if _moment(stamps.of(row), True) is None)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -31,7 +32,7 @@ from evalgate.text import count, quote_some
 REVIEWER_FALSE_ALARMS, CRITERION_FALSE_ALARMS = 0.04, 0.01
 MIN_ITEMS = 8
 
-_UNTESTED = f"fewer than {MIN_ITEMS} items, or only one batch, have gold or a peer's label"
+_UNTESTED = f"fewer than {MIN_ITEMS} items, or only one batch, have gold or the label of a steady peer"
 _ADVICE = {
     "warning": "review calibration examples",
     "stable": "continue monitoring",
@@ -191,7 +192,7 @@ class _Study:
             self.notes.append(f"Left out {count(left_out, 'empty or repeated label')}.")
         is_text = np.array([bool(scale.labels) for scale in scales])[criteria]
         self.seen = seen = Observations(
-            *(column[rows] for column in (criteria, units, reviewers, scores, gold, is_text))
+            *(column[rows] for column in (criteria, units, reviewers, batches, scores, gold, is_text))
         )
         groups = labels["group"]
         ungrouped = (groups.codes == 0) & (groups.names[0] is None)
@@ -199,9 +200,16 @@ class _Study:
         self.numbers = np.where(seen.is_text, np.nan, seen.scores)
         self.gold_errors = np.where(seen.is_text, np.sign(abs(seen.scores - seen.gold)), abs(seen.scores - seen.gold))
         self.gold, self.peers = against_gold(seen), against_peers(seen, np.isnan(seen.gold))
+        if not ungrouped.all():
+            self.notes.append("The items of one `group` in a batch count as one.")
+        elif (wobble := max(self.peers.wobble)) > 1:
+            self.notes.append(
+                f"Reviewers' gaps vary between batches {wobble:.1f} times as much as chance would give, so only larger "
+                "changes are found. If items come in related sets, name each set in a `group` field."
+            )
 
     def reviewer_findings(self, threshold: float) -> dict[int, _Finding]:
-        """A reviewer who drifts pulls at the peers' gaps too. So the clearest is set aside, and the rest tested anew."""
+        """One who drifts pulls at the peers' gaps too, so the clearest is set aside and the rest tested anew."""
         seen, peers = self.seen, self.peers
         by_gold = {
             code: list(self._series("gold", self.gold, part)) for code, part in split(seen.reviewers[self.gold.rows])
@@ -230,7 +238,7 @@ class _Study:
         series = {}
         disagreement = np.array([self.peers.disagreement * np.nan, self.peers.disagreement])
         for reference, residuals in (
-            ("peers", self.peers._replace(gaps=disagreement, tested=disagreement)),
+            ("peers", self.peers._replace(gaps=disagreement, tested=list(disagreement[:, None]))),
             ("gold", self.gold),
         ):
             for code, part in split(self.seen.criteria[residuals.rows]):
@@ -244,13 +252,18 @@ class _Study:
         alone = [(code, own) for code, own in alone if MIN_ITEMS <= len(own) < len(part)]
         for criterion, own in [(None, part), *alone]:
             rows = residuals.rows[own]
-            for is_error, gaps in enumerate(residuals.tested[:, own]):
+            for is_error, versions in enumerate(residuals.tested):
+                known = own[~np.isnan(versions[0, own])]
                 # The labels of one item or group rise and fall together, so they count as one.
-                known = rows[~np.isnan(gaps)]
-                _, first, items = np.unique(self.occasions[known], return_index=True, return_inverse=True)
-                batches = self.batches[known[first]]
+                _, first, items = np.unique(
+                    self.occasions[residuals.rows[known]], return_index=True, return_inverse=True
+                )
+                batches, wobble = self.batches[residuals.rows[known[first]]], residuals.wobble[is_error]
                 if len(batches) and batches[0] != batches[-1]:
-                    shift = find_shift(means(items, gaps[~np.isnan(gaps)]), batches, bool(is_error))
+                    shifts = (
+                        find_shift(means(items, gaps[known]), batches, bool(is_error), wobble) for gaps in versions
+                    )
+                    shift = min(shifts, key=attrgetter("strength"))
                     shift = shift if len(batches) >= MIN_ITEMS else shift._replace(p_value=math.nan)
                     share = 1 if criterion is None else 1 / len(alone)
                     yield share, _Finding(shift, reference, rows, residuals.gaps[:, own], criterion)

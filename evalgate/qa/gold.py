@@ -145,7 +145,7 @@ def _accuracy(found: Accuracy, verdicts: Verdicts, design: Design) -> Accuracy:
     if not found.gold_count:
         found.lacks("no item has a `gold_score`", *_ACCURACY)
     elif not design.classes:
-        found.lacks("the scores are continuous; `--pass-threshold` makes them pass or fail", *_ACCURACY)
+        found.lacks("the scores are continuous or not on gold's scale; set `--pass-threshold`", *_ACCURACY)
     else:
         found.estimate("accuracy", mean_of(labelled.called == labelled.true, labelled.items), "", 0)
         null = "every verdict is null"

@@ -98,6 +98,13 @@ def judge_calibrate(
         threshold = None if scales[code].labels else _threshold(scores[own], gold[rows], pass_threshold)
         called, true = _cut(scores[rows], gold[rows], threshold)
         classes = [0.0, 1.0] if threshold is not None else _classes(np.append(called, true), scales[code])
+        if (
+            not scales[code].labels
+            and _is_binary(true)
+            and not np.isnan(true).all()
+            and np.nanmax(called, initial=0) > 2
+        ):
+            classes = []
         design = Design(scales[code], classes, threshold, order_names, gold_sample)
         verdicts = Verdicts(items.codes[rows], orders[rows], scores[rows], gold[rows], called, true)
         for _, part in split(group_by(judges.codes[rows], prompts.codes[rows])):

@@ -13,7 +13,7 @@ import numpy as np
 from evalgate.files import values
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
-from evalgate.stats.groups import Array, split
+from evalgate.stats.groups import Array, split, sums
 from evalgate.text import fold, quote
 
 DEFAULT_CRITERION = "__default__"
@@ -26,7 +26,7 @@ def aliases(**fields: str) -> dict[str, str]:
 
 ITEM_NAMES = "output_id response_id case_id id item task_id sample_id example_id"
 CRITERION_NAMES = "criterion dimension aspect"
-REVIEWER_NAMES = "annotator_id rater_id worker_id coder_id reviewer annotator rater worker coder labeler judge_id judge"
+REVIEWER_NAMES = "annotator_id rater_id worker_id coder_id reviewer annotator rater worker coder labeler judge_id"
 SCORE_NAMES = "score value label rating verdict grade"
 GOLD_NAMES = "gold_label consensus_score gold human_score human_label human ground_truth"
 
@@ -73,11 +73,21 @@ class Labels:
         if not lines:
             raise source.error("has no labels", "Give a file with a row for each label")
         columns = {field: _sorted(list(seen[field]), np.concatenate(codes)) for field, codes in parts.items()}
+        for field in columns.keys() & {"reviewer_id", "judge_id", "criterion_id"}:
+            columns[field] = _merged(columns[field])
         order = np.lexsort(
             [column.codes for column in reversed(columns.values()) if len(column.names) > 1] or [np.concatenate(lines)]
         )
         self.columns = {field: Column(names, codes[order]) for field, (names, codes) in columns.items()}
         self.lines = np.concatenate(lines)[order]
+        self.require("criterion_id", DEFAULT_CRITERION)
+
+    def require(self, field: str, absent: str | None = None) -> None:
+        """Refuse a field that only some rows have."""
+        names, codes = self[field]
+        if len(names) > 1 and absent in names:
+            line = int(self.lines[codes == names.index(absent)].min())
+            raise self.source.error(f"a row has no `{field}`, though others do", "Fill it in", line)
 
     def __getitem__(self, field: str) -> Column:
         return self.columns[field]
@@ -127,11 +137,23 @@ def _sorted(names: list[Any], codes: Array) -> Column:
     return Column([names[index] for index in order], np.argsort(order)[codes])
 
 
+def _merged(column: Column) -> Column:
+    """Names that people type are the same in any letter case. The commonest spelling stands for the rest."""
+    keys = list(map(_plain, column.names))
+    spelling = {keys[code]: column.names[code] for code in np.argsort(sums(column.codes), kind="stable")}
+    position = {name: index for index, name in enumerate(sorted(spelling.values()))}
+    return Column(list(position), np.array([position[spelling[key]] for key in keys])[column.codes])
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).split()).removesuffix(".")
+
+
 def read_label(cell: Any) -> float | str | None:
     """`none` is kept for now: it is a gap among numbers, but a label beside `minor` and `major`."""
     if cell is None:
         return None
-    text = " ".join(fold(cell).split()) if isinstance(cell, str) else None
+    text = _plain(cell) if isinstance(cell, str) else None
     try:
         score = values.to_number(cell)
         return score + 0.0 if abs(score) < _LARGEST else str(score)

@@ -1,5 +1,6 @@
 """Items that repeat each other, or that occur in a corpus. Every pair is verified on the texts themselves."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -18,13 +19,15 @@ from evalgate.qa.texts import Text, files_in, read_texts
 from evalgate.stats.groups import Array, firsts, group_by, spans, split, sums
 from evalgate.text import count
 
-MAX_PAIRS = 100_000  # and two more for each item
+# Both limits grow by two for each item.
+MAX_PAIRS = 100_000
 MAX_CORPUS_PAIRS = 500_000
 MAX_CANDIDATES = 2_000_000_000
 BOILERPLATE_ITEMS = 20
 
 _RISKS = ("exact_duplicate", "near_duplicate", "contained")
 _CHUNK_CHARS = 1 << 21
+_SIEVE_BITS = 22
 _EVIDENCE_CHARS = 120
 _TEMPLATE_REMEDY = "If the items share a template, compare only the part that varies, with `--map prompt=FIELD`"
 
@@ -76,12 +79,9 @@ def leakage_check(
     rows = sorted(read_texts(source))
     search = _Search(source, rows, near_duplicate_threshold)
     findings = [] if reference_only else search.internal()
-    seen, most = 0, len(findings) + MAX_CORPUS_PAIRS + 2 * len(rows)
+    seen = 0
     for chunk in _chunks(files_in(references)):
-        for finding in search.in_corpus(chunk):
-            findings.append(finding)
-            if len(findings) > most:
-                raise source.error(f"has more than {MAX_CORPUS_PAIRS:,} matches in the references", _TEMPLATE_REMEDY)
+        findings += search.in_corpus(chunk)
         seen += sum(not text.is_whole_file for _, text in chunk)
         advance(len(chunk))
     on_a_line = {(found.left_id, found.file) for found in findings if found.right_id != found.file}
@@ -120,17 +120,20 @@ class _Search:
         if not groups:
             raise source.error("has no text", "Name the field that holds it with `--map prompt=FIELD`")
         self.texts, self.copies, self.room = list(groups), list(groups.values()), MAX_PAIRS + 2 * len(rows)
-        self.words = word_tokens(self.texts)
+        self.corpus_room = MAX_CORPUS_PAIRS + 2 * len(rows)
         # Unrelated texts share far more words than 5-grams, so the words' bands must be the choosier.
-        self.indexes = Index(self.words, threshold, 0.1), Index(gram_tokens(self.texts), threshold, 0.25)
+        self.indexes = Index(word_tokens(self.texts), threshold, 0.13), Index(gram_tokens(self.texts), threshold, 0.25)
         self.sets = lru_cache(2048)(lambda text: (set(text.split(" ")), gram_set(text)))
 
     def internal(self) -> list[Finding]:
-        too_many = max(index.cost for index in self.indexes) > MAX_CANDIDATES
-        if too_many or (matches := self._near_among_items(None)) is None:
-            self.complete, matches = False, self._near_among_items(1) or {}
-            if too_many and not matches:
+        too_many = max(index.plan.cost for index in self.indexes) > MAX_CANDIDATES
+        if too_many or (candidates := self._candidates((None, None), self.room)) is None:
+            # Each text is tied to one earlier text, which still shows which items overlap.
+            candidates = self._candidates((None, None), math.inf, per_key=1) or []
+            self.complete, candidates = False, list({b: (a, b) for a, b in reversed(candidates)}.values())
+            if too_many and not candidates:
                 raise self.source.error(f"has over {MAX_CANDIDATES:,} pairs of items that look alike", _TEMPLATE_REMEDY)
+        matches = {(a, b): match for a, b in candidates if (match := self._compare(a, self.texts[b]))}
         pairs = sum(len(self.copies[a]) * len(self.copies[b]) for a, b in matches)
         pairs += sum(len(own) * (len(own) - 1) // 2 for own in self.copies)
         if pairs > self.room or not self.complete:
@@ -145,28 +148,21 @@ class _Search:
             findings += [_finding(*couple, _EXACT) for couple in couples]
         shown = slice(None if self.complete else 1)
         for (a, b), match in matches.items():
-            findings += [
-                _finding(*sorted(couple), match) for couple in product(self.copies[a][shown], self.copies[b][shown])
-            ]
+            couples = product(self.copies[a][shown], self.copies[b][shown])
+            findings += [_finding(min(couple), max(couple), match) for couple in couples]
         return findings
 
-    def _near_among_items(self, per_key: int | None) -> dict[tuple[int, int], _Match] | None:
-        """None if there are too many to list. With `per_key`, a text's first match is enough."""
-        matches: dict[tuple[int, int], _Match] = {}
-        matched = set()
-        for index in self.indexes:
-            for lefts, rights in index.candidates(None, per_key):
-                for a, b in zip(lefts.tolist(), rights.tolist(), strict=True):
-                    if (
-                        (a, b) not in matches
-                        and not (per_key and b in matched)
-                        and (match := self._compare(a, self.texts[b]))
-                    ):
-                        matches[a, b] = match
-                        matched.add(b)
-                if len(matches) > self.room:
+    def _candidates(
+        self, tokens: tuple[Tokens | None, Tokens | None], most: float, per_key: int | None = None
+    ) -> list[tuple[int, int]] | None:
+        """Pairs that are similar by either measure's hashes, in order; None as soon as there are too many."""
+        pairs: set[tuple[int, int]] = set()
+        for index, own in zip(self.indexes, tokens, strict=True):
+            for lefts, rights in index.candidates(own, per_key):
+                pairs.update(zip(lefts.tolist(), rights.tolist(), strict=True))
+                if len(pairs) > most:
                     return None
-        return matches
+        return sorted(pairs)
 
     def _compare(self, item: int, text: str) -> _Match | None:
         if text == self.texts[item]:
@@ -184,26 +180,26 @@ class _Search:
         kept = [entry for entry, text in zip(chunk, normal, strict=True) if text]
         if not (texts := list(filter(None, normal))):
             return
-        words, done = word_tokens(texts), set[tuple[int, int]]()
+        words = word_tokens(texts)
+        if (candidates := self._candidates((words, gram_tokens(texts)), self.corpus_room)) is None:
+            raise self._too_many()
+        matches = {(item, at): match for item, at in candidates if (match := self._compare(item, texts[at]))}
+        for item, at, places in self._shared_runs(words):
+            if (item, at) not in matches and (match := _contained(self.texts[item], texts[at], places)):
+                matches[item, at] = match
+        self.corpus_room -= sum(len(self.copies[item]) for item, _ in matches)
+        if self.corpus_room < 0:
+            raise self._too_many()
+        for (item, at), match in matches.items():
+            yield from (_finding(copy, kept[at][1], match, kept[at][0]) for copy in self.copies[item])
 
-        def found(item: int, document: int, match: _Match | None) -> Iterator[Finding]:
-            if match:
-                done.add((item, document))
-                yield from (_finding(copy, kept[document][1], match, kept[document][0]) for copy in self.copies[item])
-
-        for index, tokens in zip(self.indexes, (words, gram_tokens(texts)), strict=True):
-            for items, documents in index.candidates(tokens):
-                for item, document in zip(items.tolist(), documents.tolist(), strict=True):
-                    if (item, document) not in done:
-                        yield from found(item, document, self._compare(item, texts[document]))
-        for item, document, places in self._shared_runs(words):
-            if (item, document) not in done:
-                yield from found(item, document, _contained(self.texts[item], texts[document], places))
+    def _too_many(self) -> EvalgateError:
+        return self.source.error(f"has more than {MAX_CORPUS_PAIRS:,} matches in the references", _TEMPLATE_REMEDY)
 
     @cached_property
-    def _runs(self) -> tuple[Array, Array, Array]:
+    def _runs(self) -> tuple[Array, Array, Array, Array]:
         """The items' runs in the order of their hashes, without those that so many share that they prove nothing."""
-        hashes, items, places = word_runs(self.words)
+        hashes, items, places = word_runs(self.indexes[0].own.tokens)
         runs = group_by(hashes)
         once = firsts(group_by(runs, items))
         users = sums(runs[once])
@@ -213,12 +209,15 @@ class _Search:
                 f"{BOILERPLATE_ITEMS} different items have each."
             )
         once = once[users[runs[once]] <= BOILERPLATE_ITEMS]
-        return hashes[once], items[once], places[once]
+        sieve = np.zeros(1 << _SIEVE_BITS, bool)
+        sieve[hashes >> 64 - _SIEVE_BITS] = True
+        return sieve, hashes[once], items[once], places[once]
 
     def _shared_runs(self, words: Tokens) -> Iterator[tuple[int, int, list[int]]]:
-        table, items, places = self._runs
+        sieve, table, items, places = self._runs
         hashes, documents, _ = word_runs(words)
-        hits = look_up(table, hashes, documents)
+        possible = sieve.take(hashes >> 64 - _SIEVE_BITS)
+        hits = look_up(table, hashes[possible], documents[possible])
         once = firsts(group_by(hits.texts, hits.starts))
         entries, documents = spans(hits.starts[once], hits.counts[once]), np.repeat(hits.texts[once], hits.counts[once])
         for _, own in split(group_by(documents, items[entries])):

@@ -91,12 +91,11 @@ def read_ratings(given: Input, reviewers: Sequence[str] = (), as_text: bool = Fa
         consistency = means(reviewer.codes[rows[firsts(cells)]][retested], (low == high)[retested], len(consistency))
         rows, cells = rows[when == latest[cells]], cells[when == latest[cells]]
         kept = rows[firsts(cells)]
-        for row, other in zip(rows, kept[cells], strict=True):
-            if scores[row] != scores[other]:
-                lines = sorted(labels.lines[[row, other]].tolist())
-                cause = f"{quote(reviewer.of(row))} gave {quote(labels['item_id'].of(row))} another label on line {lines[0]}"
-                remedy = "Keep one, or tell them apart with `criterion_id`, `round` or `timestamp`"
-                raise source.error(cause, remedy, lines[1])
+        if (torn := np.flatnonzero(scores[rows] != scores[kept][cells])).size:
+            row = rows[torn[0]]
+            earlier, later = sorted(labels.lines[[row, kept[cells[torn[0]]]]].tolist())
+            cause = f"{quote(reviewer.of(row))} gave {quote(labels['item_id'].of(row))} another label on line {earlier}"
+            raise source.error(cause, "Keep one, or tell them apart with `criterion_id`, `round` or `timestamp`", later)
         rows = kept
     return Ratings(labels, rows, scores, scales, consistency, notes)
 

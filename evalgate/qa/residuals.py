@@ -6,6 +6,7 @@ import numpy as np
 
 from evalgate.stats.agreement import distance_sums
 from evalgate.stats.groups import Array, extremes, group_by, means, midranks, ratio, split, sums
+from evalgate.stats.shift import usual_wobble
 
 _LEVELS = 8
 _SMALLEST_STRATUM = 4
@@ -18,6 +19,7 @@ class Observations(NamedTuple):
     criteria: Array
     units: Array
     reviewers: Array
+    batches: Array
     scores: Array
     gold: Array
     is_text: Array
@@ -28,16 +30,26 @@ class Residuals(NamedTuple):
 
     rows: Array
     gaps: Array
-    tested: Array  # the gaps, less what is usual for this reviewer on items of this level
+    # For each gap, versions of it without what the mix of items may explain. A drift shows in all of them.
+    tested: list[Array]
     disagreement: Array  # the size of the gap, without allowing for how far others were off
+    wobble: list[float]  # for each gap
 
 
 def against_gold(seen: Observations) -> Residuals:
+    """Each gap is tested against the reviewer's usual one for that gold label, as nobody can err above the top."""
     rows = np.flatnonzero(~np.isnan(seen.gold))
     own = Observations(*(column[rows] for column in seen))
-    gaps = own.scores - own.gold
-    sizes = np.where(own.is_text, gaps != 0, abs(gaps))
-    return _standardised(rows, own, gaps, sizes, sizes, own.gold)
+    signed = own.scores - own.gold
+    sizes = np.where(own.is_text, signed != 0, abs(signed))
+    gaps = _in_typical_errors(own, signed, sizes)
+    strata = np.zeros(len(rows), int)
+    for _, part in split(own.criteria):
+        codes = group_by(own.gold[part])
+        strata[part] = codes if codes.max() < 2 * _LEVELS else midranks(codes) * _LEVELS // len(part)
+    cells = group_by(own.criteria, own.reviewers, strata)
+    cells = group_by(own.reviewers, own.is_text, np.where(sums(cells)[cells] < _SMALLEST_STRATUM, -1, cells))
+    return Residuals(rows, gaps, [(gap - means(cells, gap)[cells])[None] for gap in gaps], gaps[1], [1, 1])
 
 
 def against_peers(seen: Observations, allowed: Array) -> Residuals:
@@ -49,11 +61,23 @@ def against_peers(seen: Observations, allowed: Array) -> Residuals:
     size = sums(units)[units]
     numbers = np.where(own.is_text, 0, own.scores)
     gaps, level = _fit(numbers, units, raters)
-    gaps *= size / (size - 1)
+    # A harsh reviewer's gap grows with how bad the item is. Slopes come from within batches, so as not to absorb drift.
+    sittings = group_by(raters, own.batches)
+    varied = level - means(sittings, level)[sittings]
+    slopes = np.nan_to_num(ratio(sums(raters, varied * gaps), np.round(sums(raters, varied**2), 12)))
+    levelled = gaps - slopes[raters] * (level - means(raters, level)[raters])
     raw = (numbers - means(units, numbers)[units]) * size / (size - 1)
     sizes = np.where(own.is_text, distance_sums(own.scores, units, "nominal") / (size - 1), abs(raw))
-    excess = _fit(sizes, units, raters)[0] * size / (size - 1)
-    return _standardised(rows, own, gaps, excess, sizes, np.where(own.is_text, means(units, sizes)[units], level))
+    # In a batch on which everyone disagrees more, a careless reviewer's excess grows in step, and is no drift.
+    periods = group_by(own.criteria, own.batches)
+    unrest = np.fmax(ratio(means(periods, sizes)[periods], means(own.criteria, sizes)[own.criteria]), 1)
+    excess, calmed = (_fit(part, units, raters)[0] for part in (sizes, sizes / unrest))
+    # A unit's mean includes the label itself; scaled up, a gap is the one to the others' mean.
+    found = _in_typical_errors(own, *(np.array([gaps, excess, levelled, calmed]) * size / (size - 1)), sizes)
+    tested = [np.where(own.is_text, np.nan, found[[0, 2]]), found[[3]]]
+    return Residuals(
+        rows, found[:2], tested, found[4], [usual_wobble(tried[-1], raters, own.batches) for tried in tested]
+    )
 
 
 def _fit(values: Array, units: Array, raters: Array) -> tuple[Array, Array]:
@@ -76,18 +100,9 @@ def _fit(values: Array, units: Array, raters: Array) -> tuple[Array, Array]:
     return residuals, level
 
 
-def _standardised(rows: Array, own: Observations, gaps: Array, excess: Array, sizes: Array, level: Array) -> Residuals:
-    typical = np.sqrt(means(own.criteria, sizes**2))[own.criteria]
-    found = np.nan_to_num(ratio(np.array([gaps, excess, sizes]), np.round(typical, 12)))
-    strata = np.zeros(len(rows), int)
-    for _, part in split(own.criteria):
-        levels = np.round(level[part], 9)
-        codes = group_by(levels)
-        strata[part] = codes if codes.max() < 2 * _LEVELS else midranks(levels) * _LEVELS // len(part)
-    cells = group_by(own.criteria, own.reviewers, strata)
-    large = sums(cells)[cells] >= _SMALLEST_STRATUM
-    tested = np.array(
-        [gap - np.where(large, means(cells, gap)[cells], means(own.reviewers, gap)[own.reviewers]) for gap in found[:2]]
-    )
-    found[0, own.is_text] = tested[0, own.is_text] = np.nan
-    return Residuals(rows, found[:2], tested, found[2])
+def _in_typical_errors(own: Observations, *gaps: Array) -> Array:
+    """The first is the signed gap, and the last its plain size."""
+    typical = np.round(np.sqrt(means(own.criteria, gaps[-1] ** 2)), 12)[own.criteria]
+    found: Array = np.nan_to_num(ratio(np.array(gaps), typical))
+    found[0, own.is_text] = np.nan
+    return found

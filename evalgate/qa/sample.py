@@ -13,7 +13,7 @@ from evalgate.errors import EvalgateError, suggest
 from evalgate.files.records import field_name
 from evalgate.files.rows import Finite, Id, read_numbered
 from evalgate.files.source import FieldMap, Input, Record, Source
-from evalgate.files.values import to_text
+from evalgate.files.values import to_error, to_text
 from evalgate.qa.labels import CRITERION_NAMES, ITEM_NAMES, PASS_WORDS, aliases, read_label
 from evalgate.qa.shingles import normalise
 from evalgate.qa.texts import flatten
@@ -64,7 +64,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 def _score(row: _Output) -> float | None:
-    score = 0.0 if row.error else read_label(row.passed if row.score is None else row.score)
+    score = 0.0 if to_error(row.error) else read_label(row.passed if row.score is None else row.score)
     return score if isinstance(score, float) else PASS_WORDS.get(score or "")
 
 

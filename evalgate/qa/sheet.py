@@ -12,7 +12,7 @@ from evalgate.files.source import Record, Source
 from evalgate.qa.labels import SCORE_NAMES, read_label
 from evalgate.text import quote, quote_some, words
 
-_ROLE = re.compile(r"(annotator|rater|reviewer|coder|grader|labell?er|worker|judge|expert)")
+_ROLE = re.compile(r"(annotator|rater|reviewer|coder|grader|labell?er|worker|judge|expert|human)")
 _NO_REVIEWER = frozenset(
     "id index note notes comment comments reason rationale explanation date time timestamp seconds duration gold truth "  # noqa: SIM905
     "expected final consensus majority adjudicated adjudication resolved mean average avg median total sum diff "
@@ -38,6 +38,15 @@ def reviewer_columns(source: Source, records: Sequence[Record], columns: list[st
     by_role = [column for column in possible if _ROLE.search(column.lower())]
     for candidates in (by_role, possible):
         if len(found := _alike({column: _labels(records, column) for column in candidates})) > 1:
+            parts = (
+                {tuple(words(column)[:-1]) for column in found},
+                {words(column)[-1] for column in found if words(column)},
+            )
+            if min(map(len, parts)) > 1 and len(parts[0]) * len(parts[1]) == len(found):
+                cause = (
+                    f"has columns such as {quote_some(found, 3)}, which seem to name both a reviewer and a criterion"
+                )
+                raise source.error(cause, "Give each criterion its own rows, or name one's columns with `--reviewers`")
             return found
     remedy = "Name the reviewer's field with `--map reviewer_id=FIELD`, or a sheet's columns with `--reviewers A,B`"
     raise source.error(f"has no `reviewer_id`, and no two columns of labels (it has {quote_some(columns, 8)})", remedy)
@@ -52,6 +61,7 @@ def _labels(records: Sequence[Record], column: str) -> Counter[Any]:
 
 
 def _alike(columns: dict[str, Counter[Any]]) -> list[str]:
+    """The largest family of columns: those with numbers on about one scale, or those linked by shared labels."""
     ranges: dict[str, tuple[float, float, float]] = {}
     users: dict[Any, set[str]] = defaultdict(set)
     for column, labels in columns.items():
@@ -74,5 +84,8 @@ def _alike(columns: dict[str, Counter[Any]]) -> list[str]:
     found = {
         a for a in ranges if any(a != b and near(ranges[a], ranges[b]) and near(ranges[b], ranges[a]) for b in ranges)
     }
-    found.update(column for sharing in users.values() if len(sharing) > 1 for column in sharing)
-    return sorted(found)
+    families: list[set[str]] = []
+    for sharing in users.values():
+        linked = sharing.union(*(family for family in families if family & sharing))
+        families = [linked, *(family for family in families if not family & sharing)]
+    return max([sorted(found), *sorted(map(sorted, families))], key=len)

@@ -63,7 +63,7 @@ def agreement_document(result: Agreement) -> Document:
             one.level,
             f"{one.item_count:,}",
             shown(one, "krippendorff_alpha"),
-            *map(figure, (one.percent_agreement, one.gwet_ac1, one.icc and one.icc.icc_1_1)),
+            *map(figure, (one.percent_agreement, one.gwet_ac1, one.icc.icc_1_1 if one.icc else None)),
         ]
         for name, one in criteria
     ]

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.stats.groups import Array, ratio, sums
+from evalgate.stats.groups import Array, firsts, group_by, means, ratio, sums
 
 _TILTS = np.geomspace(0.003, 30, 60)
 _TILTS = np.concatenate([-_TILTS[::-1], [0], _TILTS])
 _LEVELS = 256
+_MIN_STEPS = 12
 
 
 class Shift(NamedTuple):
@@ -19,7 +20,7 @@ class Shift(NamedTuple):
     stop: int
 
 
-def find_shift(values: Array, batches: Array, rises_only: bool) -> Shift:
+def find_shift(values: Array, batches: Array, rises_only: bool, inflation: float = 1) -> Shift:
     """The strongest shift among all runs that last to the end, and those of 1, 2, 4, ... batches that do not.
 
     A run must stand out twice over: by the likelihood ratio of tilting the values' own distribution, which is right
@@ -43,7 +44,7 @@ def find_shift(values: Array, batches: Array, rises_only: bool) -> Shift:
     welch = np.nan_to_num(ratio((during - before) ** 2, noise), nan=np.inf)
     costs = _tilt_costs(values, np.array([before, during, together]))
     likelihood = 2 * (sides[0][0] * costs[0] + sides[1][0] * costs[1] - sides[2][0] * costs[2])
-    squared = np.maximum(np.minimum(welch, likelihood), 0) * ((during > before) | (not rises_only))
+    squared = np.maximum(np.minimum(welch, likelihood), 0) / inflation * ((during > before) | (not rises_only))
     # Lasting changes get two thirds of the chance of a false alarm, as they are fewer and matter more.
     passing = len(runs) - (count - 1)
     tries = np.where(stops == count, (count - 1) * (1.5 if passing else 1), 3 * passing)
@@ -53,6 +54,24 @@ def find_shift(values: Array, batches: Array, rises_only: bool) -> Shift:
     return Shift(
         min(1.0, tail * tries[best]), strengths[best], int(present[starts[best]]), int(present[stops[best] - 1])
     )
+
+
+def usual_wobble(values: Array, series: Array, batches: Array) -> float:
+    """How many times more than chance the means of neighbouring batches usually differ, in variance.
+
+    It is above 1 when the items of a batch resemble each other. Being a median, it ignores the few real shifts.
+    """
+    known = ~np.isnan(values)
+    values, series, cells = values[known], series[known], group_by(series[known], batches[known])
+    centres, owners = means(cells, values), series[firsts(cells)]
+    noise = ratio(means(cells, (values - centres[cells]) ** 2), sums(cells) - 1)
+    steps = ratio(np.diff(centres) ** 2, np.round(noise[1:] + noise[:-1], 12))[np.diff(owners) == 0]
+    steps = steps[~np.isnan(steps)]
+    if len(steps) < _MIN_STEPS:
+        return 1.0
+    # 0.455 is the median of chi-square, and the bound is two standard errors of the ratio.
+    wobble = float(np.median(steps)) / 0.455
+    return wobble if wobble > 1 + 4.7 / math.sqrt(len(steps)) else 1.0
 
 
 def _tilt_costs(values: Array, targets: Array) -> Array:

@@ -13,7 +13,8 @@ REVIEWERS, BATCHES, ONSET = 8, 10, 7
 
 
 def study(random, *, scale="1 to 5", gold=False, harder=False, rotating=False, change=None, items=40, criteria=1):
-    """Three reviewers an item, who differ in severity. From `ONSET` on, items may be harder and `r0` may change."""
+    """Three reviewers an item, who differ in severity and care. From `ONSET` on, items may be harder and `r0` may change."""
+    care = np.linspace(0.7, 1.4, REVIEWERS)[random.permutation(REVIEWERS)]
     severity, rows = np.linspace(-0.5, 0.5, REVIEWERS)[random.permutation(REVIEWERS)], []
     for batch in range(1, BATCHES + 1):
         late = batch >= ONSET
@@ -24,14 +25,15 @@ def study(random, *, scale="1 to 5", gold=False, harder=False, rotating=False, c
             raters = random.permutation(team)[:3]
             drifting = (raters == 0) & late
             quality, halo = random.randn() - 1.2 * (harder and late), 0.4 * random.randn(3)
-            spread = 0.5 * (1.6 if harder and late and not gold else 1)
+            spread = 0.5 * care[raters] * (1.6 if harder and late and not gold else 1)
             for criterion in range(criteria):
                 if scale == "1 to 5":
                     noise = spread * random.randn(3) * np.where(drifting & (change == "noisy"), 3, 1)
                     seen = 3.5 + quality + severity[raters] + halo + noise + 0.7 * drifting * (change == "lenient")
                     truth, scores = np.clip(round(3.5 + quality), 1, 5), np.clip(np.round(seen), 1, 5)
                 else:
-                    errors = np.where(drifting & (change == "noisy"), 0.4, 0.02 if scale == "rare errors" else 0.08)
+                    usual = 0.02 if scale == "rare errors" else 0.08
+                    errors = np.where(drifting & (change == "noisy"), 0.4, care[raters] * usual)
                     truth = quality > -0.6
                     scores = truth ^ (random.rand(3) < errors)
                 shared = {"item_id": f"{batch}-{item}", "criterion_id": f"c{criterion}", "batch_id": f"week{batch}"}
@@ -63,7 +65,7 @@ DRIFTING = [
 
 
 def rates(options, runs):
-    """The shares of studies with any warning, with one on `r0`, with its onset within a batch, and with one on others."""
+    """The shares of studies with any warning, one on `r0`, its onset right to a batch, and one on others."""
     random, outcomes = np.random.RandomState(3), []
     for _ in range(runs):
         result = drift(study(random, **options))

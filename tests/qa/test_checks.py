@@ -1,0 +1,114 @@
+import random
+
+import pytest
+
+from evalgate.qa.checks import run_check
+from tests.qa.test_agreement import noisy, rows
+from tests.qa.test_drift import weeks
+
+COMMANDS = ["agreement", "judge-calibrate", "drift", "leakage-check", "sample"]
+
+
+def test_a_floor_on_alpha_holds_for_every_criterion():
+    labels = rows([[1, 1], [2, 2]] * 200, "easy") + rows([[1, 2], [2, 1], [1, 1]], "hard")
+    result = run_check("agreement", labels, min_alpha=0.6)
+    assert (result.passed, result.threshold) == (False, 0.6)
+    assert "`hard`" in result.summary
+    assert run_check("agreement", labels[:800], min_alpha=1).passed
+
+
+def test_a_floor_on_accuracy_holds_for_every_judge():
+    verdicts = [
+        {"item_id": item, "judge_id": name, "score": int(name == "good" or item > 0), "gold_score": 1}
+        for item in range(4)
+        for name in ("good", "poor")
+    ]
+    assert run_check("judge-calibrate", verdicts, min_accuracy=0.75).passed
+    result = run_check("judge-calibrate", verdicts, min_accuracy=0.8)
+    assert (result.passed, result.observed) == (False, 0.75)
+    assert "`poor`" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("check", "labels"),
+    [
+        ("agreement", rows(noisy([1, 2])) + rows([[1, 1]], "constant")),
+        ("judge-calibrate", [{"item_id": 1, "score": 1}]),
+        ("drift", weeks(lambda *_: 1, reviewers="a", gold=False)),
+    ],
+)
+def test_an_undefined_statistic_never_passes(check, labels):
+    result = run_check(check, labels, min_alpha=-1, min_accuracy=0)
+    assert (result.passed, result.observed) == (False, None)
+    assert "undefined" in result.summary
+
+
+def test_drift_and_leakage_name_the_worst():
+    assert run_check("drift", weeks(lambda who, week, truth: truth)).passed
+    drifted = run_check("drift", weeks(lambda who, week, truth: truth + (who == "c" and week > 7)))
+    assert not drifted.passed
+    assert drifted.summary.startswith("`c` drifted from batch `week8`")
+    items = [{"id": "q", "prompt": "a b c d"}]
+    assert run_check("leakage-check", items).passed
+    leaked = run_check("leakage-check", items, references=[[{"id": "t", "text": "a b c"}]])
+    assert not leaked.passed
+    assert "`q` and `t`" in leaked.summary
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("format", ["text", "json", "jsonl", "markdown", "html"])
+def test_every_command_writes_every_format(command, format, write, cli):
+    labels = weeks(lambda who, week, truth: truth + (who == "<b>" and week > 2), reviewers=["<b>", "x", "y"], count=4)
+    result = cli(
+        "qa",
+        command,
+        write("labels.jsonl", [row | {"text": row["batch_id"]} for row in labels[::5] + labels[1::5]]),
+        "--format",
+        format,
+    )
+    assert (result.code, result.err) == (0, "")
+    assert result.out.endswith("\n")
+    assert format != "html" or "<b>" not in result.out
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("command", COMMANDS)
+def test_odd_little_files_give_a_result_or_a_message(command, write, cli):
+    chance = random.Random(0)
+    cells = [
+        0,
+        1,
+        2,
+        0.1,
+        -3,
+        1e40,
+        1e-200,
+        "yes",
+        "No",
+        "none",
+        "x",
+        "",
+        None,
+        [],
+        {"a": 1},
+        True,
+        "2027-01-01",
+        "Jan 2",
+    ]
+    for _ in range(120):
+        scores, names = chance.sample(cells, chance.randint(1, 3)), ["a", "b", 7]
+        options = {
+            "item_id": names,
+            "reviewer_id": names,
+            "score": scores,
+            "gold_score": [*scores, None],
+            "text": cells,
+        }
+        options |= {"batch_id": chance.sample(cells, 2), "criterion_id": names[:2], "order": ["original", "swapped"]}
+        fields = [field for field in options if chance.random() < 0.9]
+        labels = [
+            {field: chance.choice(options[field]) for field in fields} for _ in range(chance.choice([1, 2, 4, 9]))
+        ]
+        result = cli("qa", command, write("odd.jsonl", labels))
+        assert "nan" not in result.out
+        assert result.code == 0 or result.err.startswith("error: odd.jsonl")
