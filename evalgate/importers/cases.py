@@ -70,7 +70,8 @@ def fraction(value: float | None) -> float | None:
 
 
 def amount(value: Any) -> float | None:
-    return float(value) if type(value) in (int, float) and 0 <= value < 1e300 else None
+    """A latency or a cost."""
+    return found if (found := number(value)) is not None and found >= 0 else None
 
 
 def mean(scores: Iterable[float | None]) -> float | None:

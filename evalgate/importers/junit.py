@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from evalgate.files.source import MAX_RECORD_CHARS, Record, Source
 from evalgate.importers import promptfoo
-from evalgate.importers.cases import Case, amount, number, own_id
+from evalgate.importers.cases import Case, amount, own_id
 from evalgate.importers.pytest_names import read_names
 from evalgate.run import Row
 from evalgate.text import quote
@@ -106,7 +106,7 @@ def _parse(source: Source) -> list[_Test]:
 
 
 def _attempts(test: _Test) -> Iterator[Row]:
-    seconds = amount(number(test.record.get("time")))
+    seconds = amount(test.record.get("time"))
     found = dict(test.outcomes)
     for tag, details in test.outcomes:
         if tag in _RERUNS:

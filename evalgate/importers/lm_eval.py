@@ -68,8 +68,10 @@ def _value(value: Any) -> float | None:
 
 
 def _is_score(name: str, value: Any) -> bool:
-    unscored = value is None or value != value
-    return not _LOWER_IS_BETTER.search(name) and (unscored or fraction(_value(value)) is not None)
+    """A gap such as NaN leaves one sample unscored. It does not rule the metric out."""
+    score = _value(value)
+    fits = not isinstance(value, list | dict) if score is None else fraction(score) is not None
+    return fits and not _LOWER_IS_BETTER.search(name)
 
 
 def _case(filters: dict[str, tuple[int, Record, _Sample]], attempt: int, unusable: set[str], several: bool) -> Case:

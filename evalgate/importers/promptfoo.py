@@ -88,7 +88,9 @@ def cases(source: Source, records: Records) -> list[Case]:
         defaults = dig(document, "config.defaultTest.vars")
         for record in summary["results"] if summary else [document]:
             result = parse(source, line, record, _Result)
-            case = _case(record, line, result, defaults if isinstance(defaults, dict) else {})
+            case = _case(
+                record if source.fields.paths else {}, line, result, defaults if isinstance(defaults, dict) else {}
+            )
             provider = result.provider.label or result.provider.id or ""
             column = (result.prompt_idx, provider, result.prompt.label or "")
             if result.test_case and result.test_case.provider:

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from evalgate.files.records import field_name
 from evalgate.files.rows import Fraction, Id, to_row
 from evalgate.files.source import Record, Source
 from evalgate.files.values import to_error
@@ -48,7 +49,7 @@ def matches(record: Record) -> bool:
 
 
 def _is_output(record: Record) -> bool:
-    return {"output_id", "applicable_weight", "weighted_points"} <= record.keys()
+    return {"applicable_weight", "weighted_points"} <= {field_name(str(key)) for key in record}
 
 
 def _is_prediction(record: Record) -> bool:
@@ -70,7 +71,7 @@ def _cases(source: Source, line: int, record: Record) -> Iterator[Case]:
         yield from (_output(source, line, output) for output in payload.outputs)
         yield from (_prediction(source, line, row) for row in payload.rows)
     else:
-        yield _output(source, line, record) if "output_id" in record else _prediction(source, line, record)
+        yield _output(source, line, record) if _is_output(record) else _prediction(source, line, record)
 
 
 def _output(source: Source, line: int, record: Record) -> Case:

@@ -105,8 +105,12 @@ def _read(source: Source, config: Config) -> Part | _Pooled:
         # The reader of runs knows more formats, and says best what is wrong.
         return "run"
     document = records[0] if len(records) == 1 else {}
-    if part := _own_document(source, document):
-        return part
+    try:
+        if part := _own_document(source, document):
+            return part
+    # The views trust their results to be consistent, which a saved one may no longer be.
+    except (LookupError, ValueError, ArithmeticError):
+        raise source.error("has figures that do not fit together", "Write it again with evalgate") from None
     if is_pack(source):
         return parts.pack_part(read_pack(source.unmapped()), _names([source]), config.gate)
     if document.get("schema_version") != v1.SCHEMA and is_trace_file(source):

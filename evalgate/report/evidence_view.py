@@ -4,7 +4,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from evalgate.report import v1
-from evalgate.report.document import Block, Bullets, Chart, Command, Document, Heading, Paragraph, Point, Table, Tone
+from evalgate.report.document import (
+    Block,
+    Bullets,
+    Chart,
+    Command,
+    Document,
+    Fold,
+    Heading,
+    Paragraph,
+    Point,
+    Table,
+    Tone,
+)
 from evalgate.report.part import Part
 from evalgate.text import quote
 
@@ -39,11 +51,16 @@ def report_document(report: v1.Report, parts: Sequence[Part]) -> Document:
     }
     blocks: list[Block] = []
     for title, content in sections.items():
-        nested = [block._replace(minor=True) if isinstance(block, Heading) else block for block in content]
-        blocks += [Heading(title), *(nested or [Paragraph("None.")])]
+        blocks += [Heading(title), *(list(map(_nested, content)) or [Paragraph("None.")])]
     if report.decision == v1.UNDECIDED:
         return Document(_prose(report.title), blocks)
     return Document(f"{_prose(report.title)}: {_prose(report.decision.label)}", blocks, _TONES[report.decision.status])
+
+
+def _nested(block: Block) -> Block:
+    if isinstance(block, Fold):
+        return block._replace(blocks=list(map(_nested, block.blocks)))
+    return block._replace(minor=True) if isinstance(block, Heading) else block
 
 
 def _prose(text: str) -> str:

@@ -42,7 +42,7 @@ class _Case(NamedTuple):
 
 def run_part(loaded: Loaded, redactor: Redactor) -> Part:
     results, order = loaded.results, list(_STATES)
-    means = results.means()
+    means = {id: mean and round(mean, 6) for id, mean in results.means().items()}
     cases = [_Case(id, _state(letters), letters, means[id]) for id, letters in sorted(results.outcomes.items())]
     short = sorted(
         (case for case in cases if case.state != "passed"), key=lambda c: (order.index(c.state), c.mean or 0)

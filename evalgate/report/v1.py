@@ -192,7 +192,8 @@ def finished(report: Report, redactor: Redactor) -> Report:
     )
     plain = msgspec.json.decode(msgspec.json.encode(report))
     del plain["metadata"]["input_sha256"]
-    plain = redactor.value(plain)
+    # Field by field, so that a long list with nothing to hide is passed over at a glance.
+    plain = {key: redactor.value(value) for key, value in plain.items()}
     content = json.dumps(plain, sort_keys=True, separators=(",", ":")).encode()
     plain["metadata"]["input_sha256"] = hashlib.sha256(content).hexdigest()
     return msgspec.convert(plain, Report)

@@ -38,8 +38,9 @@ def test_only_metrics_that_score_a_sample_count():
     assert (row.score, row.criteria) == (0.75, {"acc": 1, "inst_level_acc": 0.5})
 
 
-def test_nan_is_unscored():
-    assert list(outcomes(read([line(acc=float("nan"))])).values()) == ["U"]
+@pytest.mark.parametrize("gap", [float("nan"), float("inf"), None, "n/a"])
+def test_a_gap_is_unscored(gap):
+    assert list(outcomes(read([line(acc=gap, acc_norm=1)])).values()) == ["U"]
 
 
 def test_older_files_do_not_list_their_metrics():

@@ -59,7 +59,7 @@ def test_every_result_in_every_format(cli, saved, kind):
         format: cli("report", path, "--format", format) for format in ("text", "markdown", "html", "json", "junit")
     }
     assert {result.code for result in outputs.values()} == {0}
-    assert re.findall(r"(?m)^### (.*)", outputs["markdown"].out.partition("<details>")[0])[:3] == HEADINGS[:3]
+    assert re.findall(r"(?m)^### (.*)", outputs["markdown"].out) == HEADINGS
     assert re.findall(r'<h2 id="\w+">(.*)</h2>', outputs["html"].out) == HEADINGS
     assert ("<svg" in outputs["html"].out) == (kind not in ("pack", "leakage"))
     assert SAVED[kind][1] in (None, outputs["json"].json["decision"]["status"])
