@@ -101,15 +101,24 @@ class Repository:
 
     def fork_point(self) -> str | None:
         """Where the current branch left the remote's default branch."""
-        default = self.resolve("refs/remotes/origin/HEAD")
+        names = (f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master"))
+        default = next(filter(None, map(self.resolve, names)), None)
         return default and self.merge_base(default)
 
     def merge_base(self, commit: str) -> str | None:
         return self.resolve("HEAD") and (self.git("merge-base", "HEAD", commit).decode().strip() or None)
 
     def ignores(self, path: str) -> bool:
+        """Whether no commit would hold the file: it is ignored, outside the repository or in a submodule."""
         inside = self.inside(path)
-        return inside is None or bool(self.git("check-ignore", "--", inside))
+        holder = Repository.around(os.path.dirname(path))
+        if inside is None or holder is None or holder.root != self.root:
+            return True
+        return bool(self.git("check-ignore", "--", inside))
+
+    def tracks(self, pattern: str) -> bool:
+        inside = self.inside(pattern)
+        return inside is not None and bool(self.git("ls-files", "--", inside))
 
     def inside(self, path: str) -> str | None:
         """A path as git names it."""
@@ -173,10 +182,13 @@ class Snapshot:
             content = self.repository.git("cat-file", "--filters", f"{self.name}:{inside}")
         return Source.of_bytes(self.label + path, content, fields)
 
+    @cached_property
+    def _names(self) -> list[str]:
+        return os.fsdecode(self.repository.git("ls-tree", "-rz", "--name-only", self.name)).split("\0")[:-1]
+
     def matching(self, pattern: str) -> list[str]:
         wanted = (self.repository.inside(pattern) or "").split("/")
-        names = os.fsdecode(self.repository.git("ls-tree", "-rz", "--name-only", self.name)).split("\0")
-        found = [name for name in names if name and _matches(name.split("/"), wanted)]
+        found = [name for name in self._names if _matches(name.split("/"), wanted)]
         return sorted(os.path.relpath(os.path.join(self.repository.root, name)) for name in found)
 
 

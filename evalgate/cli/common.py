@@ -10,9 +10,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from evalgate.errors import EvalgateError
 
 if TYPE_CHECKING:
     from evalgate.files.source import FieldMap, Source
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
     from evalgate.redact import Redactor
     from evalgate.report.document import Document
 
-from evalgate.errors import BLOCK as BLOCK, CANNOT_RUN as CANNOT_RUN, FINDINGS as FINDINGS, WARN as WARN  # noqa
 
 _SUFFIX_FORMATS = {".txt": "text", ".md": "markdown", ".htm": "html", ".xml": "junit", ".ndjson": "jsonl"}
 
@@ -92,6 +94,12 @@ class Call:
             click.echo(chunk.decode() if sys.stdout.isatty() else chunk, nl=False)
 
 
+def protect_inputs(outputs: Iterable[str | None], inputs: Sequence[Any]) -> None:
+    for out in filter(os.path.isfile, filter(None, outputs)):
+        if any(isinstance(path, str) and os.path.isfile(path) and os.path.samefile(path, out) for path in inputs):
+            raise EvalgateError("is both an input and the output", "Write to another file", out)
+
+
 def say(message: str, colour: str | None = None) -> None:
     """A message for the person, on standard error."""
     from evalgate.report.terminal import sentence
@@ -102,8 +110,6 @@ def say(message: str, colour: str | None = None) -> None:
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """A function to call with each amount of work done. It draws on standard error, if that is a terminal."""
-    from itertools import count
-
     steps = count() if total is None else range(total)
     with click.progressbar(steps, label=label, file=sys.stderr, show_pos=True, hidden=not sys.stderr.isatty()) as bar:
         yield bar.update
@@ -135,9 +141,12 @@ def _parse_maps(_: click.Context, __: click.Parameter, given: Sequence[str]) -> 
 
 
 def command(
-    name: str, *, example: str, formats: Sequence[str] = ("text", "json")
+    name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: bool = False
 ) -> Callable[[Callable[..., int | None]], click.Command]:
-    """A command with the shared options. Its function takes a `Call` first and returns the exit code, if not 0."""
+    """A command with the shared options. Its function takes a `Call` first and returns the exit code, if not 0.
+
+    Only one that `rewrites` its output, keeping what is there, may have that file among its inputs.
+    """
 
     def build(function: Callable[..., int | None]) -> click.Command:
         @functools.wraps(function)
@@ -146,7 +155,16 @@ def command(
             suffix = os.path.splitext((out or "").lower().removesuffix(".gz"))[1]
             implied = _SUFFIX_FORMATS.get(suffix, suffix[1:])
             chosen = format or (implied if implied in formats else formats[0])
-            return function(Call(chosen, out, config, maps), **options) or 0
+            call = Call(chosen, out, config, maps)
+            try:
+                if not rewrites:
+                    given = [value if isinstance(value, tuple) else (value,) for value in options.values()]
+                    protect_inputs([out], [config, *chain.from_iterable(given)])
+                return function(call, **options) or 0
+            except EvalgateError as error:
+                from evalgate.gate.config import redacted
+
+                raise redacted(error, config) from None
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
         built = click.command(name, epilog=epilog)(run)

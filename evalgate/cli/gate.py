@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalgate.cli.common import Call, command, say
+from evalgate.cli.common import Call, command, protect_inputs, say
 from evalgate.errors import FAIL_ON, FINDINGS, exit_code
 
 if TYPE_CHECKING:
@@ -41,6 +41,10 @@ fail_on_option = click.option(
 )
 _base = click.option("--base", metavar="REF", help="The commit that baselines come from.  [default: see docs/gate.md]")
 _as_of = click.option("--as-of", metavar="DATE", callback=_date, help="The day on which waivers are judged.")
+_runs = click.option("--run", "runs", metavar="[SUITE=]FILE", multiple=True, help="This change's results. Repeatable.")
+_baselines = click.option(
+    "--baseline", "baselines", metavar="[SUITE=]FILE", multiple=True, help="Earlier results. Repeatable."
+)
 _FRACTION = click.FloatRange(0, 1)
 
 
@@ -61,8 +65,8 @@ def _emit_verdict(call: Call, verdict: Verdict) -> None:
     example="evalgate gate --base origin/main\nevalgate gate --run head.json --baseline base.json",
 )
 @click.argument("inputs", nargs=-1, metavar="[PACK | TRACES...]")
-@click.option("--run", "runs", metavar="[SUITE=]FILE", multiple=True, help="This change's results. Repeatable.")
-@click.option("--baseline", "baselines", metavar="[SUITE=]FILE", multiple=True, help="Earlier results. Repeatable.")
+@_runs
+@_baselines
 @_base
 @fail_on_option
 @click.option("--block-severities", metavar="A,B", callback=_words, help="Open pack cases of these block.")
@@ -81,10 +85,12 @@ def gate(call: Call, fail_on: str, evidence: str | None, **options: Any) -> int:
 
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     request = Request(config=call.config_path, fields=call.fields, in_ci=in_ci, **options)
-    if request.base is None and "GITHUB_EVENT_PATH" in os.environ and not request.is_loose(call.config):
+    if request.base is None and "GITHUB_EVENT_PATH" in os.environ and request.needs_base(call.config):
         from evalgate.github.event import base_commit
 
         request.base = base_commit(os.environ, call.config.path("."))
+    inputs = [*request.inputs, *request.runs, *request.baselines, *call.config.all_paths]
+    protect_inputs([call.out, evidence], inputs)
     outcome = decide(request)
     if evidence is not None:
         from evalgate.files.write import write_file
@@ -98,6 +104,7 @@ def gate(call: Call, fail_on: str, evidence: str | None, **options: Any) -> int:
 @command(
     "baseline",
     formats=("jsonl",),
+    rewrites=True,
     example="evalgate baseline --append\nevalgate baseline run1.json run2.json -o evals/baseline.jsonl",
 )
 @click.argument("runs", nargs=-1, metavar="[RUN...]")
@@ -159,15 +166,20 @@ def waive(call: Call, cases: Sequence[str], base: str | None, as_of: date | None
 @command("reproduce", formats=_VERDICT_FORMATS, example="evalgate reproduce evalgate-evidence.json.gz")
 @click.argument("file")
 @click.option("--here", is_flag=True, help="Judge this checkout instead, and say how it differs from FILE.")
+@_runs
+@_baselines
 @fail_on_option
-def reproduce(call: Call, file: str, here: bool, fail_on: str) -> int:
+def reproduce(call: Call, file: str, here: bool, runs: Sequence[str], baselines: Sequence[str], fail_on: str) -> int:
     """Recompute a verdict from its evidence file, offline.
 
     Exits as `gate` does, or with 1 if the fingerprint is not the recorded one.
     """
     from evalgate.gate import reproduce as reproducing
 
-    verdict, differences = reproducing.reproduce_here(file, call.config_path) if here else reproducing.reproduce(file)
+    if here or runs or baselines:
+        verdict, differences = reproducing.reproduce_here(file, call.config.file, runs, baselines)
+    else:
+        verdict, differences = reproducing.reproduce(file)
     _emit_verdict(call, verdict)
     say("\n".join(["The fingerprint differs.", *differences]) if differences else "The fingerprint matches.")
     return FINDINGS if differences else exit_code(verdict.verdict, fail_on)

@@ -46,10 +46,7 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show()
     except EvalgateError as error:
-        from evalgate.redact import Redactor
-
-        # It may quote the input, and may end up in a public log.
-        say(f"error: {Redactor().text(str(error))}")
+        say(f"error: {error}")
     except KeyboardInterrupt:
         say("Interrupted.")
         return _INTERRUPTED

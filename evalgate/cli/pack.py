@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evalgate.cli.common import Call, command, progress, say
+from evalgate.cli.common import Call, command, progress, protect_inputs, say
 from evalgate.errors import FINDINGS, EvalgateError
 
 if TYPE_CHECKING:
@@ -78,8 +78,7 @@ def compile_(
 
     packs: dict[str | None, Pack] = {}
     for path, sources in jobs.items():
-        if path and any(os.path.realpath(source.name) == os.path.realpath(path) for source in sources):
-            raise EvalgateError("is both an input and the output", "Give the pack a file of its own", path)
+        protect_inputs([path], [source.name for source in sources])
         pack = compile_pack(sources, name=name or name_of(path), redactor=call.redactor, marks=_marks(**marks))
         sources[0].fields.require_all_found()
         if not pack.cases and not check:
@@ -163,6 +162,7 @@ def _write(call: Call, pack: Pack, emit: str | None) -> None:
 
 @command(
     "ingest",
+    rewrites=True,
     example="evalgate ingest dump.otlp.jsonl --map score=user_rating -o evals/traces.jsonl",
     formats=("jsonl", "json"),
 )

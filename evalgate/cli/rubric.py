@@ -4,7 +4,8 @@ import os
 
 import click
 
-from evalgate.cli.common import FINDINGS, Call, command, say
+from evalgate.cli.common import Call, command, say
+from evalgate.errors import FINDINGS
 
 _pass_threshold = click.option(
     "--pass-threshold", type=click.FloatRange(0, 1), help="The score at which an output passes.  [default: 0.75]"

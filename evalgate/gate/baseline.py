@@ -81,7 +81,7 @@ def read_baseline(source: Source) -> Results:
         raise source.error(f"is in the newer format {quote(header.format)}", "Upgrade evalgate", first.lines[0])
     results = Results(pass_threshold=header.pass_threshold, ruler=header.ruler)
     rest = first._replace(lines=first.lines[1:], records=first.records[1:])
-    remedy = "Finish the merge if one is under way, or record it again with `evalgate baseline`"
+    remedy = "Finish the merge if one is under way, or delete the file and run `evalgate baseline`"
     for part in ([rest], batches):
         for lines, cases in typed_batches(source, part, Case):
             outcomes = {case.id: case.trials for case in cases}

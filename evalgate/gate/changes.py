@@ -5,11 +5,13 @@ from typing import Any
 
 from evalgate.gate.config import Config, Policy, QaCheck, Suite
 from evalgate.gate.evidence import Evidence, SuiteInputs
+from evalgate.gate.limits import exceeds, spending_rise
 from evalgate.gate.pairing import TOLERANCE, same_ruler
 from evalgate.gate.rules import risk_policy
 from evalgate.gate.trials import Cases, Side, average
 from evalgate.gate.verdict import Reason
 from evalgate.text import count, quote, quote_some
+from evalgate.trace import SEVERITIES
 
 # For each setting, the direction in which it is looser. Taking a limit away is always looser.
 _LOWER, _HIGHER, _FEWER, _MORE, _ANY = "lower", "higher", "fewer", "more", "any"
@@ -105,7 +107,9 @@ def _pack_changes(inputs: SuiteInputs, base_policy: Policy, policy: Policy) -> I
     if lighter := [name for name, weight in weights.items() if head.policy.weights.get(name, 0) < weight]:
         yield "setting-loosened", f"Lowers the pack's risk weight for {quote_some(lighter)}", []
     if removed := sorted(base.severities.keys() - head.severities.keys()):
-        yield "cases-removed", f"Removes {count(len(removed), 'case')} from the pack", removed
+        worst = min((base.severities[case] for case in removed), key=SEVERITIES.index)
+        verb = "Removes or changes" if head.severities.keys() - base.severities.keys() else "Removes"
+        yield "cases-removed", f"{verb} {count(len(removed), 'case')} of the pack, at worst {worst}", removed
     kept = sorted(base.severities.keys() & head.severities.keys())
     if lowered := [case for case in kept if weights[head.severities[case]] < weights[base.severities[case]]]:
         yield "severity-lowered", f"Lowers the severity of {count(len(lowered), 'pack case')}", lowered
@@ -125,6 +129,16 @@ def _baseline_changes(suite: Suite, inputs: SuiteInputs) -> Iterator[_Change]:
     if removed := [case for case in gone if inputs.pack is None or not inputs.pack.retired(case)]:
         yield "cases-removed", f"Removes {count(len(removed), 'case')} from the baseline", removed
     both = old.scored & new.scored
+    if regrouped := [
+        case for case in cases.where(both) if after.groups.get(case) not in (None, before.groups.get(case))
+    ]:
+        yield "baseline-regrouped", f"Puts {count(len(regrouped), 'case')} in other groups", regrouped
+    for measure in ("latency", "cost"):
+        growth = getattr(suite, f"max_{measure}_increase")
+        if growth is not None and getattr(before, measure):
+            rise = spending_rise(before, after, measure, suite)
+            if rise is None or exceeds(*rise, growth):
+                yield "baseline-lowered", f"Raises or removes the baseline's {measure}", []
     was, now = average(old.mean, both) or 0, average(new.mean, both) or 0
     if lowered := cases.where(old.always_passes & (new.failures > 0)):
         yield "baseline-lowered", f"Lowers the baseline of {count(len(lowered), 'case')} that always passed", lowered

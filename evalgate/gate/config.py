@@ -11,7 +11,7 @@ import msgspec
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
 from evalgate.files.rows import Amount, Finite, Fraction, Id, to_model
-from evalgate.files.source import Source
+from evalgate.files.source import ABSENT, Source, dig
 from evalgate.git import Disk, Tree
 from evalgate.run import PASS_THRESHOLD
 from evalgate.trace import Severity
@@ -135,6 +135,14 @@ class Config(_Table, dict=True):
         return os.path.normpath(os.path.join(os.path.dirname(self.file or ""), relative))
 
     @property
+    def all_paths(self) -> list[str]:
+        """The config itself and every file that it names, as seen from the working directory."""
+        tables = (self, *self.suites.values(), *self.qa.values())
+        given = [value for table in tables for key in PATH_KEYS if (value := getattr(table, key, None))]
+        named = [self.path(path) for value in given for path in ([value] if isinstance(value, str) else value)]
+        return [self.file, *named] if self.file else named
+
+    @property
     def rubric_paths(self) -> list[str]:
         """Every rubric that is listed or that a suite scores with."""
         return list(dict.fromkeys([*self.rubrics, *(suite.rubric for suite in self.suites.values() if suite.rubric)]))
@@ -147,6 +155,16 @@ def load_config(path: str | os.PathLike[str] | None = None) -> Config:
         cause = "has no [tool.evalgate] table" if os.path.exists(path) else "does not exist"
         raise EvalgateError(cause, "Check the path, or run `evalgate init`", os.fspath(path))
     return config
+
+
+def redacted(error: EvalgateError, config_path: str | None) -> EvalgateError:
+    """An error may quote the input, and may end up in a public log or comment."""
+    try:
+        redaction = load_config(config_path).redact
+    except EvalgateError:
+        redaction = Redaction()
+    text = redaction.redactor().text
+    return EvalgateError(text(error.cause), text(error.remedy), error.file, error.line)
 
 
 def find_config(tree: Tree, path: str | os.PathLike[str] | None = None) -> Config:
@@ -180,7 +198,7 @@ def parse_config(source: Source, path: str) -> Config | None:
         cause = f"is not valid TOML ({str(error).partition(' (at ')[0].lower()})"
         remedy = "Fix the syntax; write paths with `/`, and dates as 2027-03-01"
         raise source.error(cause, remedy, int(place[1]) if place else None) from None
-    if shared and (document := document.get("tool", {}).get("evalgate")) is None:
+    if shared and (document := dig(document, "tool.evalgate")) is ABSENT:
         return None
     config = _Reader(source, text).table(document, Config, "")
     config.__dict__["file"] = path
@@ -191,7 +209,7 @@ _Model = TypeVar("_Model", bound=_Table)
 _NESTED: dict[str, type[_Table]] = {"gate": Policy, "lint": Lint, "redact": Redaction}
 _NAMED: dict[str, type[_Table]] = {"suites": Suite, "qa": QaCheck}
 LIST_KEYS = ("rubrics", "run", "sources", "reference", "scorers", "block_severities", "disable", "patterns", "allow")
-_PATHS = (
+PATH_KEYS = (
     "rubrics",
     "run",
     "sources",
@@ -261,7 +279,7 @@ def _spelt(key: str, value: Any) -> Any:
         return [text.lower() for text in values.to_texts(value)]
     if key in LIST_KEYS and isinstance(value, str):
         value = [value]
-    if key in _PATHS:
+    if key in PATH_KEYS:
         return list(map(_path, value)) if isinstance(value, list) else _path(value)
     return value
 

@@ -5,23 +5,10 @@ from typing import Any
 import msgspec
 
 from evalgate.files.write import digest
-from evalgate.gate.config import Config, Suite
+from evalgate.gate.config import PATH_KEYS, Config, Suite
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.results import Results
 from evalgate.gate.verdict import Verdict
-
-_NOT_POLICY = (
-    "run",
-    "rubric",
-    "responses",
-    "labels",
-    "predictions",
-    "pack",
-    "sources",
-    "baseline",
-    "input",
-    "reference",
-)
 
 
 def fingerprint(evidence: Evidence, verdict: Verdict) -> str:
@@ -47,7 +34,7 @@ def part_digests(evidence: Evidence, verdict: Verdict) -> dict[str, str]:
 
 def _policy(config: Config) -> Any:
     def settings(table: msgspec.Struct) -> dict[str, Any]:
-        return {key: value for key, value in msgspec.to_builtins(table).items() if key not in (*_NOT_POLICY, "map")}
+        return {key: value for key, value in msgspec.to_builtins(table).items() if key not in (*PATH_KEYS, "map")}
 
     return (
         config.gate,

@@ -1,5 +1,6 @@
 """Reading the head and the base commit into evidence."""
 
+import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date
@@ -17,6 +18,8 @@ from evalgate.git import GitError, Snapshot, Tree, find
 from evalgate.text import quote
 
 _Part = TypeVar("_Part")
+# Fields that hold a date or one of our own words, which a user's pattern might match.
+_KEYWORDS = ("until", "severity", "block_severities", "check", "level", "on_failure")
 
 
 class Gatherer:
@@ -96,17 +99,7 @@ class Gatherer:
 
         own = list(files.given.baselines) or ([files.baseline_source] if files.baseline_source else [])
         inputs.baseline_gone = bool(files.suite.baseline) and not own
-        committed: list[Source] = []
-        if self.base is not None and files.given.baselines:
-            committed = [self.base.source(source.name, source.fields) or source for source in own]
-        elif self.base is not None:
-            paths = (self.base_files[name].suite.baseline, files.suite.baseline)
-            found = (self.base.source(self.config.path(path)) for path in paths if path)
-            committed = [source for source in found if source][:1]
-        # What git never holds, such as a downloaded artifact, cannot come from the base commit.
-        if self.base is None or (not committed and own and self.base.repository.ignores(own[0].name)):
-            committed = own
-
+        committed = own if self.base is None else self._committed_baselines(name, files, own, self.base)
         if committed and len(committed) == len(own) and all(map(Source.same_content, committed, own)):
             baseline: Loaded | None = load(*own)
         else:
@@ -115,6 +108,19 @@ class Gatherer:
                 inputs.new_baseline = new
         if baseline is not None:
             self.baselines[name], inputs.baseline = baseline, baseline.results
+
+    def _committed_baselines(self, name: str, files: SuiteFiles, own: list[Source], base: Snapshot) -> list[Source]:
+        """What git does not hold, such as a downloaded artifact, cannot come from the base commit."""
+        if files.given.baselines:
+            patterns = files.given.baseline_patterns
+            held = [source for pattern in patterns for source in find(base, pattern, files.fields)]
+            return held + [source for source in own if not held or not base.repository.tracks(source.name)]
+        path = files.suite.baseline and self.config.path(files.suite.baseline)
+        if source := self.base_files[name].baseline_source or (path and base.source(path)):
+            return [source]
+        if path and base.repository.ignores(path):
+            return files.required(str(files.suite.baseline)) if self.absence_is_error else own
+        return []
 
     def _add_rubrics(self, evidence: Evidence) -> None:
         sources = required_sources(self.config, self.head, self.config.rubric_paths)
@@ -125,9 +131,16 @@ class Gatherer:
         findings = lint_rubrics(sources, disable=self.config.lint.disable).findings
         evidence.lint = [self._scrubbed(finding) for finding in findings]
         for source in sources:
-            old = self.base.source(source.name) if self.base else None
+            old = self._rubric_at_base(source.name)
             if old and not old.same_content(source) and (changes := self._rubric_changes(old, source, evidence)):
                 evidence.rubric_changes[source.name] = list(map(self.redactor.text, changes))
+
+    def _rubric_at_base(self, path: str) -> Source | None:
+        """In the same place, or in the same place beside a config that has moved."""
+        if self.base is None:
+            return None
+        moved = (self.base_config or self.config).path(os.path.relpath(path, self.config.path(".")))
+        return self.base.source(path) or self.base.source(moved)
 
     def _rubric_changes(self, old: Source, new: Source, evidence: Evidence) -> list[str]:
         from evalgate.rubric.diff import scoring_changes
@@ -179,7 +192,7 @@ class Gatherer:
 
         def scrub(value: Any) -> Any:
             if isinstance(value, dict):
-                return {key: scrub(member) for key, member in value.items()}
+                return {key: member if key in _KEYWORDS else scrub(member) for key, member in value.items()}
             if isinstance(value, list | tuple):
                 return type(value)(map(scrub, value))
             return self.redactor.text(value) if isinstance(value, str) else value

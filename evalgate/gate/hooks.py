@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evalgate.gate.config import Config
 from evalgate.gate.locate import nothing_configured, project_tree, required_sources
+from evalgate.git import Repository
 
 if TYPE_CHECKING:
     from evalgate.gate.verdict import Verdict
@@ -52,6 +53,10 @@ def staged_verdict(config_path: str | None) -> "tuple[Verdict, Fix | None]":
     from evalgate.gate.request import Request
 
     verdict, _, config = decide(Request(config=config_path, staged=True))
+    # A merge brings in what the other branch has accepted.
+    repository = Repository.around(".") if verdict.verdict == "block" else None
+    if repository and (merged := repository.resolve("MERGE_HEAD")):
+        verdict = decide(Request(config=config_path, staged=True, base=merged)).verdict
     blocking = [reason for reason in verdict.reasons if reason.level == "block"]
     if not blocking:
         return verdict, None

@@ -5,6 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
+from evalgate.gate.config import Suite
 from evalgate.gate.pairing import Pairing
 from evalgate.gate.results import Results
 from evalgate.gate.trials import average
@@ -39,12 +40,6 @@ def _floors(pairing: Pairing) -> Iterator[tuple[str, Level, str]]:
 def _budgets(pairing: Pairing) -> Iterator[tuple[str, Level, str]]:
     suite, run, base = pairing.suite, pairing.run.results, pairing.base.results
     percentile = suite.latency_percentile
-
-    def spent(results: Results, measure: str, cases: list[str]) -> float:
-        if measure == "cost":
-            return sum(fmean(results.cost[case]) for case in cases)
-        return float(np.percentile([value for case in cases for value in results.latency[case]], percentile))
-
     for measure, name, unit in (("latency", f"p{percentile:g} latency", " s"), ("cost", "cost of one trial", "")):
         key = f"max_{measure}"
         budget, growth = getattr(suite, key), getattr(suite, f"{key}_increase")
@@ -59,14 +54,28 @@ def _budgets(pairing: Pairing) -> Iterator[tuple[str, Level, str]]:
             yield key if budget is not None else f"{key}_increase", level, message
         if not measured:
             continue
-        if budget is not None and (value := spent(run, measure, sorted(measured))) > budget * (1 + _ROUNDING):
+        if budget is not None and (value := _spent(run, measure, sorted(measured), suite)) > budget * (1 + _ROUNDING):
             yield key, "block", f"The {name} is {value:.4g}{unit}, over the budget of {budget:g}{unit}"
         if growth is None or not pairing.compared:
             continue
-        if not (shared := sorted(measured.keys() & getattr(base, measure).keys())):
+        if (rise := spending_rise(base, run, measure, suite)) is None:
             yield f"{key}_increase", "warn", f"The baseline holds no {measure} to compare with"
-        elif (now := spent(run, measure, shared)) > (was := spent(base, measure, shared)) * (
-            1 + growth + _STORED_PRECISION
-        ):
-            message = f"The {name} rose from {was:.4g}{unit} to {now:.4g}{unit}, by more than {growth:.0%}"
+        elif exceeds(*rise, growth):
+            message = f"The {name} rose from {rise[0]:.4g}{unit} to {rise[1]:.4g}{unit}, by more than {growth:.0%}"
             yield f"{key}_increase", "block", message
+
+
+def spending_rise(before: Results, after: Results, measure: str, suite: Suite) -> tuple[float, float] | None:
+    """Each side's latency or cost, on the cases for which both have it."""
+    shared = sorted(getattr(before, measure).keys() & getattr(after, measure).keys())
+    return (_spent(before, measure, shared, suite), _spent(after, measure, shared, suite)) if shared else None
+
+
+def exceeds(was: float, now: float, growth: float) -> bool:
+    return now > was * (1 + growth + _STORED_PRECISION)
+
+
+def _spent(results: Results, measure: str, cases: list[str], suite: Suite) -> float:
+    if measure == "cost":
+        return sum(fmean(results.cost[case]) for case in cases)
+    return float(np.percentile([value for case in cases for value in results.latency[case]], suite.latency_percentile))

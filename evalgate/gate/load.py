@@ -26,6 +26,7 @@ class Given(NamedTuple):
     runs: Sequence[Source] = ()
     baselines: Sequence[Source] = ()
     pack: Sequence[Source] = ()
+    baseline_patterns: Sequence[str] = ()  # as typed, since they may match other files at the base commit
 
 
 class Loaded(NamedTuple):

@@ -18,6 +18,8 @@ _GRADED_SHARES = {"failures": 0.45, "scores": 0.45, "crashes": 0.1}
 _TOP_WEIGHT = 16
 _LEAST_SHARE = 0.3
 _SHARPNESS = 2.5
+# With several trials on each side, a case that was fixed weighs as much as one that broke, and must not cancel it.
+_GAIN = 0.3
 
 
 class Harm(NamedTuple):
@@ -62,7 +64,7 @@ class Comparison:
     def harm(self) -> Harm:
         base, head = self.base, self.head
         found = {
-            "failures": self._tail(self._pooled(base.failed, head.failed) * self._weights()[self._case]),
+            "failures": self._tail(self._pooled(base.failed, head.failed) * self._weights()[self._case], _GAIN),
             "scores": self._tail(-self._pooled(base.score, head.score)),
             "crashes": self._tail(self._pooled(base.crashed, head.crashed)),
         }
@@ -78,12 +80,14 @@ class Comparison:
     def _pooled(self, base_values: NDArray[Any], head_values: NDArray[Any]) -> NDArray[Any]:
         return np.concatenate([base_values[self._kept[0]], head_values[self._kept[1]]])
 
-    def _tail(self, values: NDArray[Any]) -> float:
+    def _tail(self, values: NDArray[Any], offset: float = 1.0) -> float:
         if not values.any():
             return 1.0
         # Centred, so that a trial that one case of a group lacks counts for nothing.
         residuals = values - np.bincount(self._case, values)[self._case] / self._trials[self._case]
-        return upper_tail(np.bincount(self._cell, residuals)[self._used].astype(float), self._block, self._chosen)
+        return upper_tail(
+            np.bincount(self._cell, residuals)[self._used].astype(float), self._block, self._chosen, offset
+        )
 
     def _weights(self) -> Floats:
         """These depend on how often a case failed in all, never on which side it failed, which keeps the test exact."""

@@ -28,7 +28,8 @@ class Pairing:
         base, head = same_ruler(inputs.baseline if self.compared else None, run, suite, inputs)
 
         ids = dict.fromkeys(run.outcomes) | base.outcomes | self.severities
-        self.cases = cases = Cases(ids, base.groups | run.groups)
+        # Groups decide how much a failure counts, so they too come from the base commit.
+        self.cases = cases = Cases(ids, base.groups)
         self.base, self.head = Side(base, cases), Side(head, cases)
         self.run = self.head if head is run else Side(run, cases)
         self.waived, self.in_pack = cases.mask(waived), cases.mask(self.severities)
@@ -42,8 +43,8 @@ class Pairing:
         self.regressed: Mask = self.worse if self.suite.deterministic else broke
         self.fixed: Mask = base.always_fails & head.always_passes & ~self.regressed
         self.flaky: Mask = (base.flickers | head.flickers) & head.scored & ~self.regressed
-        self.still_failing: Mask = head.always_fails & ~self.regressed & ~self.flaky
         self.new: Mask = head.present & ~base.present & self.compared
+        self.still_failing: Mask = head.always_fails & ~self.regressed & ~self.flaky & ~self.new
         self.errored: Mask = head.crashes > 0
         self.newly_errored: Mask = self.errored & (base.crashes == 0) & (not self.stands_in)
         self.unscored: Mask = head.any_unscored

@@ -1,13 +1,13 @@
 """The gate over a project: find the config and the base commit, gather the evidence, judge it."""
 
-import os
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Input
-from evalgate.gate.config import CONFIG_NAMES, Config, parse_config
+from evalgate.gate.base import choose_base, config_at
+from evalgate.gate.config import Config
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.gather import Gatherer
 from evalgate.gate.judge import explain, judge
@@ -15,7 +15,7 @@ from evalgate.gate.locate import nothing_configured, project_tree
 from evalgate.gate.request import Request
 from evalgate.gate.texts import case_texts
 from evalgate.gate.verdict import Verdict
-from evalgate.git import Disk, GitError, Repository, Snapshot, Tree
+from evalgate.git import Disk, GitError, Snapshot
 
 
 class Outcome(NamedTuple):
@@ -45,51 +45,23 @@ def decide(request: Request) -> Outcome:
         if not (config.suites or config.rubrics or config.qa):
             raise nothing_configured(stored, "Give a pack or `--run FILE --baseline FILE`, or run `evalgate init`")
 
-        base = None if loose and request.base is None else _base(stored, request)
+        base = None if loose and request.base is None else choose_base(stored, head, request)
         unreadable, base_config = [], None
         if base is not None:
             stack.enter_context(base)
             try:
-                base_config = _config_in(base, stored)
+                base_config = config_at(base, stored, head)
             except GitError:
                 raise
             except EvalgateError as error:
                 unreadable.append(str(error.file))
-        base_config = base_config and request.settings(base_config, loose)
+        base_config = base_config and request.settings(base_config, loose and stored.file is not None)
         given = request.given(config)
         gatherer = Gatherer(
             config, head, base_config, base, given, request.fields, request.in_ci and not request.staged
         )
         gatherer.unreadable += unreadable
         return _judged(gatherer, request, base, loose)
-
-
-def _base(config: Config, request: Request) -> Snapshot | None:
-    """The named commit; else where this branch left the default one, if evalgate was set up by then; else HEAD."""
-    repository = Repository.around("." if request.staged else os.path.dirname(config.file or ""))
-    if repository is None:
-        if request.base:
-            raise EvalgateError(
-                "this folder is not in a git repository", "Leave out `--base`, or use `--baseline FILE`"
-            )
-        return None
-    if request.base:
-        return repository.at(repository.obtain(request.base))
-    if not request.staged and (fork := repository.fork_point()):
-        with repository.at(fork) as snapshot:
-            if config.file and snapshot.source(config.file):
-                return snapshot
-    head = repository.resolve("HEAD")
-    return repository.at(head) if head else None
-
-
-def _config_in(base: Tree, config: Config) -> Config | None:
-    if config.file is None:
-        return None
-    for path in dict.fromkeys([config.file, *map(config.path, CONFIG_NAMES)]):
-        if (source := base.source(path)) and (found := parse_config(source, path)):
-            return found
-    return None
 
 
 def _judged(gatherer: Gatherer, request: Request, base: Snapshot | None = None, loose: bool = True) -> Outcome:

@@ -1,6 +1,6 @@
 """The evidence file: one file from which a verdict can be recomputed offline. Reading it trusts nothing in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -111,10 +111,11 @@ def reproduce(given: Input) -> Reproduction:
     return Reproduction(verdict, _differences(stored, stored.evidence, verdict))
 
 
-def reproduce_here(given: Input, config: str | None = None) -> Reproduction:
+def reproduce_here(given: Input, config: str | None, runs: Sequence[str], baselines: Sequence[str]) -> Reproduction:
     """Judge this checkout against the evidence file's base commit and date, and compare the two."""
     stored = read_evidence(given)
-    verdict, evidence, _ = decide(Request(config=config, base=stored.evidence.base, as_of=stored.evidence.as_of))
+    base, as_of = stored.evidence.base, stored.evidence.as_of
+    verdict, evidence, _ = decide(Request(config=config, runs=runs, baselines=baselines, base=base, as_of=as_of))
     return Reproduction(verdict, _differences(stored, evidence, verdict))
 
 

@@ -13,8 +13,8 @@ from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import FieldMap, Input, Source
 from evalgate.gate.config import Config, Suite
 from evalgate.gate.load import Given
-from evalgate.git import Disk, find
-from evalgate.text import quote
+from evalgate.git import Disk, Repository, find
+from evalgate.text import quote, quote_some
 
 LOOSE_SUITE = "run"
 _POLICY_OPTIONS = ("block_severities", "warn_threshold", "block_threshold", "false_block_rate")
@@ -50,6 +50,12 @@ class Request:
         bare = not any(_split(item, config)[0] for item in named)
         return bool(self.runs and self.baselines) and bare and self.config is None
 
+    def needs_base(self, config: Config) -> bool:
+        """Files named outright have a base only where a baseline is in git, and so could be part of the change."""
+        repository = Repository.around(".")
+        tracked = repository is not None and any(repository.tracks(_spelt(item)) for item in self.baselines)
+        return tracked or not self.is_loose(config)
+
     def settings(self, config: Config, loose: bool) -> Config:
         """The config with this request's options in it."""
         suites = {LOOSE_SUITE: Suite()} if loose else config.suites
@@ -69,21 +75,22 @@ class Request:
             raise EvalgateError(f"an option is invalid ({str(error).replace('$.', '')})", "Correct it") from None
 
     def given(self, config: Config) -> dict[str, Given]:
-        if self.baselines and not self.runs and LOOSE_SUITE in config.suites and not config.suites[LOOSE_SUITE].run:
+        if self.baselines and not self.runs and not any(s.result_paths or s.pack for s in config.suites.values()):
             raise EvalgateError("there is a baseline but no run to compare with it", "Add `--run FILE`")
-        found: dict[str, tuple[list[Source], list[Source]]] = {name: ([], []) for name in config.suites}
-        for side, items in enumerate((self.runs, self.baselines)):
-            for item in items:
-                name, rest = _split(item, config)
-                if name is None and len(config.suites) > 1:
-                    cause = f"{quote(str(item))} could be for any of the config's {len(config.suites)} suites"
-                    raise EvalgateError(cause, f"Write it as `SUITE=FILE`. {suggest('', config.suites)}")
-                name = name or next(iter(config.suites))
-                fields = FieldMap(config.suites[name].map, parent=self.fields)
-                matches = find(Disk(), rest, fields) if isinstance(rest, str) else []
-                found[name][side].extend(matches or [Source.of(rest, fields)])
+        runs, baselines = _by_suite(self.runs, config), _by_suite(self.baselines, config)
         pack = [Source.of(item, self.fields) for item in self.inputs]
-        return {name: Given(runs, baselines, pack) for name, (runs, baselines) in found.items()}
+
+        def sources(name: str, items: list[Input]) -> list[Source]:
+            fields = FieldMap(config.suites[name].map, parent=self.fields)
+            found = (find(Disk(), item, fields) if isinstance(item, str) else [] for item in items)
+            return [s for item, matches in zip(items, found, strict=True) for s in matches or [Source.of(item, fields)]]
+
+        return {
+            name: Given(
+                sources(name, runs[name]), sources(name, baselines[name]), pack, [*map(_spelt, baselines[name])]
+            )
+            for name in config.suites
+        }
 
     def command(self, config_file: str | None, base: str | None, as_of: date | None) -> str:
         """The command line that gives the same verdict."""
@@ -104,6 +111,20 @@ class Request:
         words += [word for name, path in self.fields.paths.items() for word in ("--map", f"{name}={path}")]
         words += ["--base", base] if base else []
         return shlex.join([*words, *(["--as-of", str(as_of)] if as_of else [])])
+
+
+def _by_suite(items: Sequence[Input], config: Config) -> dict[str, list[Input]]:
+    found: dict[str, list[Input]] = {name: [] for name in config.suites}
+    for item in items:
+        name, rest = _split(item, config)
+        if name is None and isinstance(item, str) and "=" in item and not find(Disk(), item):
+            unknown = item.partition("=")[0]
+            raise EvalgateError(f"there is no suite {quote(unknown)}", suggest(unknown, config.suites))
+        if name is None and len(found) > 1:
+            cause = f"{quote(_spelt(item))} could be for any of the suites {quote_some(list(found), 10)}"
+            raise EvalgateError(cause, "Write it as `SUITE=FILE`")
+        found[name or next(iter(found))].append(rest)
+    return found
 
 
 def _split(item: Input, config: Config) -> tuple[str | None, Input]:

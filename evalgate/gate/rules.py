@@ -87,7 +87,7 @@ def regression_reasons(pairing: Pairing) -> Iterator[Reason]:
             )
     else:
         message = f"{broke}; the evidence is too thin to tell that from noise ({odds})"
-        yield reason("warn", "undecided", message, _what_would_settle(pairing, len(regressed)), regressed)
+        yield reason("warn", "undecided", message, _what_would_settle(pairing), regressed)
 
 
 def _clearly_better(pairing: Pairing) -> bool:
@@ -96,15 +96,18 @@ def _clearly_better(pairing: Pairing) -> bool:
     return passes_no_less and pairing.comparison.p_better() <= pairing.rate
 
 
-def _what_would_settle(pairing: Pairing, broken: int) -> str:
-    held = int(pairing.base.trials[pairing.regressed].min())
+def _what_would_settle(pairing: Pairing) -> str:
+    regressed = pairing.regressed & ~pairing.waived & ~pairing.in_pack
+    held, broken = int(pairing.base.trials[regressed].min()), len(set(pairing.cases.cluster[regressed].tolist()))
     needed = max(pairing.comparison.trials_to_decide(broken, pairing.rate), 4)
+    append = f"rerun the base commit, then `evalgate baseline --append`; it has {held}"
     more = "Run this change for more trials"
     if held < needed <= 10:
-        more = f"Give the baseline at least {needed} trials (`evalgate baseline --append`; it has {held})"
+        more = f"Give the baseline at least {needed} trials ({append})"
     elif held < 4:
-        more = f"Give the baseline more trials (`evalgate baseline --append`; it has {held}) and this change too"
-    return f"{more}, or set `deterministic = true` if reruns never differ"
+        more = f"Give the baseline more trials ({append}) and this change too"
+    grouped = f"They are in {count(broken, 'group')}, and a group counts once. " if broken < regressed.sum() else ""
+    return f"{grouped}{more}, or set `deterministic = true` if reruns never differ"
 
 
 def evidence_reasons(pairing: Pairing) -> Iterator[Reason]:

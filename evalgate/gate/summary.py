@@ -115,6 +115,7 @@ def _highlights(pairing: Pairing, is_open: Mask, waived: Mask) -> list[Highlight
         "errored": pairing.newly_errored,
         "missing": pairing.missing,
         "unscored": pairing.unscored,
+        "new_failing": pairing.new & (pairing.head.failures > 0),
         "fixed": pairing.fixed,
         "flaky": pairing.flaky,
         "lower": pairing.worse,

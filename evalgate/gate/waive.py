@@ -65,6 +65,9 @@ def waive(
     ]
     if waivers:
         _write(config.file, waivers)
+        # With the cases that broke set aside, the flaky ones that got worse may block by themselves.
+        if regressed:
+            waivers += waive(reason=reason, owner=owner, until=until, regressed=True, suite=suite, request=request)
     return waivers
 
 

@@ -78,9 +78,13 @@ def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
     if not os.path.isdir(inputs.working_directory or "."):
         raise EvalgateError(f"there is no folder {quote(inputs.working_directory)}", "Check `working-directory`")
     os.chdir(inputs.working_directory or ".")
+    from evalgate.gate.config import redacted
     from evalgate.github.render import judge_and_render
 
-    return judge_and_render(inputs, environment)
+    try:
+        return judge_and_render(inputs, environment)
+    except EvalgateError as error:
+        raise redacted(error, inputs.config or None) from None
 
 
 def _failure(error: Exception) -> Rendered:

@@ -19,7 +19,7 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
 
 
 def base_commit(environment: Mapping[str, str], folder: str, token: str = "", named: str = "") -> str | None:
-    """The commit to compare with, fetched if need be. None means HEAD, or that there is no repository."""
+    """The commit to compare with, fetched if need be. None where there is no repository."""
     if (repository := Repository.around(folder)) is None:
         return named or None
 
@@ -55,7 +55,7 @@ def base_commit(environment: Mapping[str, str], folder: str, token: str = "", na
         tip = obtain(f"origin/{default}")
         return repository.merge_base(tip) or tip
     parents = repository.parents() if "before" in event else []
-    return obtain(parents[0]) if parents else None
+    return obtain(parents[0]) if parents else repository.resolve("HEAD")
 
 
 def git_settings(environment: Mapping[str, str], *settings: tuple[str, str]) -> dict[str, str]:

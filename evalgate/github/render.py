@@ -41,6 +41,8 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
         files["evidence"] = EVIDENCE_NAME, evidence_bytes(evidence, verdict)
         if repository and (folder := repository.inside(".")):
             verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
+        if environment.get("GITHUB_EVENT_NAME") == "pull_request" and verdict.base:
+            verdict.command += f"  # merge {verdict.base[:7]} first if the branch lacks it"
 
     document = verdict_document(verdict)
     summary = render_markdown(document, redactor, _MAX_SUMMARY_BYTES)

@@ -27,6 +27,7 @@ _PROMINENT = {
     "errored": "Crashed",
     "missing": "Missing from the run",
     "unscored": "Unscored",
+    "new_failing": "New and failing",
 }
 _FOLDED = {
     "waived": "Waived",
@@ -57,6 +58,7 @@ def headline(verdict: Verdict) -> str:
     counts = {
         "regressed": sum(len(suite.regressed) for suite in verdict.suites),
         "fixed": sum(len(suite.fixed) for suite in verdict.suites),
+        "new": sum(len(suite.new) for suite in verdict.suites),
         "open": sum(len(set(suite.open).difference(suite.regressed)) for suite in verdict.suites),
     }
     told = [f"{number:,} {kind}" for kind, number in counts.items() if number]

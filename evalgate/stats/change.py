@@ -16,6 +16,8 @@ def change_interval(differences: Floats, cluster: Indices) -> tuple[float, float
     """
     sizes = np.bincount(cluster)
     totals = np.bincount(cluster, differences)[sizes > 0]
+    if len(totals) < 2:
+        return -1.0, 1.0
     sizes, totals = np.append(sizes[sizes > 0], [1, 1]), np.append(totals, [1, -1])
     centre = float(totals.sum() / sizes.sum())
     squares = float(((totals - centre * sizes) ** 2).sum()) * len(sizes) / (len(sizes) - 1)

@@ -17,10 +17,12 @@ _GRID_POINTS = 4096
 _NEGLIGIBLE = 1e-9
 
 
-def upper_tail(values: Floats, block: Indices, chosen: Mask) -> float:
+def upper_tail(values: Floats, block: Indices, chosen: Mask, offset: float = 1.0) -> float:
     """The chance that the chosen values sum to at least what they do, were the choice random within each block.
 
-    `block` numbers the blocks in rising order. Each block keeps its count of chosen values.
+    `block` numbers the blocks in rising order. Each block keeps its count of chosen values. A block whose sum is
+    below its average counts for `offset` of that shortfall, where it has two or more values on each side and is among
+    those that are convolved. Neither depends on which values were chosen, so the test stays exact.
     """
     if not len(values):
         return 1.0
@@ -40,6 +42,9 @@ def upper_tail(values: Floats, block: Indices, chosen: Mask) -> float:
     exact = candidates[np.argsort(-variance[candidates], kind="stable")[:_EXACT_BLOCKS]]
     lattice = _lattice(values[np.repeat(varying, sizes)])
     step = max(float(spans[exact].sum()) / _GRID_POINTS, lattice)
+    if offset < 1 and (np.minimum(drawn, sizes - drawn)[exact] > 1).any():
+        # Bent sums fall between the lattice's points.
+        step, lattice = float(spans[exact].sum()) / _GRID_POINTS, 0.0
     if step > lattice:
         exact = exact[spans[exact] >= 4 * step]
 
@@ -48,8 +53,13 @@ def upper_tail(values: Floats, block: Indices, chosen: Mask) -> float:
         cells = slice(starts[index], starts[index] + sizes[index])
         steps = np.rint(values[cells] / step).astype(int)
         least, own = _sum_chances(tuple(sorted(steps.tolist())), int(drawn[index]))
+        seen = int(steps[chosen[cells]].sum()) - least
+        if offset < 1 and 1 < drawn[index] < sizes[index] - 1:
+            sums = np.arange(len(own))
+            bent = np.rint(sums - (1 - offset) * np.minimum(sums, own @ sums) + _NEGLIGIBLE).astype(int)
+            own, seen = np.bincount(bent, own).astype(float), int(bent[seen])
         chances = np.convolve(chances, own)
-        observed += int(steps[chosen[cells]].sum()) - least
+        observed += seen
 
     varying[exact] = False
     if not varying.any():

@@ -153,3 +153,19 @@ def test_real_systems(reference_data):
     weak, strong = (reference_data / "runs" / "nq_exact_match" / f"{name}.jsonl" for name in ("DPR", "FiD-KD"))
     assert evalgate.compare(strong, weak).verdict == "block"
     assert codes(evalgate.compare(weak, strong)) == {("warn", "trade-off")}
+
+
+@pytest.mark.parametrize("head_trials", [2, 3, 5, 10])
+def test_fixes_do_not_cancel_breakage_whatever_the_trials(head_trials):
+    base = rows(*["PPPPP"] * 50, *["FFFFF"] * 5, *["PPPFF"] * 4)
+    head = rows(*(letters[:head_trials] for letters in [*["F" * 10] * 5, *["P" * 10] * 50, *["PF" * 5] * 4]))
+    assert evalgate.compare(base, head).verdict == "block"
+
+
+def test_groups_that_only_the_change_has_do_not_weaken_the_test():
+    assert evalgate.compare(rows(*"P" * 40), [row | {"group": "all"} for row in rows(*"F" * 40)]).verdict == "block"
+
+
+def test_new_failing_cases_are_shown_as_new():
+    suite = evalgate.compare(rows("P"), rows("P", "F")).suites[0]
+    assert (suite.new, suite.still_failing, suite.highlights[0].kind) == (["c001"], [], "new_failing")

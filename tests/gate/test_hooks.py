@@ -124,3 +124,13 @@ def test_no_config_points_to_init(cli, hook):
 
 def test_the_manifest_is_valid(release, program):
     assert shell(program("pre-commit"), "validate-manifest", release / ".pre-commit-hooks.yaml").stdout == ""
+
+
+def test_a_merge_may_bring_in_what_the_other_branch_accepted(example, cli):
+    git("branch", "feature")
+    change_agent("RETURN_DAYS = 30", "RETURN_DAYS = 90")
+    cli("baseline")
+    commit()
+    git("checkout", "feature")
+    git("merge", "--no-ff", "--no-commit", "main")
+    assert cli("hook", "gate").code == 0

@@ -342,3 +342,83 @@ def test_a_case_that_left_the_pack_is_not_missing_but_an_ordinary_one_is(example
     cli("compile")
     cli("replay", "evals/pack.json", "--call", "agent:replay", "-o", "evals/runs/replay.jsonl")
     assert codes(gate()) == ["cases-removed", "passes-by-change"]
+
+
+def test_moving_the_whole_project_escapes_nothing(project, gate, cli, write, monkeypatch):
+    project("min_pass_rate = 0.9\n")
+    Path("evals").mkdir()
+    git("mv", "evalgate.toml", "run.jsonl", "baseline.jsonl", "evals")
+    monkeypatch.chdir("evals")
+    write("evalgate.toml", SUITE)
+    write("run.jsonl", run_rows(9))
+    cli("baseline")
+    assert {"setting-loosened", "beyond-noise"} <= set(codes(gate()))
+
+
+def test_deleting_the_config_is_listed(project, gate):
+    base = project()
+    Path("evalgate.toml").unlink()
+    assert codes(gate("--run", "run.jsonl", "--baseline", "baseline.jsonl", "--base", base)) == ["suite-removed"]
+
+
+def test_a_baseline_glob_is_matched_at_the_base_commit(gate, write):
+    write("b/v1.jsonl", run_rows())
+    base = commit()
+    Path("b/v1.jsonl").unlink()
+    for name in ("b/v2.jsonl", "run.jsonl"):
+        write(name, run_rows(30))
+    commit()
+    assert gate("--run", "run.jsonl", "--baseline", "b/*.jsonl", "--base", base).code == 20
+
+
+def test_in_ci_a_change_is_never_its_own_base(project, gate, cli, write, monkeypatch):
+    base = project()
+    write("run.jsonl", run_rows(9))
+    cli("baseline")
+    commit()
+    git("remote", "add", "origin", "../elsewhere")
+    monkeypatch.setenv("CI", "true")
+    assert (gate().code, gate("--base", "").code) == (2, 2)
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(write("event.json", {"before": base})))
+    assert (gate().code, gate("--run", "run.jsonl", "--baseline", "baseline.jsonl").code) == (20, 20)
+
+
+def test_in_ci_a_baseline_that_was_never_downloaded_is_an_error(project, gate, write, monkeypatch):
+    write(".gitignore", "baseline.jsonl\n")
+    project()
+    Path("baseline.jsonl").unlink()
+    monkeypatch.setenv("CI", "true")
+    assert gate().code == 2
+
+
+def test_a_slower_or_regrouped_baseline_is_listed(project, gate, write):
+    project("max_latency_increase = 0.2", latency=1)
+    edit("baseline.jsonl", '"latency":[1,1,1,1]', '"group":"all","latency":[9,9,9,9]')
+    assert codes(gate()) == ["baseline-regrouped", "baseline-lowered"]
+
+
+def test_an_output_never_replaces_an_input(project, cli):
+    project()
+    attempts = [
+        ("gate", "-o", "run.jsonl"),
+        ("gate", "--evidence", "baseline.jsonl"),
+        ("report", "run.jsonl", "-o", "./run.jsonl"),
+    ]
+    assert ([cli(*words).code for words in attempts], git("status", "--short")) == ([2, 2, 2], "")
+
+
+def test_the_projects_patterns_redact_errors_and_leave_waivers_working(project, gate, cli, write):
+    project("[redact]\npatterns = ['ACME-\\d+', '\\d{4}-\\d\\d-\\d\\d']\n")
+    cli("waive", "c01", *TERMS)
+    assert codes(gate()) == ["waiver-added"]
+    write("run.jsonl", [{"id": "a", "score": "for ACME-123"}])
+    assert ("[redacted-" in gate().err, "ACME-123" in gate().err) == (True, False)
+
+
+def test_waiving_what_regressed_leaves_no_block(gate, cli, write):
+    write("evalgate.toml", SUITE)
+    write("baseline.jsonl", [row | {"trial": t} for t in range(4) for row in run_rows(20 * (t == 0))])
+    commit()
+    write("run.jsonl", run_rows(22))
+    cli("waive", "--regressed", *TERMS)
+    assert codes(gate()) == ["waiver-added", "passes-by-change"]

@@ -51,3 +51,17 @@ def test_many_small_drops_are_not_lost_beside_one_large_gain():
 
 def test_identical_sides_give_one():
     assert tail([[0.3, 0.3]] * 9, 1) == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_discounted_shortfalls_match_a_count_of_every_arrangement(seed):
+    blocks = np.random.default_rng(seed).random((4, 5))
+
+    def bent(block, chosen):
+        excess = sum(chosen) - 2 * block.mean()
+        return max(excess, 0.3 * excess)
+
+    totals = [sum(choice) for choice in product(*([bent(b, c) for c in combinations(b, 2)] for b in blocks))]
+    expected = np.mean(np.array(totals) >= sum(bent(block, block[:2]) for block in blocks))
+    found = upper_tail(blocks.ravel(), np.repeat(np.arange(4), 5), np.tile(np.arange(5) < 2, 4), 0.3)
+    assert found == pytest.approx(expected, abs=0.003)
