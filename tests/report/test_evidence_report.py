@@ -89,9 +89,9 @@ def test_a_mangled_result_gives_a_report_or_a_message(cli, saved, kind):
 
 
 def test_a_verdict_and_its_evidence_file_agree(cli):
-    verdict = cli("gate", *PAIR, "--evidence", "evidence.json.gz", "--format", "json").json
+    verdict = cli("gate", *PAIR, "--deterministic", "--evidence", "evidence.json.gz", "--format", "json").json
     found = cli("report", "evidence.json.gz", "--format", "json").json
-    assert (found["decision"]["status"], found["metadata"]["run_id"]) == ("review", verdict["fingerprint"])
+    assert (found["decision"]["status"], found["metadata"]["run_id"]) == ("blocked", verdict["fingerprint"])
     assert [finding["title"] for finding in found["findings"]] == [reason["message"] for reason in verdict["reasons"]]
     assert found["evidence"][0]["value"]["regressed"] == ["refund-over-limit", "refund-window"]
 

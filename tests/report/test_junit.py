@@ -1,7 +1,5 @@
 from xml.etree import ElementTree
 
-import pytest
-
 from tests.importers.result_files import FIXTURES, outcomes, read
 
 
@@ -13,18 +11,24 @@ def results(xml):
     return {case.get("name"): [(each.tag, each.get("type")) for each in case] for case in root.iter("testcase")}
 
 
-@pytest.mark.parametrize(("options", "level"), [([], "warn"), (["--deterministic"], "block")])
-def test_only_what_the_verdict_objects_to_fails(cli, options, level):
+def test_only_what_the_verdict_objects_to_fails(cli):
     files = ["--run", FIXTURES / "promptfoo.head.json", "--baseline", FIXTURES / "promptfoo.base.json"]
-    xml = cli("gate", *files, *options, "--format", "junit").out
+    xml = cli("gate", *files, "--deterministic", "--format", "junit").out
     found = results(xml)
     for name in ("verdict", "suite verdict", "refund-window", "refund-over-limit"):
-        assert found.pop(name) == [("failure", level)]
+        assert found.pop(name) == [("failure", "block")]
     assert found.pop("shipping-canada") == []
     assert found == {name: [("skipped", None)] for name in ("price-match", "invoice-copy", "gift-card-expiry")}
     assert "After: 0/3 pass You can return it within 90 days" in xml
-    cli("gate", *files, *options, "-o", "verdict.json")
+    cli("gate", *files, "--deterministic", "-o", "verdict.json")
     assert cli("report", "verdict.json", "--format", "junit").out == xml
+
+
+def test_a_warning_is_a_failure_of_its_own_type(cli, write):
+    base, head = (write(f"{score}.jsonl", [{"id": "a", "score": score}]) for score in (1, 0))
+    assert results(cli("gate", "--run", head, "--baseline", base, "--format", "junit").out)["a"] == [
+        ("failure", "warn")
+    ]
 
 
 def test_a_pass_has_no_failure(cli, write):
