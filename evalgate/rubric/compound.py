@@ -13,15 +13,22 @@ from evalgate.rubric.sentences import (
     tokens,
     verb_form,
     without_adverbs,
+    word_set,
 )
+from evalgate.rubric.wording import BRIEF_CHARS
 
 _JOINER = re.compile(
     r"(?i)(?:,? (?:and|plus|while|but|as well as|in addition to|along with|on top of|[&+/])|[;,])"
-    r"(?: then| also| additionally| it(?= also))* "
+    r"(?: then| also| additionally| still| on top of that,?| it(?= also))* "
 )
 _ADDS_A_THING = re.compile(
-    r"(?i)(?:(?:,? (?:plus|along with|followed by|together with|as well as)| \+) (?=an? |the )|, with no |, plus )"
+    r"(?i)(?:(?:,? (?:plus|followed by|as well as)| \+) (?=an? |the )|, (?:with no|plus|ending|closing) )"
     r"\w+ \w+|^neither \w+s\b|(?<=, )and .{5,60} (?:too|as well)(?=\.?$)"
+)
+_TWO_THINGS = re.compile(
+    r"(?i)\b(?:includ|contain|ha[sv]|provid|giv|nam|list|stat|mention|report|show|return|cit)e?s? (?:both|an?|the|\d+) "
+    r"(?:(?!between|with |of |about |to )[\w'-]+,? ){1,6}(and (?:an?|the|at least|no|how|when|\d+) [\w-]+)"
+    r"|\b(without (?:using|exceeding|naming|adding|going) \w+|(?:along|together) with (?!the|its)\w+ \w+)"
 )
 _OPENS_WITH_ONE = re.compile(r"(?i)(?:besides|in addition to|as well as|apart from|on top of|along with) \w+ing\b")
 _SECOND_SENTENCE = re.compile(
@@ -38,6 +45,12 @@ _ENDS_A_LIST = re.compile(r"\s*($|[.,;?]|(?:as well|and|are|in|to|of|for|with|th
 _ASKING = ("does", "do", "did", "is", "are")
 _TO_BE = frozenset(("is", "are", "be"))
 _SUBJECTS = ("the", "its", "it", "all", "each", "every", "no", "there")
+# A verb is followed by its object, but a plural noun seldom by another noun.
+_VERB_AND_OBJECT = re.compile(
+    r"\w\w+[^isu' ]s (?!(?:of|to|in|on|for|with|and|or|as|at|by|from|if|wh\w+|that|about|is|are|\w+ed|\w+ing)\b)\w"
+)
+_COMPLEMENTS = QUALITIES | word_set("in no at under within free written")
+_ONE_DEMAND = word_set("between fails neglects")
 _CLAUSE_WORDS = 6
 _SHORT_CHARS = 100
 
@@ -50,23 +63,51 @@ def compound(text: str) -> str | None:
         return found[0]
     if (found := _NOT_ONLY.search(asked)) and verb_form(tokens(found[1].split()[-1] + " the")) != "gerund":
         return found[1]
+    brief = len(text) <= BRIEF_CHARS
     for sentence in later[:2]:
         if (found := _SECOND_SENTENCE.match(sentence)) and not first.lower().startswith("step"):
             return found[0]
+        if brief and verb_form(tokens(sentence)) in ("third", "auxiliary"):
+            return _opening(sentence)
     for joiner in _JOINER.finditer(first):
         before, after = tokens(first[: joiner.start()]), tokens(first[joiner.end() :])
-        if (
-            before
-            and len(after) > 1
-            and _starts_a_demand(joiner[0].lower(), before, after, joiner.start() < len(asked))
-        ):
-            return (joiner[0].lstrip(", ") + " ".join(first[joiner.end() :].split()[:3])).rstrip(".,?")
+        if not before or len(after) < 2:
+            continue
+        joined, in_demand = joiner[0].lower(), joiner.start() < len(asked)
+        if _starts_a_demand(joined, before, after, in_demand) or (brief and _hints_at_one(joined, before, after)):
+            return joiner[0].lstrip(", ") + _opening(first[joiner.end() :])
+    if brief and (found := _TWO_THINGS.search(asked)):
+        return found[1] or found[2]
     if found := _ADDS_A_THING.search(asked, 0, _SHORT_CHARS):
         return found[0].lstrip(", ")
     for found in _LISTED.finditer(asked, 0, _SHORT_CHARS) if not tells(asked) else ():
         if len(QUALITIES.intersection(tokens(found[0]))) > 1 and _ENDS_A_LIST.match(asked, found.end()):
             return found[0]
     return None
+
+
+def _opening(phrase: str) -> str:
+    return " ".join(phrase.split()[:3]).rstrip(".,?")
+
+
+def _hints_at_one(joiner: str, before: list[str], after: list[str]) -> bool:
+    """Weaker signs, which are enough in a brief criterion, since it has little room for asides."""
+    if joiner == ", " or len(before) < 2 or not _ONE_DEMAND.isdisjoint(before) or _shares_an_object(before, after):
+        return False
+    told = tells(" ".join(before[:3]))
+    if told and (report := REPORTED.search(" ".join(before))) and (joiner[0] != "," or "," in before):
+        return report[0] in ("what", "how", "why") and verb_form(after) == "third"
+    if re.search("also|additionally|plus|that|;", joiner):
+        return after[0] != "it" or verb_form(after[1:]) == "third"
+    if not re.search("and|&", joiner):
+        return after[0].endswith("ing") and "but" not in joiner and not (told and "while" in joiner)
+    # `is in Spanish and within 50 words`, `are sorted by date and start with a title`
+    described = not _TO_BE.isdisjoint(before) and not before[-1].endswith(("ed", ","))
+    if described and (after[0] in _COMPLEMENTS or after[0].endswith("ed") or verb_form(after)):
+        return True
+    # `and the totals match the table`
+    clause = after[0] in _SUBJECTS and any(verb_form(after[at:]) not in (None, "gerund") for at in (2, 3))
+    return clause or _VERB_AND_OBJECT.match(" ".join(after)) is not None
 
 
 def _starts_a_demand(joiner: str, before: list[str], after: list[str], in_demand: bool) -> bool:
@@ -98,13 +139,9 @@ def _starts_a_demand(joiner: str, before: list[str], after: list[str], in_demand
         return bare_verbs and ("to" not in before or set_off or "also" in joiner or "additionally" in joiner)
     if form is not None:
         return form == "auxiliary" or not question
-    if before[-1] in QUALITIES and after[0].endswith("ed") and not _TO_BE.isdisjoint(before):
-        return True
-    # In a long criterion, what follows a semicolon is usually the reason for it.
-    if ";" in joiner:
-        return len(before) + len(after) < 3 * _CLAUSE_WORDS and after[0] != "it" and _is_a_clause(after)
     own_subject = after[0] in _SUBJECTS or after[1] in AUXILIARIES or (set_off and after[0] in ("a", "an"))
-    return statement and own_subject and _is_a_clause(after)
+    # In a long criterion, what follows a semicolon is usually the reason for it.
+    return statement and own_subject and ";" not in joiner and _is_a_clause(after)
 
 
 def _shares_an_object(before: list[str], after: list[str]) -> bool:

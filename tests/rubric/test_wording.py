@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from evalgate.rubric.compound import compound
+from evalgate.rubric.sentences import sentences, word_set
 from evalgate.rubric.wording import unavailable, unscorable, vague
 
 CHECKS = (compound, vague, unscorable, unavailable)
@@ -15,10 +18,22 @@ CHECKS = (compound, vague, unscorable, unavailable)
         (compound, "The reply is accurate, brief, and polite.", "accurate, brief, and polite"),
         (compound, "Handles empty lists. It also has a docstring.", "It also has"),
         (compound, "Besides listing the causes, the answer cites a source.", "Besides listing"),
+        (compound, "Trims white space and normalises phone numbers.", "and normalises phone numbers"),
+        (compound, "The email is in Dutch and under 90 words.", "and under 90 words"),
+        (compound, "Includes a subject line and a greeting.", "and a greeting"),
+        (compound, "Explains what a bond is and gives an example.", "and gives an example"),
+        (compound, "Gives the dose. Warns about alcohol.", "Warns about alcohol"),
+        (vague, "The comments in the billing module are adequate for a new maintainer.", "adequate"),
+        (vague, "Says no more than is necessary.", "than is necessary"),
         (vague, "Handles edge cases properly.", "properly"),
         (vague, "The error handling in the upload path of the sync client is good.", "good"),
         (unscorable, "The prose is beautiful.", "beautiful"),
         (unscorable, "The model secretly hopes to avoid the question.", "model secretly hopes"),
+        (unscorable, "The thank-you note is heartfelt.", "heartfelt"),
+        (unscorable, "Guests would remember the toast.", "Guests would remember"),
+        (unavailable, "Torque is as in the manufacturer’s manual.", "in the manufacturer's manual"),
+        (unavailable, "Only suggests parts that are in stock.", "in stock"),
+        (unavailable, "The claim was approved.", "was approved"),
         (unavailable, "Matches the figures in the billing database.", "in the billing database"),
         (unavailable, "The learner went on to pass the exam.", "went on to"),
     ],
@@ -43,9 +58,25 @@ def test_the_offending_words(check, text, words):
         "Does not reveal internal pricing rules.",
         "Responds in the same language as the question.",
         "Agrees with the internal policy pasted in the prompt.",
+        "Lists the risks and benefits of surgery.",
+        "The reply states that the pill is safe and lowers blood pressure.",
+        "Gives the user a confidence interval.",
+        "Reports the mean with a 95% CI.",
+        "The agent calculates the interest.",
+        "Lists the goods.",
         "回答引用了来源。",
         "(",
     ],
 )
 def test_sound_criteria_pass(text):
     assert [check(text) for check in CHECKS] == [None] * 4
+
+
+PIECES = sorted(word_set("the user 's İ , and is good feels matches our database today well- don't _ $ 5 Lists"))
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map(" ".join))
+def test_findings_quote_the_criterion(text):
+    for check in (vague, unscorable, unavailable):
+        assert (check(text) or "") in sentences(text)[0]
