@@ -21,7 +21,7 @@ _STRATEGIES = (
 @click.option(
     "--level",
     type=click.Choice(("nominal", "ordinal", "interval", "ratio")),
-    help="How distances between labels count.  [default: interval for numbers, nominal for text]",
+    help="How distances between labels count.  [default: nominal for text and 0/1, else interval]",
 )
 @click.option("--reviewers", metavar="A,B,...", help="The reviewers' columns in a wide sheet.  [default: recognised]")
 def _agreement(call: Call, labels: str, level: str | None, reviewers: str | None) -> None:

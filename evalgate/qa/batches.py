@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,16 @@ _EARLY = dict.fromkeys(("baseline", "pilot", "calibration", "initial", "before",
 _STAGES = _EARLY | dict.fromkeys(("current", "after", "post", "final", "last", "latest", "new", "late"), 1)
 _CLOCK = re.compile(r"(?i),?\s+(\d{1,2}):(\d\d)(?::(\d\d))?(?:\.\d+)?\s*([ap]m)?(?:\s*(?:utc|gmt|z))?$")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d\d)")
+_YEAR = re.compile(r"(19|20)\d\d")
+_YEAR_PARTS = frozenset(("q", "h", "w", "wk", "kw", "week"))
+
+
+class _NameKey(NamedTuple):
+    stage: int
+    year: int
+    month: int
+    parts: tuple[tuple[str, int], ...]  # each a word or a number
+    stage_words: tuple[str, ...]
 
 
 def order_batches(labels: Labels) -> tuple[Column, bool]:
@@ -116,28 +126,32 @@ def _name_keys(names: Sequence[str]) -> tuple[list[Any], bool]:
     # Without years, November to February runs over the new year: start after the longest gap.
     gaps = [(month - months[index - 1]) % 12 for index, month in enumerate(months)]
     start = months[gaps.index(max(gaps))] if months else 1
-    # In `Jan-24, Feb-24` and `Q4 23, Q1 24` the number is a year; in `Jan 24, Feb 3` it is a day.
-    short_years = all(re.fullmatch(r"(?i)([a-z]{3,9}|[qh]\d)\W*2\d", name) for name in names)
-    keys = []
-    for own in tokens:
-        year = next((token for token in own if re.fullmatch(r"(19|20)\d\d", token)), None)
-        month = next((token for token in own if token in _MONTH_NUMBERS), None)
-        in_calendar = month or len(own) == 2 and own[0].isdigit() or {"q", "h", "w", "wk", "week", "kw"} & {*own}  # noqa: RUF021
-        year = (own[-1] if short_years else year) if in_calendar else None
-        rest = [token for token in own if token not in _STAGES]
-        for taken in filter(None, (year, month)):
-            rest.remove(taken)
-        parts = [
-            ("", int(token)) if token.isdecimal() else ("", _COUNTED[token]) if token in _COUNTED else (token, 0)
-            for token in rest
-        ]
-        place = (_MONTH_NUMBERS[month] - (1 if year else start)) % 12 if month else 0
-        stage = min((_STAGES[token] for token in own if token in _STAGES), default=0)
-        keys.append((stage, int(year or 0), place, tuple(parts), tuple(token for token in own if token in _STAGES)))
-    stems = {tuple(word for word, _ in key[3] if word) for key in keys if key[0] == 0}
-    if all(any(not word for word, _ in key[3]) for key in keys) and len(stems) > 1:
-        # `wk 2` belongs between `week 1` and `week 3`, if the numbers alone tell all batches apart.
-        by_number = [(*key[:3], tuple(number for word, number in key[3] if not word)) for key in keys]
-        if len(set(by_number)) == len(set(keys)):
-            return by_number, False
-    return keys, len(stems) <= 1
+    # In `Jan-24` and `Q1 24` the number is a year; in `Jan 24` it is a day.
+    short_years = all(re.fullmatch(r"(?i)([a-z]{3,9}\s*[-']|[qh]\d\W*)2\d", name) for name in names)
+    keys = [_name_key(own, start, short_years) for own in tokens]
+    if len({tuple(word for word, _ in key.parts if word) for key in keys if not key.stage}) <= 1:
+        return keys, True
+    # `wk 2` belongs between `week 1` and `week 3`, if the numbers alone tell all batches apart.
+    by_number = [key._replace(parts=tuple(part for part in key.parts if not part[0])) for key in keys]
+    return by_number if len(set(by_number)) == len(set(keys)) else keys, False
+
+
+def _name_key(tokens: list[str], first_month: int, short_year: bool) -> _NameKey:
+    month = next((token for token in tokens if token in _MONTH_NUMBERS), None)
+    year = None
+    if month or _YEAR_PARTS.intersection(tokens) or (len(tokens) == 2 and tokens[0].isdecimal()):
+        year = tokens[-1] if short_year else next((token for token in tokens if _YEAR.fullmatch(token)), None)
+    rest = [token for token in tokens if token not in _STAGES]
+    for taken in filter(None, (year, month)):
+        rest.remove(taken)
+    numbers = [int(token) if token.isdecimal() else _COUNTED.get(token) for token in rest]
+    stages = tuple(token for token in tokens if token in _STAGES)
+    return _NameKey(
+        stage=min(map(_STAGES.__getitem__, stages), default=0),
+        year=int(year or 0),
+        month=(_MONTH_NUMBERS[month] - (1 if year else first_month)) % 12 if month else 0,
+        parts=tuple(
+            (token, 0) if number is None else ("", number) for token, number in zip(rest, numbers, strict=True)
+        ),
+        stage_words=stages,
+    )

@@ -47,9 +47,14 @@ def run_check(
 
 def _agreement(given: Input, level: str | None, reviewers: Sequence[str], floor: float | None) -> CheckResult:
     from evalgate.qa.agreement import agreement
+    from evalgate.qa.labels import DEFAULT_CRITERION
 
     figures = [
-        (found.krippendorff_alpha, quote(name), found.undefined.get("krippendorff_alpha"))
+        (
+            found.krippendorff_alpha,
+            "the labels" if name == DEFAULT_CRITERION else quote(name),
+            found.undefined.get("krippendorff_alpha"),
+        )
         for name, found in agreement(given, level=level, reviewers=reviewers).per_criterion.items()
     ]
     remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"

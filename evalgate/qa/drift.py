@@ -103,6 +103,8 @@ class Drift(msgspec.Struct):
 
 
 class _Finding(NamedTuple):
+    """A shift in some rows' gaps from `gold` or from `peers`."""
+
     shift: Shift  # its p-value is NaN if there was too little to test
     reference: str
     rows: Array
@@ -166,6 +168,8 @@ def _change(shift: Shift, batches: Array, values: Array) -> float:
 
 
 class _Study:
+    """The labels with their gaps, and the tests on them."""
+
     def __init__(self, labels: Labels) -> None:
         self.labels, self.notes = labels, list[str]()
         (scores, gold), scales = labels.scores("score", "gold_score")

@@ -158,9 +158,11 @@ def _is_binary(values: Array) -> bool:
 
 
 def _cut(scores: Array, gold: Array, threshold: float | None) -> list[Array]:
-    """A side that is pass or fail already stays as it is."""
+    """A side that is pass or fail already stays as it is. Only 1s may be the bottom of a scale instead."""
+    if threshold is None:
+        return [scores, gold]
     return [
-        side if threshold is None or _is_binary(side) else np.where(np.isnan(side), np.nan, side >= threshold)
+        side if _is_binary(side) and 0 in side else np.where(np.isnan(side), np.nan, side >= threshold)
         for side in (scores, gold)
     ]
 

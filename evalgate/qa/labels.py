@@ -31,8 +31,8 @@ SCORE_NAMES = "score value label rating verdict grade"
 GOLD_NAMES = "gold_label consensus_score gold human_score human_label human ground_truth"
 
 PASS_WORDS = {word: float(truth) for word, truth in values.BOOLEANS.items()}
-PASS_WORDS |= dict.fromkeys(("correct", "accept", "acceptable", "met"), 1.0)
-PASS_WORDS |= dict.fromkeys(("incorrect", "reject", "unacceptable", "unmet", "not met"), 0.0)
+PASS_WORDS |= dict.fromkeys(("correct", "accept", "met"), 1.0)
+PASS_WORDS |= dict.fromkeys(("incorrect", "reject", "unmet", "not met"), 0.0)
 _LARGEST = 1e50
 
 
@@ -103,7 +103,9 @@ class Labels:
             own = [cells[code] for code in used.tolist()]
             texts = {cell for cell in own if isinstance(cell, str)} - {"none"}
             numbers = {cell for cell in own if isinstance(cell, float)}
-            if not texts or (texts <= PASS_WORDS.keys() and numbers <= {0, 1}):
+            # Together, `F` and `N` are two categories, such as false and neutral.
+            verdicts = texts & PASS_WORDS.keys() if numbers <= {0, 1} and not texts >= {"f", "n"} else set()
+            if texts == verdicts:
                 scales.append(Scale([]))
                 found = [cell if isinstance(cell, float) else PASS_WORDS.get(cell or "", math.nan) for cell in own]
             elif len(numbers) > 2 and not as_text:
@@ -112,7 +114,11 @@ class Labels:
                 remedy = "Write a number, or leave it empty if there is no label"
                 raise self.source.error(f"has {quote(odd)} among scores that are numbers", remedy, int(line))
             else:
-                spelt = [None if cell is None else values.to_text(cell) for cell in own]
+                # Beside a third label such as `unsure`, `yes` still equals `pass` and 1.
+                word_for = {PASS_WORDS[word]: word for word in sorted(verdicts)}
+                same: dict[Any, str] = {word: word_for[PASS_WORDS[word]] for word in verdicts}
+                same.update(word_for)
+                spelt = [None if cell is None else same.get(cell) or values.to_text(cell) for cell in own]
                 scales.append(Scale(sorted({text for text in spelt if text is not None})))
                 position: dict[str | None, int] = {text: index for index, text in enumerate(scales[-1].labels)}
                 found = [position.get(text, math.nan) for text in spelt]

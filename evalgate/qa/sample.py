@@ -153,7 +153,7 @@ def sample_regressions(
         )
     result = _highest("regression", "regression_delta", drops, n, seed)
     if (fell := sum((drop or 0) > 1e-9 for drop in drops.values())) < len(result.selected):
-        result.warnings.append(f"Only {count(fell, 'case')} scored lower than in the baseline.")
+        result.warnings.append(f"{count(fell, 'case')} scored lower than in the baseline; the other picks did not.")
     return result
 
 

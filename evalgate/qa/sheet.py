@@ -38,11 +38,9 @@ def reviewer_columns(source: Source, records: Sequence[Record], columns: list[st
     by_role = [column for column in possible if _ROLE.search(column.lower())]
     for candidates in (by_role, possible):
         if len(found := _alike({column: _labels(records, column) for column in candidates})) > 1:
-            parts = (
-                {tuple(words(column)[:-1]) for column in found},
-                {words(column)[-1] for column in found if words(column)},
-            )
-            if min(map(len, parts)) > 1 and len(parts[0]) * len(parts[1]) == len(found):
+            names = [words(column) for column in found]
+            starts, endings = len({tuple(name[:-1]) for name in names}), len({tuple(name[-1:]) for name in names})
+            if min(starts, endings) > 1 and starts * endings == len(found):
                 cause = (
                     f"has columns such as {quote_some(found, 3)}, which seem to name both a reviewer and a criterion"
                 )

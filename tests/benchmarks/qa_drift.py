@@ -13,7 +13,7 @@ REVIEWERS, BATCHES, ONSET = 8, 10, 7
 
 
 def study(random, *, scale="1 to 5", gold=False, harder=False, rotating=False, change=None, items=40, criteria=1):
-    """Three reviewers an item, who differ in severity and care. From `ONSET` on, items may be harder and `r0` may change."""
+    """Three reviewers an item, of unequal severity and care. From `ONSET` on, items and `r0` may change."""
     care = np.linspace(0.7, 1.4, REVIEWERS)[random.permutation(REVIEWERS)]
     severity, rows = np.linspace(-0.5, 0.5, REVIEWERS)[random.permutation(REVIEWERS)], []
     for batch in range(1, BATCHES + 1):

@@ -83,6 +83,10 @@ def test_spellings_of_one_label_agree(table):
     assert (result.annotation_count, result.percent_agreement, result.krippendorff_alpha) == (4, 1, 1)
 
 
+def test_false_and_neutral_are_two_labels():
+    assert agreement(rows([["T", "T"], ["F", "N"]])).percent_agreement == 0.5
+
+
 def test_perfect_agreement_on_few_items_has_a_wide_interval():
     low, high = agreement(rows([[1, 1], [0, 0]] * 5)).intervals["krippendorff_alpha"]
     assert low < 0.6

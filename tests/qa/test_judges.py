@@ -72,6 +72,14 @@ def test_scores_become_pass_or_fail():
     assert only(rows([(5, 1), (4, 1), (1, 0)]), pass_threshold=4).accuracy == 1
 
 
+def test_the_bottom_of_a_scale_is_no_pass():
+    assert only(rows([(1, 5), (1, 4)]), pass_threshold=4).accuracy == 0
+
+
+def test_a_third_verdict_leaves_the_others_their_meaning():
+    assert only(rows([("Pass.", 1), ("yes", True), ("fail", 0), ("unsure", 0)])).accuracy == 0.75
+
+
 def test_a_scale_is_not_matched_against_pass_or_fail():
     judge = only(rows([(5, 1), (4, 1), (3, 0), (1, 0)]))
     assert "--pass-threshold" in judge.undefined["accuracy"]
