@@ -63,6 +63,7 @@ def main():
     for (_, real), number in verdicts.items():
         totals[real] += number
     print(f"Held-out findings that are real: {share(totals[True], totals.total())}; {totals[None]} have no label")
+    print(f"  without the fixed ones: {share(totals[True], len(shown))}")
     for rule in WORDING_RULES.values():
         print(f"  {rule}: {verdicts[rule, True]} real, {verdicts[rule, False]} not")
 
