@@ -22,6 +22,14 @@ _HOMES = {
     "compile_pack": "pack.compile",
     "ingest": "pack.ingest",
     "inspect": "pack.inspection",
+    "agreement": "qa.agreement",
+    "judge_calibrate": "qa.judges",
+    "drift": "qa.drift",
+    "leakage_check": "qa.leakage",
+    "sample": "qa.sample",
+    "dataset_card": "qa.card",
+    "read_run": "importers.results",
+    "build_report": "report.evidence_report",
     "replay": "pack.replay",
 }
 __all__ = list(_HOMES)

@@ -9,6 +9,7 @@ import sys
 import types
 import typing
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
@@ -89,21 +90,31 @@ def _convert(source: Source, batch: Batch, model: type[Model]) -> list[Model]:
             pass
     records: list[Record] = [{} for _ in batch.records]
     for field, found in spellings.items():
-        convert = _converters(model)[field]
         for key in reversed(found):
-            for line, given, record in zip(batch.lines, batch.records, records, strict=True):
-                if (value := given.get(key)) is not None:
-                    try:
-                        value = convert(value)
-                    except ValueError as expected:
-                        cause = f"{quote(key)} is {quote(value)}"
-                        raise source.error(cause, f"Write {expected}", line) from None
-                    if value is not None:
-                        record[field] = value
+            for record, value in zip(records, _column(source, batch, key, *_field_types(model)[field]), strict=True):
+                if value is not None:
+                    record[field] = value
     try:
         return msgspec.convert(records, list[model])  # type: ignore[valid-type]
     except msgspec.ValidationError as error:
         raise _explained(source, batch, records, str(error)) from None
+
+
+def _column(source: Source, batch: Batch, key: Any, kind: Any, convert: Callable[[Any], Any]) -> list[Any]:
+    """One key's values, converted only if they do not fit already, and in a table only once each."""
+    column = [record.get(key) for record in batch.records]
+    if not batch.from_table:
+        with suppress(msgspec.ValidationError):
+            msgspec.convert(column, kind)
+            return column
+    converted = []
+    for value in (distinct := dict.fromkeys(column)) if batch.from_table else column:
+        try:
+            converted.append(None if value is None else convert(value))
+        except ValueError as expected:
+            line = next(line for line, given in zip(batch.lines, column, strict=True) if given is value)
+            raise source.error(f"{quote(key)} is {quote(value)}", f"Write {expected}", line) from None
+    return list(map(dict(zip(distinct, converted, strict=True)).get, column)) if batch.from_table else converted
 
 
 @cache
@@ -124,8 +135,10 @@ def _known_name(key: str, names: dict[str, str]) -> str | None:
 
 
 @cache
-def _converters(model: type[msgspec.Struct]) -> dict[str, Callable[[Any], Any]]:
-    return {field.encode_name: _converter(field.type) for field in msgspec.structs.fields(model)}
+def _field_types(model: type[msgspec.Struct]) -> dict[str, tuple[Any, Callable[[Any], Any]]]:
+    """For each field, the type of a column of it and its converter."""
+    fields = msgspec.structs.fields(model)
+    return {f.encode_name: (types.GenericAlias(list, f.type | None), _converter(f.type)) for f in fields}
 
 
 def _converter(kind: Any) -> Callable[[Any], Any]:

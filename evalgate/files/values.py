@@ -24,7 +24,7 @@ def to_text(value: Any) -> str:
     """Numbers become their digits, so that `7`, `7.0` and `"7"` are one id."""
     if isinstance(value, str):
         return value
-    if isinstance(value, float) and value.is_integer():
+    if type(value) is int or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
     if isinstance(value, int | float) and value == value:
         return json.dumps(value)

@@ -113,9 +113,9 @@ def _figures(measure: Measure, graded: bool = True) -> list[str]:
 
 
 def _points(label: str, measure: Measure) -> list[Point]:
-    if measure.change is None or measure.interval is None:
+    if measure.change is None:
         return []
-    low, high = measure.interval
+    low, high = measure.interval or (measure.change, measure.change)
     return [Point(label, measure.change, measure.interval, "block" if high < 0 else "pass" if low > 0 else "")]
 
 

@@ -12,7 +12,7 @@ from evalgate.adopt.origin import installed_origin
 from evalgate.gate.config import load_config
 from tests.repos import EXAMPLE, ROOT, change_agent, commit, copy_example, git, shell
 
-PROMPTFOO = ROOT / "tests/fixtures/results/promptfoo"
+RESULTS = ROOT / "tests/fixtures/results"
 WORKFLOW = ".github/workflows/evalgate.yml"
 HOOKS = ".pre-commit-config.yaml"
 
@@ -22,7 +22,7 @@ def everything():
 
 
 def test_from_promptfoo_results_to_a_working_gate(cli, write, program):
-    shutil.copy(PROMPTFOO / "base.json", "results.json")
+    shutil.copy(RESULTS / "promptfoo.base.json", "results.json")
     write("package.json", {"name": "app"})
     write("node_modules/x/results.jsonl", [{"id": 1, "score": 1}])
     git("init")
@@ -33,7 +33,7 @@ def test_from_promptfoo_results_to_a_working_gate(cli, write, program):
     shell(program("zizmor"), "--offline", WORKFLOW)
     commit()
     assert cli("gate").code == 0
-    shutil.copy(PROMPTFOO / "head.json", "results.json")
+    shutil.copy(RESULTS / "promptfoo.head.json", "results.json")
     assert cli("gate", "--format", "json").json["suites"][0]["regressed"] == ["refund-over-limit", "refund-window"]
 
 

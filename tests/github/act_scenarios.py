@@ -58,7 +58,7 @@ def test_a_pull_request_from_pass_to_block(act, github, write):
 
 def test_a_repository_with_only_promptfoo_results(act, github):
     Path("origin").mkdir()
-    shutil.copy(ROOT / "tests/fixtures/results/promptfoo/base.json", "origin/results.json")
+    shutil.copy(ROOT / "tests/fixtures/results/promptfoo.base.json", "origin/results.json")
     commit("origin")
     git("checkout", "-b", "pr", cwd="origin")
     shell("evalgate", "init", "--source", "shop/evalgate@v1", cwd="origin")
