@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import evalgate as package
 from evalgate.cli.main import evalgate
 from evalgate.files.source import Source
 from evalgate.gate.config import parse_config
@@ -53,3 +54,10 @@ def commands(group=evalgate, path=()):
 def test_help_has_an_example_and_the_manual_has_the_command(cli, path):
     assert re.search(rf"Example:\n\s+.*evalgate {' '.join(path)}\b", cli(*path, "--help").out)
     assert any(f"evalgate {' '.join(path)}" in page.read_text() for page in PAGES)
+
+
+def test_the_library_page_runs_and_names_every_function():
+    page = ROOT / "docs/library.md"
+    exec(blocks(page, "python")[0], {})
+    assert [name for name in package.__all__ if not re.search(rf"\b{name}\b", page.read_text())] == []
+    assert all(callable(getattr(package, name)) for name in package.__all__)
