@@ -39,7 +39,9 @@ fail_on_option = click.option(
     show_default=True,
     help="The mildest verdict that exits with a code other than 0.",
 )
-_base = click.option("--base", metavar="REF", help="The commit that baselines come from.  [default: see docs/gate.md]")
+_base = click.option(
+    "--base", metavar="REF", help="The commit that baselines come from.  [default: where the branch began]"
+)
 _as_of = click.option("--as-of", metavar="DATE", callback=_date, help="The day on which waivers are judged.")
 _runs = click.option("--run", "runs", metavar="[SUITE=]FILE", multiple=True, help="This change's results. Repeatable.")
 _baselines = click.option(

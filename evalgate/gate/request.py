@@ -14,6 +14,8 @@ from evalgate.files.source import FieldMap, Input, Source
 from evalgate.gate.config import Config, Suite
 from evalgate.gate.load import Given
 from evalgate.git import Disk, Repository, find
+from evalgate.importers.results import recognise
+from evalgate.pack.model import is_pack
 from evalgate.text import quote, quote_some
 
 LOOSE_SUITE = "run"
@@ -79,6 +81,11 @@ class Request:
             raise EvalgateError("there is a baseline but no run to compare with it", "Add `--run FILE`")
         runs, baselines = _by_suite(self.runs, config), _by_suite(self.baselines, config)
         pack = [Source.of(item, self.fields) for item in self.inputs]
+        for source in pack:
+            from evalgate.importers.traces import is_trace_file
+
+            if not is_trace_file(source) and not is_pack(source) and recognise(source):
+                raise source.error("holds results, not a pack or traces", "Pass it with `--run`, and add `--baseline`")
 
         def sources(name: str, items: list[Input]) -> list[Source]:
             fields = FieldMap(config.suites[name].map, parent=self.fields)

@@ -179,7 +179,7 @@ def _case_cells(suite: SuiteVerdict, case: CaseDetail, name_suite: bool) -> dict
         return "" if value is None else quote(shorten(value, _CELL_CHARS))
 
     def side(letters: str, score: float | None, said: str | None) -> str:
-        return " ".join(filter(None, [trial_summary(letters, score if suite.graded else None), text(said)]))
+        return ": ".join(filter(None, [trial_summary(letters, score if suite.graded else None), text(said)]))
 
     origin = ", ".join(filter(None, [quote(suite.name) if name_suite else "", case.severity and quote(case.severity)]))
     return {

@@ -239,6 +239,7 @@ def test_an_override_keeps_the_suites_floors(project, gate, write):
 def test_a_run_with_nothing_to_compare_is_no_pass(gate, write):
     assert codes(gate("--run", write("run.jsonl", run_rows(30)))) == ["nothing-to-compare"]
     assert (gate().code, "evalgate init" in gate().err) == (2, True)
+    assert "Pass it with `--run`" in gate("run.jsonl").err
 
 
 def test_the_printed_command_reproduces_the_fingerprint(project, gate, write):

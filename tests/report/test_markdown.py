@@ -91,5 +91,5 @@ def test_what_a_reviewer_reads():
     assert lines[1].startswith("- ⛔ 2 cases went from pass to fail, beyond the suite's noise")
     assert lines[2] == "| Suite | Passing | Measure | Base | Head | Change (95% interval) |"
     assert lines[4].startswith("| `run` | 2 of 4 | pass rate | 100.0% | 50.0% | ")
-    assert lines[8] == "| `a` | `Returns?` | `30` | 4/4 pass `Within 30 days.` | fail `90 days.` |"
+    assert lines[8] == "| `a` | `Returns?` | `30` | 4/4 pass: `Within 30 days.` | fail: `90 days.` |"
     assert lines[-4] == f"Fingerprint `{verdict.fingerprint}`. To reproduce:"
