@@ -142,6 +142,9 @@ def _mark_pytest_reruns(tests: list[_Test]) -> None:
 def _promptfoo_cases(source: Source, tests: list[_Test]) -> list[Case]:
     """The same ids as from promptfoo's JSON, as far as the XML allows."""
     suites = {t.classname: (suite[1], suite[2]) for t in tests if (suite := _PROMPTFOO_SUITE.fullmatch(t.classname))}
+    if len({prompt for _, prompt in suites.values()}) > 1:
+        cause = "has several prompts that are known only by position, which would pair the wrong ones after an edit"
+        raise source.error(cause, "Use promptfoo's JSON output")
     variants = promptfoo.variant_names(suites)
     found = [
         Case(

@@ -9,6 +9,7 @@ import msgspec
 
 from evalgate.files.source import Record, Source, dig
 from evalgate.files.values import to_error
+from evalgate.files.write import digest
 from evalgate.importers.cases import Case, Records, amount, fraction, number, own_id, parse
 from evalgate.run import Row
 from evalgate.text import quote
@@ -178,9 +179,9 @@ def _prompt_name(prompt: _Named) -> str | None:
 def _variants(source: Source, columns: dict[_Place, str | None]) -> dict[_Place, str]:
     prompts = {label: name for (_, _, label), name in sorted(columns.items())}
     uses = Counter(prompts.values())
+    # A position would pair one prompt with another after a reordering.
     names = {
-        label: name if name and uses[name] == 1 else f"prompt {position}"
-        for position, (label, name) in enumerate(prompts.items(), 1)
+        label: name if name and uses[name] == 1 else f"prompt-{digest(label, 8)}" for label, name in prompts.items()
     }
     # A test with a provider of its own still stands in the column of one of the eval's providers.
     owners = {index: provider for index, provider, _ in sorted(columns)}

@@ -70,6 +70,12 @@ def test_promptfoos_providers_stay_apart():
     assert list(outcomes(read(b"<testsuites>" + both + b"</testsuites>"))) == ["a [claude]", "a [gpt]"]
 
 
+def test_promptfoos_numbered_prompts_are_refused():
+    both = b"".join(suite("test 1: a", classname=f"[gpt] prompt {number}") for number in (1, 2))
+    with pytest.raises(EvalgateError, match=r"only by position.*JSON"):
+        read(b"<testsuites>" + both + b"</testsuites>")
+
+
 LAUGHS = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
 
 

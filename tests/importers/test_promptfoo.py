@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from evalgate.errors import EvalgateError
@@ -79,10 +81,18 @@ def test_a_labelled_provider_keeps_its_ids_when_its_model_changes():
     assert run("gpt-4o") == run("gpt-5") == ["a [big]", "a [fast]"]
 
 
-def test_prompts_are_named_by_label_or_file_and_never_by_text():
+def test_prompts_are_named_by_label_or_file_and_never_by_position():
     labels = ["Hi {{q}}", "concise", "prompts/long.txt: You are {{q}}", "make.py:build", "Dear {{q}}"]
-    found = ids(*(result("a", prompt=label, column=column) for column, label in enumerate(labels)))
-    assert found == [f"a [{name}]" for name in ("concise", "make.py:build", "prompt 1", "prompt 5", "prompts/long.txt")]
+
+    def named(labels):
+        given = [result("a", prompt=text, column=at, response={"output": text}) for at, text in enumerate(labels)]
+        return {row.output: row.id for row in read(given)}
+
+    found = named(labels)
+    assert found == named(labels[::-1])
+    assert [found[label] for label in labels[1:4]] == ["a [concise]", "a [prompts/long.txt]", "a [make.py:build]"]
+    assert found["Hi {{q}}"] != found["Dear {{q}}"]
+    assert re.fullmatch(r"a \[prompt-[0-9a-f]{8}\]", found["Hi {{q}}"])
 
 
 def test_two_providers_of_one_name_are_refused():
