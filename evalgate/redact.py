@@ -1,12 +1,13 @@
 """Secrets and personal data become placeholders that depend only on the value, so that equal values stay equal."""
 
 import binascii
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-_PLACEHOLDER = r"(\[redacted-[a-z]+-[0-9a-f]{12}\])"
+PLACEHOLDER = r"(\[redacted-[a-z]+-[0-9a-f]{12}\])"
 # A value starts at the start of a word, or after an escape in JSON text or a URL.
 _START = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
 _LETTERS = r"A-Za-z0-9\u00c0-\u052f"
@@ -29,12 +30,17 @@ _KEY_SHAPES = {
 _SECRET_NAMES = (
     r"pass(?:word|wd|phrase|code)|(?<![a-z])pwd|(?:db|smtp|user)_pass|secret(?:[_-]?access)?(?:[_-]?key)?"
     r"|(?:api|access|private|account|signing|subscription)[_-]?key|(?:access|refresh|auth|api|session|bearer)[_-]?token"
+    r"|cv[vc]"
 )
 _TOKEN_NAMES = r"(?<!page)(?<!page_)(?<!next)(?<!next_)token|authorization|credentials?|[?&](?:key|sig|signature)"
 _SECRET_HINTS = ("pass", "pwd", "secret", "key", "token", "cvv", "cvc", "cookie")
 _TOKEN_HINTS = ("token", "authorization", "credential", "key", "sig")
 _ASSIGNED = r"""(?:\\*["'])?[ \t]{0,40}(?::(?!:)|=>|=(?!=))[ \t]{0,40}"""
-_VALUE = r"""(?:\\+"([^"\\`\n]+)|"((?:[^"\\`\n]|\\.)++)|'([^'`\n]+)|([^\s"'`\\&{\[(<][^\s"'`\\&<]*(?<![,;.)}\]])))"""
+# In quotes, or bare up to a space or the next parameter of a URL.
+_VALUE = (
+    r"""(?:\\+"([^"\\`\n]+)|"((?:[^"\\`\n]|\\.)++)|'([^'`\n]+)"""
+    r"""|([^\s"'`\\&{\[(<](?:[^\s"'`\\&<]|&(?![\w.%;\[\]-]{0,60}=))*(?<![,;.)}\]&])))"""
+)
 _NOT_SECRETS = frozenset(
     {"null", "none", "nil", "true", "false", "yes", "no", "undefined", "string", "str", "required", "redacted"}
     | {"bearer", "basic"}
@@ -116,6 +122,16 @@ _CONTEXTS = (
     _Rule(("basic ",), r"Basic ([A-Za-z0-9+/]{8,}+={0,2})", _is_basic_login),
     # A short word with more words after it is a sentence: "forgot your password: use this link".
     _Rule(_SECRET_HINTS, rf"(?i:{_SECRET_NAMES}){_ASSIGNED}(?!(?<=: )[A-Za-z]{{1,6}} [a-z]){_VALUE}", _is_secret, ":="),
+    # Markdown, XML, a header and a command line.
+    _Rule(
+        ("pass", "key"),
+        r"(?i:password|api key)(?:\*\*:|:\*\*|:(?= `)) `?([^\s`]{6,}+)",
+        lambda value: _is_secret(value) and not value.rstrip(".,").isalpha(),
+        needs=("**", "`"),
+    ),
+    _Rule(_SECRET_HINTS, rf"<(?:\w{{1,20}}:)?(?i:{_SECRET_NAMES})>([^<`\n]{{1,200}})</", _is_secret, ("</",)),
+    _Rule(("cookie",), r"(?i:cookie): {0,4}([\w.-]{1,60}=[^\s;`\"'\\]++(?:; ?[\w.-]{1,60}=[^\s;`\"'\\]*+)*+)"),
+    _Rule(("curl ",), r" (?:-u|--user) [\"']?[^\s:`]{1,100}+:([^\s`\"'\\]{1,200})", _is_secret),
     _Rule(_TOKEN_HINTS, rf"(?i:{_TOKEN_NAMES}){_ASSIGNED}{_VALUE}", _looks_random, ":="),
     _Rule(
         ("pass",),
@@ -134,7 +150,7 @@ class Redactor:
     def __init__(self, patterns: Sequence[str] = (), allow: Sequence[str] = ()) -> None:
         self._patterns, self._allow = list(map(re.compile, patterns)), list(map(re.compile, allow))
         # Keys, tool names and statuses come again and again.
-        self._short_text = lru_cache(maxsize=4096)(self.text)
+        self._short_string = lru_cache(maxsize=4096)(self._string)
 
     def text(self, text: str) -> str:
         rules = _hinted(text)
@@ -142,7 +158,7 @@ class Redactor:
             return text
         # What is left between placeholders is looked at again, so that a second call has nothing to change.
         done: list[str] = []
-        waiting = _compiled(_PLACEHOLDER).split(text)[::-1] if "[redacted-" in text else [text]
+        waiting = _compiled(PLACEHOLDER).split(text)[::-1] if "[redacted-" in text else [text]
         while waiting:
             piece = waiting.pop()
             parts = self._split(piece, rules if piece is text else _hinted(piece)) if piece else []
@@ -169,12 +185,9 @@ class Redactor:
         if isinstance(value, str):
             if role is not None:
                 return self._field(value, role)
-            return self._short_text(value) if len(value) < 100 else self.text(value)
+            return self._short_string(value) if len(value) < 100 else self._string(value)
         if isinstance(value, dict):
-            inherited = None if role == "id" else role
-            return {
-                self._value(key, None): self._value(member, _role(key) or inherited) for key, member in value.items()
-            }
+            return self._object(value, None if role == "id" else role)
         if isinstance(value, list | tuple):
             return [self._value(member, role) for member in value]
         if type(value) is int and (value > 99 if role == "secret" else role != "id" and 10**13 < value < 10**16):
@@ -182,10 +195,27 @@ class Redactor:
             return value if redacted == str(value) else redacted
         return value
 
+    def _object(self, members: dict[Any, Any], inherited: str | None) -> dict[Any, Any]:
+        # Headers, forms and environments come as {"name": "password", "value": ...}.
+        name = members.get("name") or members.get("key")
+        return {
+            self._value(key, None): self._value(
+                member, _role(name if key == "value" and isinstance(name, str) else key) or inherited
+            )
+            for key, member in members.items()
+        }
+
+    def _string(self, text: str) -> str:
+        """JSON text loses what its parsed value would, and is written anew only if the text's own rules miss that."""
+        redacted = self.text(text)
+        if (parsed := _parsed(text)) is None or (wanted := self.value(parsed)) in (parsed, _parsed(redacted)):
+            return redacted
+        return self.text(json.dumps(wanted, ensure_ascii=False))
+
     def _field(self, value: str, role: str) -> str:
         if role == "id":
             return value if value.isdigit() and not self._patterns else self.text(value)
-        if _compiled(_PLACEHOLDER).fullmatch(value):
+        if _compiled(PLACEHOLDER).fullmatch(value):
             return value
         scheme = re.match(r"(?i)(bearer|basic|token) +", value)
         if scheme and role == "token":
@@ -229,6 +259,15 @@ class Redactor:
 
     def _allowed(self, value: str) -> bool:
         return any(pattern.fullmatch(value) for pattern in self._allow)
+
+
+def _parsed(text: str) -> Any:
+    import msgspec
+
+    try:
+        return msgspec.json.decode(text) if text.lstrip().startswith(("{", "[")) else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def _hinted(text: str) -> list[_Rule]:
@@ -283,7 +322,7 @@ def _role(key: object) -> str | None:
         return None if "card" in name else "id"
     if not any(hint in name for hint in (*_SECRET_HINTS, *_TOKEN_HINTS)):
         return None
-    if _compiled(rf"(?:{_SECRET_NAMES}|^pass|cvv|cvc|cookie)s?(?:_?(?:confirm\w*|hash|\d))?$").search(name):
+    if _compiled(rf"(?:{_SECRET_NAMES}|^pass|cookie)s?(?:_?(?:confirm\w*|hash|\d))?$").search(name):
         return "secret"
     return "token" if _compiled(rf"(?:{_TOKEN_NAMES})$").search(name) else None
 

@@ -50,6 +50,35 @@ def test_a_field_name_shows_a_secret(key):
     assert re.fullmatch(PLACEHOLDER, redacted[key])
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        "Cookie: theme=dark; sid=hunter22",
+        "<wsse:Password>hunter22</wsse:Password>",
+        "curl -u admin:hunter22 https://example.com",
+        "**Password:** hunter22",
+        "Your password: `hunter22`",
+        "DB_PASSWORD=a&hunter22",
+        '{"pass": "hunter22", "api_keys": ["hunter22"], "password_confirmation": "hunter22"}',
+        {"name": "X-Api-Key", "value": "hunter22"},
+    ],
+)
+def test_other_places_show_a_secret(given):
+    redacted = redact.value(given)
+    assert "hunter22" not in str(redacted)
+    assert redact.value(redacted) == redacted
+
+
+def test_json_text_stays_json_and_keeps_its_layout_where_it_can():
+    value = {"cvv": 123, "to": "ada@example.com"}
+    assert json.loads(redact.value(json.dumps(value))) == redact.value(value)
+    assert redact.value('{ "to":"ada@example.com" }') == f'{{ "to":"{redact.text("ada@example.com")}" }}'
+
+
+def test_a_password_in_a_url_ends_at_the_next_parameter():
+    assert redact.text("/in?password=hunter22&page=2") == f"/in?{redact.text('password=hunter22')}&page=2"
+
+
 def test_numbers_and_nested_values_under_secret_names_go():
     redacted = redact.value({"passcode": 482913, "password": {"old": "abc", "new": ["def"]}, "card": int(CARD)})
     assert len(re.findall(PLACEHOLDER, json.dumps(redacted))) == 4
@@ -86,6 +115,7 @@ def test_a_guessable_value_is_not_behind_a_quick_hash():
         "Forgot your password? The password is wrong. Reset password: use the link. Bearer tokens expire.",
         "max_tokens: 4096, token: the, password: null, password: ********, api_key=${API_KEY}, Basic training",
         "tests/test_password.py::test_secret::test_api_key[reset-password]",
+        "**Password:** Minimum 8 characters. Cookie: chocolate chip. <password></password> curl -u admin",
         "next_page_token=CAESBwoFYWJjZGU1234567",
     ],
 )
@@ -130,10 +160,28 @@ def test_any_mixture_is_idempotent_and_keeps_its_backticks():
         assert once.count("`") == text.count("`")
         value = redact.value({rng.choice(["token", "password", "id", "note", text]): text})
         assert redact.value(value) == value
+        written = redact.value(json.dumps({rng.choice(["token", "pass", "id", "cookie"]): text}))
+        assert redact.value(written) == written
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "a@", "a.", "4", "4111 ", "eyJ", "sk-", "password", "://a:", "-----BEGIN PRIVATE KEY"]
+    "unit",
+    [
+        "a",
+        "a@",
+        "password=&",
+        "cookie: a=",
+        "curl -u ",
+        "[",
+        "a.",
+        "4",
+        "4111 ",
+        "eyJ",
+        "sk-",
+        "password",
+        "://a:",
+        "-----BEGIN PRIVATE KEY",
+    ],
 )
 def test_long_repetitive_text_comes_back(unit):
     text = unit * (100_000 // len(unit))
