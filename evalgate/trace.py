@@ -14,6 +14,7 @@ from evalgate.files.write import canonical
 Severity = Literal["critical", "high", "medium", "low", "info"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "medium", "low", "info")
 DEFAULT_ENTRYPOINT = "default"
+UNNAMED_STEP = "step"
 GOLDEN = "golden"
 PACK_SCHEMAS = r"eval(gate|origin)/pack/"
 _WHOLE_NUMBERS = msgspec.json.Decoder(float_hook=lambda text: int(text[:-2]) if text.endswith(".0") else float(text))
@@ -118,6 +119,12 @@ class Incident(msgspec.Struct, kw_only=True):
     file: str
     line: int
 
+    @property
+    def missing_ids(self) -> list[str]:
+        """The traces that it names and no input has, unless it can do without them."""
+        found = {plain_id(trace.trace_id or "") for trace in self.named}
+        return [name for name in self.trace_ids if name not in found] if self.trace.input is None else []
+
 
 def names_a_pack(record: dict[str, Any]) -> bool:
     """A pack has entrypoints and severities too, and must not be taken for what it was compiled from."""
@@ -171,6 +178,7 @@ def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:
     """Equality as JSON means it: 1 is 1.0, but not true.
 
     With `subset`, objects may have more keys and lists more members, around the expected ones in their order.
+    An empty list still asks for an empty one, as in `{"errors": []}`.
     """
     if isinstance(expected, dict):
         return (
@@ -179,8 +187,13 @@ def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:
             and all(key in actual and same_json(value, actual[key], subset=subset) for key, value in expected.items())
         )
     if isinstance(expected, list):
-        if not isinstance(actual, list) or not (subset or len(actual) == len(expected)):
+        if not isinstance(actual, list) or not ((subset and expected) or len(actual) == len(expected)):
             return False
         rest = iter(actual)
         return all(any(same_json(member, other, subset=subset) for other in rest) for member in expected)
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
+
+
+def same_output(expected: Any, actual: Any, *, subset: bool = False) -> bool:
+    """As `same_json`, where an object or list may come as JSON text."""
+    return same_json(expected, embedded_json(actual) if isinstance(expected, dict | list) else actual, subset=subset)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ from evalgate.errors import FINDINGS, EvalgateError
 if TYPE_CHECKING:
     from evalgate.files.source import Source
     from evalgate.importers.traces import Marks
+    from evalgate.pack.inspection import File
     from evalgate.pack.model import Pack
 
 
@@ -197,12 +197,22 @@ def ingest(call: Call, dumps: Sequence[str], **marks: Any) -> None:
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @_marking
 def inspect(call: Call, inputs: Sequence[str], **marks: Any) -> None:
-    """Summarise traces, incidents, packs or result files."""
+    """Summarise traces, incidents, packs, results, baselines or rubrics."""
     from evalgate.pack.inspection import inspect
     from evalgate.report.pack import inspection_document
 
-    found = inspect(call.sources(inputs), redactor=call.redactor, marks=_marks(**marks))
+    found = inspect(call.sources(inputs), redactor=call.redactor, marks=_marks(**marks), other=_baseline)
     call.emit(found, lambda: inspection_document(found))
+
+
+def _baseline(source: Source) -> File | None:
+    from evalgate.gate.baseline import FORMAT, is_baseline, read_baseline
+    from evalgate.pack.inspection import File, run_counts
+
+    if not is_baseline(source):
+        return None
+    results = read_baseline(source)
+    return File(source.name, "baseline", FORMAT, run_counts(results.rows(), results.pass_threshold or 0))
 
 
 @command(
@@ -230,13 +240,12 @@ def replay(call: Call, pack: str, function: str | None, program: str | None, tri
     """
     from evalgate.files.write import to_json, to_jsonl
     from evalgate.pack.model import read_pack
-    from evalgate.pack.replay import command_words, replay
+    from evalgate.pack.processes import command_words
+    from evalgate.pack.replay import replay
     from evalgate.report.pack import needs_expectation, replay_lines
 
     if (function is None) == (program is None):
         raise click.UsageError("give either --call MODULE:FUNCTION or --command COMMAND")
-    if call.out and os.path.realpath(call.out) == os.path.realpath(pack):
-        raise EvalgateError("is both the pack and the output", "Give the run a file of its own", pack)
     loaded = read_pack(call.source(pack).unmapped())
     target = command_words(program or "") if function is None else function
     with progress("Replaying", len(loaded.cases) * trials) as advance:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalgate.files.source import Record
-from evalgate.importers.chat import find_messages, read_conversation
+from evalgate.importers.chat import read_conversation
 from evalgate.importers.spans import Kind, Span
 from evalgate.trace import GOLDEN, embedded_json
 
@@ -50,8 +50,10 @@ def read_span(
         given, output = _messages(attributes, _REQUESTS) or given, _messages(attributes, _RESPONSES) or output
     else:
         given = _arguments(embedded_json(given))
-        given = _said(_messages(attributes, _REQUESTS), "prompt") if given is None and kind == "agent" else given
-        output = _said(_messages(attributes, _RESPONSES), "answer") if output is None and kind == "agent" else output
+    if kind == "agent" and given is None:
+        given = read_conversation(_messages(attributes, _REQUESTS)).prompt
+    if kind == "agent" and output is None:
+        output = read_conversation(_messages(attributes, _RESPONSES)).answer
     tags = embedded_json(_first(attributes, _TAGS))
     return Span(
         span_id=span_id,
@@ -94,10 +96,6 @@ def _arguments(given: Any) -> Any:
     return given["arguments"] if isinstance(given, dict) and given.keys() == {"arguments"} else given
 
 
-def _said(messages: Any, part: str) -> Any:
-    return getattr(read_conversation(find_messages(messages)), part) if messages else None
-
-
 def _messages(attributes: Record, names: tuple[str, ...]) -> Any:
     for name in names:
         if found := attributes.get(name):
@@ -121,4 +119,7 @@ def _nested(flat: Record) -> Any:
 
 
 def _first(attributes: Record, keys: tuple[str, ...]) -> Any:
-    return next((attributes[key] for key in keys if key in attributes), None)
+    for key in keys:
+        if key in attributes:
+            return attributes[key]
+    return None

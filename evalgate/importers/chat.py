@@ -18,6 +18,7 @@ _HOLDERS = {
 class Conversation(NamedTuple):
     """`turns` are what the user and the assistant said, as (role, text). `answer` is None after a last tool call."""
 
+    message_count: int
     turns: list[tuple[str, str]]
     steps: list[Step]
     answer: str | None
@@ -40,24 +41,25 @@ def is_message(value: Any) -> bool:
     return isinstance(value, dict) and _role(_unwrapped(value)) is not None
 
 
-def find_messages(value: Any) -> list[Any]:
-    """The messages in a model's request or response."""
+def _find_messages(value: Any) -> list[Any]:
     value = embedded_json(value)
     if isinstance(value, list):
-        return [message for member in value for message in find_messages(member)]
+        return [message for member in value for message in _find_messages(member)]
     if is_message(value):
         return [value]
     holders = ("messages", "contents", "choices", "generations", "candidates", "message", "content", "output", "input")
-    found = (find_messages(value[key]) for key in holders if key in value) if isinstance(value, dict) else ()
+    found = (_find_messages(value[key]) for key in holders if key in value) if isinstance(value, dict) else ()
     return next(filter(None, found), [])
 
 
-def read_conversation(messages: list[Any]) -> Conversation:
+def read_conversation(value: Any) -> Conversation:
+    """From a list of messages, or a model's request or response that holds some."""
     turns: list[tuple[str, str]] = []
     steps: list[Step] = []
     waiting: list[tuple[Any, Step]] = []
     answer = None
-    for message in map(_unwrapped, filter(is_message, messages)):
+    messages = _find_messages(value)
+    for message in map(_unwrapped, messages):
         role, texts, called = _role(message), [], False
         for kind, part in _parts(message):
             if kind == "text":
@@ -73,18 +75,7 @@ def read_conversation(messages: list[Any]) -> Conversation:
         if texts and role in ("user", "assistant"):
             turns.append((role, "\n".join(texts)))
             answer = turns[-1][1] if role == "assistant" and not called else answer
-    return Conversation(turns, steps, answer)
-
-
-def tool_result(step: Step, result: Any, failed: bool = False) -> Step:
-    """Transcripts have no status, so a result that starts with `Error` or holds an `error` is a failure."""
-    result = embedded_json(result)
-    said = result.get("error") if isinstance(result, dict) else None
-    if failed or said or (isinstance(result, str) and result[:6].lower() in ("error:", "error ")):
-        step.status, step.detail = "error", str(said or result)
-    else:
-        step.output = result
-    return step
+    return Conversation(len(messages), turns, steps, answer)
 
 
 def _settle(result: dict[str, Any], waiting: list[tuple[Any, Step]]) -> None:
@@ -92,13 +83,20 @@ def _settle(result: dict[str, Any], waiting: list[tuple[Any, Step]]) -> None:
     call_id = _first(result, "tool_call_id", "tool_use_id", "call_id", "id")
     by_id = [index for index, (known, _) in enumerate(waiting) if known == call_id and known is not None]
     fitting = by_id or [index for index, (_, step) in enumerate(waiting) if result.get("name") in (None, step.op)]
-    if fitting:
-        content = _first(result, "content", "result", "response", "output")
-        if isinstance(content, list) and content and all(isinstance(part, dict) and "text" in part for part in content):
-            content = "\n".join(str(part["text"]) for part in content)
-        tool_result(
-            waiting.pop(fitting[0])[1], content, bool(result.get("is_error") or result.get("status") == "error")
-        )
+    if not fitting:
+        return
+    _, step = waiting.pop(fitting[0])
+    content = _first(result, "content", "result", "response", "output")
+    if isinstance(content, list) and content and all(isinstance(part, dict) and "text" in part for part in content):
+        content = "\n".join(str(part["text"]) for part in content)
+    content = embedded_json(content)
+    # Most transcripts have no status, so a result that starts with `Error` or holds an `error` is a failure too.
+    said = content.get("error") if isinstance(content, dict) else None
+    flagged = result.get("is_error") or result.get("status") == "error"
+    if flagged or said or (isinstance(content, str) and content[:6].lower() in ("error:", "error ")):
+        step.status, step.detail = "error", str(said or content)
+    else:
+        step.output = content
 
 
 def _parts(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalgate.files.source import Record
-from evalgate.importers.chat import find_messages, is_message, read_conversation
+from evalgate.importers.chat import is_message, read_conversation
 from evalgate.importers.spans import Kind, Span, SpanFormat, nanoseconds
 from evalgate.trace import embedded_json, has_golden_tag, plain_id
 
@@ -57,7 +57,7 @@ def _error(run: Record) -> str | None:
 def _said(state: Any, part: str) -> Any:
     """A graph's state of messages has fresh ids each time, so only what was said can identify it."""
     if isinstance(state, dict) and state.keys() == {"messages"}:
-        return getattr(read_conversation(find_messages(state)), part) or state
+        return getattr(read_conversation(state), part) or state
     return state
 
 

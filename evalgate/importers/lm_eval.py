@@ -30,7 +30,11 @@ class _Sample(msgspec.Struct):
 
 
 def matches(record: Record) -> bool:
-    return {"doc_id", "doc", "filtered_resps"} <= record.keys()
+    return {"doc_id", "doc", "filtered_resps"} <= record.keys() or _is_totals(record)
+
+
+def _is_totals(record: Record) -> bool:
+    return {"results", "configs", "n-shot"} <= record.keys()
 
 
 def cases(source: Source, records: Records) -> list[Case]:
@@ -40,6 +44,9 @@ def cases(source: Source, records: Records) -> list[Case]:
     metrics: set[str] = set()
     unusable: set[str] = set()
     for line, record in records:
+        if _is_totals(record):
+            remedy = "Run it with `--log_samples`, and give the `samples_*.jsonl` file"
+            raise source.error("holds lm-evaluation-harness's totals, not its samples", remedy)
         sample = parse(source, line, record, _Sample)
         key = (sample.doc_id, digest(sample.doc, 32))
         seen[key, sample.filter] += 1

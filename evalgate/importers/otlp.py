@@ -9,15 +9,18 @@ from evalgate.importers.spans import Span, SpanFormat
 from evalgate.trace import plain_id
 
 _HOLDERS = ("resourceSpans", "resource_spans", "batches")
+# A Collector's file exporter can write these between the traces.
+_OTHER_SIGNALS = frozenset({"resourceMetrics", "resourceLogs"})
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 
 
 def _recognises(record: Record) -> bool:
-    return any(isinstance(record.get(key), list) for key in _HOLDERS)
+    return any(isinstance(record.get(key), list) for key in (*_HOLDERS, *_OTHER_SIGNALS))
 
 
 def _spans(record: Record) -> Iterator[tuple[str, Record]]:
-    for resource in record[next((key for key in _HOLDERS if key in record), _HOLDERS[0])]:
+    holder = next((key for key in _HOLDERS if key in record), _HOLDERS[0])
+    for resource in record[holder] if holder in record or _OTHER_SIGNALS.isdisjoint(record) else ():
         scopes = (
             resource.get("scopeSpans") or resource.get("scope_spans") or resource.get("instrumentationLibrarySpans")
         )
@@ -43,7 +46,10 @@ def _notable(span: Record) -> bool:
 
 
 def _fields(span: Record) -> Record:
-    return _object([pair for part in (*(span.get("events") or ()), span) for pair in part.get("attributes") or ()])
+    fields = _object(span.get("attributes"))
+    if events := span.get("events"):
+        return _object([pair for event in events for pair in event.get("attributes") or ()]) | fields
+    return fields
 
 
 def _read(span: Record) -> Span:
@@ -64,6 +70,8 @@ def _object(pairs: list[Record] | None) -> Record:
 
 
 def _value(wrapped: Record | None) -> Any:
+    if wrapped and "stringValue" in wrapped:
+        return wrapped["stringValue"]
     for kind, value in (wrapped or {}).items():
         if kind in ("arrayValue", "array_value"):
             return [_value(member) for member in value.get("values") or ()]

@@ -53,10 +53,7 @@ def read_run(given: Input, *, allow_unscored: bool = False) -> list[Row]:
         found = inspect_ai.archive_cases(source)
     else:
         first, batches = peek(read_batches(source, column_names(Row)))
-        if first and {"results", "configs", "n-shot"} <= first.keys():
-            remedy = "Run it with `--log_samples`, and give the `samples_*.jsonl` file"
-            raise source.error("holds lm-evaluation-harness's totals, not its samples", remedy)
-        if not first or not (tool := _tool(first)):
+        if not first or not (tool := tool_of(first)):
             return plain_rows(source, batches, allow_unscored)
         found = _importers()[tool].cases(source, _records(batches))
     from evalgate.importers.cases import to_rows
@@ -73,12 +70,13 @@ def recognise(given: Input) -> str | None:
         if _is_inspect_archive(source):
             return "inspect"
         batch = next(read_batches(source, column_names(Row)), None)
-        return batch and (_tool(batch.records[0]) or ("plain" if is_plain(source, batch) else None))
+        return batch and (tool_of(batch.records[0]) or ("plain" if is_plain(source, batch) else None))
     except (EvalgateError, RecursionError):
         return None
 
 
-def _tool(first: Record) -> str | None:
+def tool_of(first: Record) -> str | None:
+    """The tool whose results start with this record."""
     # A hook that reads only plain rows need not wait for the importers to load.
     if first.keys() <= column_names(Row).keys():
         return None

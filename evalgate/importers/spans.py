@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from evalgate.files.source import Record
-from evalgate.importers.chat import find_messages, read_conversation
+from evalgate.importers.chat import read_conversation
 from evalgate.trace import DEFAULT_ENTRYPOINT, Step, Trace
 
 Kind = Literal["agent", "chain", "model", "tool", "other"]
@@ -82,7 +82,7 @@ def to_trace(trace_id: str, spans: list[Span]) -> Trace:
     if lead.kind == "model":
         given = actual = None
     if given is None:
-        given = next(filter(None, (read_conversation(find_messages(call.input)).prompt for call in calls)), None)
+        given = next(filter(None, (read_conversation(call.input).prompt for call in calls)), None)
     steps = list(_tool_steps(work, known)) or _steps_in_messages(calls)
     last = max((span for span in work if span.kind in ("model", "tool")), key=lambda span: span.end, default=None)
 
@@ -102,7 +102,7 @@ def to_trace(trace_id: str, spans: list[Span]) -> Trace:
         actual=actual,
         error=error,
         steps=tuple(steps),
-        latency=round((ended - started) / 1e9, 6) if 0 < started <= ended else None,
+        latency=round((ended - started) / 1e9, 6) if 0 < started <= ended < 2**64 else None,
     )
 
 
@@ -136,11 +136,11 @@ def _steps_in_messages(calls: list[Span]) -> list[Step]:
     """Where tools have no spans: the calls that the last request repeats, less those that the first was given."""
     if not calls:
         return []
-    earlier = read_conversation(find_messages(calls[0].input)).steps
-    return read_conversation(find_messages(calls[-1].input) + find_messages(calls[-1].output)).steps[len(earlier) :]
+    earlier = read_conversation(calls[0].input).steps
+    return read_conversation([calls[-1].input, calls[-1].output]).steps[len(earlier) :]
 
 
 def _last_answer(calls: list[Span]) -> Any:
     output = next((call.output for call in reversed(calls) if call.output is not None), None)
-    messages = find_messages(output)
-    return read_conversation(messages).answer if messages else output
+    talk = read_conversation(output)
+    return talk.answer if talk.message_count else output

@@ -6,23 +6,16 @@ from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.files.records import Batch, field_name, peek, read_batches
-from evalgate.files.rows import to_row
 from evalgate.files.source import Input, Record, Source
 from evalgate.importers.chat import is_message
-from evalgate.importers.jaeger import JAEGER
-from evalgate.importers.langsmith import LANGSMITH
-from evalgate.importers.otel_sdk import OTEL_SDK
-from evalgate.importers.otlp import OTLP
-from evalgate.importers.spans import Span, SpanFormat, outermost_first, to_trace
-from evalgate.importers.trace_records import COLUMNS, TRANSCRIPT_KEYS, Fields, RecordReader, mapped_fields
+from evalgate.importers.results import tool_of
+from evalgate.importers.span_files import span_format_of, span_traces
+from evalgate.importers.spans import SpanFormat
+from evalgate.importers.trace_records import COLUMNS, TRANSCRIPT_KEYS, RecordReader
 from evalgate.text import quote_some
 from evalgate.trace import GOLDEN, Incident, Trace, names_a_pack, plain_id
 
-SPAN_FORMATS = (OTLP, LANGSMITH, JAEGER, OTEL_SDK)
 _WRAPPED = ("incidents", "traces")
-# Checking each level of a span before using it would double the time that a dump takes.
-_MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
-_HEALTHY = Trace(entrypoint="", outcome="passed")
 
 Inputs = Input | Iterable[Input]
 
@@ -54,7 +47,7 @@ def trace_format(given: Input) -> str | None:
         return None
     if first is None or names_a_pack(first):
         return None
-    if span_format := _span_format(first):
+    if span_format := span_format_of(first):
         return span_format.name
     keys = {field_name(str(key)) for key in first}
     if _is_incident(first):
@@ -64,7 +57,7 @@ def trace_format(given: Input) -> str | None:
     # A result may carry the id of its trace, or an outcome.
     is_result = not keys.isdisjoint(("id", "case_id", "output_id", "item_id")) and "entrypoint" not in keys
     is_trace = not keys.isdisjoint(("entrypoint", "trace_id", "traceid", "outcome")) or {"input", "steps"} <= keys
-    return "traces" if _wrapped(first) or (is_trace and not is_result) else None
+    return "traces" if _wrapped(first) or (is_trace and not is_result and not tool_of(first)) else None
 
 
 def is_trace_file(given: Input) -> bool:
@@ -87,7 +80,7 @@ class _Reading:
         record_files: list[Source] = []
         for source in self.sources:
             first, _ = peek(read_batches(source, COLUMNS))
-            if first is not None and (span_format := _span_format(first)):
+            if first is not None and (span_format := span_format_of(first)):
                 span_files.append((source, span_format))
             elif first is not None:
                 record_files.insert(0 if _is_incident(first) else len(record_files), source)
@@ -107,7 +100,9 @@ class _Reading:
             for item in self._records(source, named_after):
                 if isinstance(item, Trace) and item.trace_id and plain_id(item.trace_id) in named_after:
                     self._keeps(item)
-        yield from filter(self._keeps, self._span_traces(span_files))
+        yield from filter(
+            self._keeps, span_traces(span_files, None if self.everything else self.wanted, self.fail_below)
+        )
 
         if absent := sorted(name for name in self.failed | self.golden if not self.wanted[name]):
             raise EvalgateError(f"no input has the trace {quote_some(absent)}", "List the ids with `evalgate inspect`")
@@ -120,8 +115,10 @@ class _Reading:
             self.wanted[trace_id].append(trace)
             if trace_id in self.failed:
                 trace.outcome = "failed"
-            elif trace_id in self.golden and not trace.golden:
-                trace.tags = tuple(sorted((*trace.tags, GOLDEN)))
+            elif trace_id in self.golden:
+                trace.tags = trace.tags if trace.golden else tuple(sorted((*trace.tags, GOLDEN)))
+                # The user knows better than a score, but a crash has no answer to pin.
+                trace.outcome = trace.outcome if trace.error else "passed"
         return self.everything or trace.failed or trace.golden
 
     def _records(self, source: Source, wanted: Collection[str] | None) -> Iterator[Trace | Incident]:
@@ -134,59 +131,6 @@ class _Reading:
         for batch in batches:
             for key, part in _unwrapped(source, batch) if first and _wrapped(first) else [("", batch)]:
                 yield from reader.read(part, wanted, all_incidents=key == "incidents")
-
-    def _span_traces(self, files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[Trace]:
-        """One pass finds the traces worth reading and where each ends; a second holds each only until then."""
-        ends: dict[str, int] = {}
-        everything, wanted = self.everything, self.wanted
-        for position, (source, span_format, batch) in enumerate(_span_batches(files)):
-            reader = RecordReader(source, self.fail_below) if source.fields.paths else None
-            for line, record in zip(batch.lines, batch.records, strict=True):
-                try:
-                    for trace_id, raw in span_format.spans(record):
-                        if (
-                            span_format.notable(raw)
-                            or trace_id in ends
-                            or trace_id in wanted
-                            or everything
-                            or (
-                                reader and _notable(reader, mapped_fields(source.fields, span_format.fields(raw)), line)
-                            )
-                        ):
-                            ends[trace_id] = position
-                except _MALFORMED as error:
-                    raise _malformed(source, span_format, line, error) from None
-        held: dict[str, list[tuple[Span, Record]]] = {}
-        for position, (source, span_format, batch) in enumerate(_span_batches(files) if ends else ()):
-            complete: dict[str, int] = {}
-            for line, record in zip(batch.lines, batch.records, strict=True):
-                try:
-                    for trace_id, raw in span_format.spans(record):
-                        if trace_id in ends:
-                            fields = (
-                                mapped_fields(source.fields, span_format.fields(raw)) if source.fields.paths else {}
-                            )
-                            held.setdefault(trace_id, []).append((span_format.read(raw), fields))
-                            if ends[trace_id] == position:
-                                complete[trace_id] = line
-                except _MALFORMED as error:
-                    raise _malformed(source, span_format, line, error) from None
-            for trace_id, line in complete.items():
-                yield self._assembled(trace_id, held.pop(trace_id), source, line)
-
-    def _assembled(self, trace_id: str, read: list[tuple[Span, Record]], source: Source, line: int) -> Trace:
-        spans = outermost_first(span for span, _ in read)
-        trace = to_trace(trace_id, spans)
-        by_span = {span.span_id: fields for span, fields in read if fields}
-        if not by_span:
-            return trace
-        mapped = {key: value for span in reversed(spans) for key, value in by_span.get(span.span_id, {}).items()}
-        reader = RecordReader(source, self.fail_below)
-        return reader.trace(to_row(reader.source, line, mapped, Fields), line, trace)
-
-
-def _span_format(record: Record) -> SpanFormat | None:
-    return next((span_format for span_format in SPAN_FORMATS if span_format.recognises(record)), None)
 
 
 def _is_incident(record: Record) -> bool:
@@ -205,20 +149,3 @@ def _unwrapped(source: Source, batch: Batch) -> Iterator[tuple[str, Batch]]:
             if not isinstance(members, list) or not all(isinstance(member, dict) for member in members):
                 raise source.error("has `traces` or `incidents` that are not objects", "Write a list of objects", line)
             yield key, Batch([line] * len(members), members)
-
-
-def _span_batches(files: Sequence[tuple[Source, SpanFormat]]) -> Iterator[tuple[Source, SpanFormat, Batch]]:
-    return ((source, span_format, batch) for source, span_format in files for batch in read_batches(source))
-
-
-def _malformed(source: Source, span_format: SpanFormat, line: int, error: Exception) -> EvalgateError:
-    detail = f"it lacks `{error.args[0]}`" if isinstance(error, KeyError) else "a field has the wrong type"
-    cause = f"has a record that is not valid {span_format.name} ({detail})"
-    return source.error(cause, "Export it again, with one format in a file", line)
-
-
-def _notable(reader: RecordReader, mapped: Record, line: int) -> bool:
-    if mapped.keys() <= {"score"}:
-        return bool(mapped and reader.is_low(mapped["score"], line))
-    trace = reader.trace(to_row(reader.source, line, mapped, Fields), line, _HEALTHY)
-    return trace.failed or trace.golden

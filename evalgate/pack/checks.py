@@ -12,12 +12,16 @@ from evalgate.files.write import canonical
 from evalgate.pack.model import Case, Pack
 from evalgate.pack.risk import SERIOUS
 from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
-from evalgate.pack.secrets import redact_steps
+from evalgate.pack.secrets import has_placeholder, placeholders_as_words, redact_steps
 from evalgate.redact import Redactor
 from evalgate.run import Row
-from evalgate.trace import Check, Step, embedded_json, same_json, unretried_error
+from evalgate.trace import UNNAMED_STEP, Check, Step, embedded_json, same_json, same_output, unretried_error
 
 _LABEL_CHARS = 80
+_NO_STEPS = (
+    "the case limits tool calls, and the result lists no steps; "
+    "call tools through `case.tool`, or set `steps` to an empty list if there were none"
+)
 
 
 class Checker:
@@ -27,29 +31,31 @@ class Checker:
         self._budgets, self._redactor = step_budgets(pack.cases), redactor
 
     def crashed(self, case: Case, error: str, steps: Sequence[Step] = ()) -> Row:
-        row = self._row(case, None, steps)
+        row = self._row(case, None, redact_steps(steps, self._redactor))
         row.score, row.passed, row.error = 0.0, False, self._redactor.text(error)
         return row
 
     def reported(self, case: Case, output: Any, steps: Sequence[Step] | None) -> Row:
         """A result as the user's code gives it. Silence about steps is no proof that a tool was left alone."""
-        if steps is None and any(check.kind in _OF_STEPS for check in case.checks):
-            return self.crashed(case, "the case checks tool calls, and the result lists no steps")
+        if steps is None and any(check.kind in ("never_calls", "max_steps") for check in case.checks):
+            return self.crashed(case, _NO_STEPS)
         return self.checked(case, output, steps or (), failed=unretried_error(steps or ()) is not None)
 
     def checked(self, case: Case, output: Any, steps: Sequence[Step], *, failed: bool) -> Row:
         """`failed` says that it ended badly, without crashing."""
-        row = self._row(case, output, steps)
-        # The case holds placeholders, which only the redacted run matches; a part of a secret only the run as it was.
-        views = [(output, steps), (row.output, redact_steps(steps, self._redactor))]
+        if any(check.never_calls for check in case.checks) and any(step.op == UNNAMED_STEP for step in steps):
+            return self.crashed(case, "the case forbids a tool, and a step has no `op` to name its tool", steps)
+        safe_steps = redact_steps(steps, self._redactor)
+        row = self._row(case, output, safe_steps)
+        # Only a redacted run can match a placeholder. Anything else is about the run as it was.
         results: dict[str, bool] = {}
         for check in case.checks:
-            agree = all if check.never_calls else any
+            held = _holds(check, row.output, safe_steps) if has_placeholder(check) else _holds(check, output, steps)
             label = describe(check)
-            results[label] = results.get(label, True) and agree(holds(check, *view) for view in views)
+            results[label] = held and results.get(label, True)
         met = list(results.values())
         if case.expect is not None:
-            met.append(any(_equal(case.expect, given) for given, _ in views))
+            met.append(same_output(case.expect, row.output if has_placeholder(case.expect) else output))
         row.passed = all(met) and not failed
         budget = self._budgets[case.entrypoint]
         rubric = {
@@ -59,19 +65,17 @@ class Checker:
             GUARD: row.passed if case.severity in SERIOUS else None,
         }
         graded = {key: value for key, value in rubric.items() if value is not None}
-        row.score = round(
-            sum(POINTS[key] * value for key, value in graded.items()) / sum(map(POINTS.__getitem__, graded)), 6
-        )
+        row.score = round(sum(POINTS[key] for key in graded if graded[key]) / sum(POINTS[key] for key in graded), 6)
         row.criteria = {key: float(value) for key, value in (graded | results).items()}
         return row
 
-    def _row(self, case: Case, output: Any, steps: Sequence[Step]) -> Row:
+    def _row(self, case: Case, output: Any, safe_steps: Sequence[Step]) -> Row:
         return Row(
             case.case_id,
             input=case.given,
             expected=case.expect,
             output=self._redactor.value(output),
-            steps=msgspec.json.decode(canonical(redact_steps(steps, self._redactor))) or None,
+            steps=msgspec.json.decode(canonical(safe_steps)) or None,
             tags=case.tags,
         )
 
@@ -101,15 +105,11 @@ def _brief(value: Any) -> str:
     return text if len(text) <= _LABEL_CHARS else text[:_LABEL_CHARS] + "…"
 
 
-def holds(check: Check, output: Any, steps: Sequence[Step]) -> bool:
+def _holds(check: Check, output: Any, steps: Sequence[Step]) -> bool:
     if check.kind in _OF_STEPS:
         return _OF_STEPS[check.kind](check, steps)
     value = dig(embedded_json(output), check.path) if check.path else output
     return value is not ABSENT and _OF_OUTPUT[check.kind](check, value)
-
-
-def _equal(expected: Any, value: Any, subset: bool = False) -> bool:
-    return same_json(expected, embedded_json(value) if isinstance(expected, dict | list) else value, subset=subset)
 
 
 def _near(check: Check, value: Any) -> bool:
@@ -126,21 +126,19 @@ def _scores(check: Check, value: Any) -> bool:
     from evalgate.score.scorers import score_pair
 
     scorer, references = str(check.scorer), check.reference
-    if scorer == "regex":
-        # Unescaped, a placeholder would be a class of characters that nearly any text matches.
-        given = [references] if isinstance(references, str) else references or []
-        references = [pattern.replace("[redacted-", r"\[redacted-") for pattern in given]
-    return score_pair(value, references, [scorer])[scorer] >= (1 if check.threshold is None else check.threshold)
+    if has_placeholder(references):
+        value, references = placeholders_as_words([value, references])
+    return value is not None and score_pair(value, references, [scorer])[scorer] >= (check.threshold or 1)
 
 
 def _calls(check: Check, steps: Sequence[Step]) -> bool:
     called = (step for step in steps if step.op == (check.calls or check.never_calls))
-    return any(check.arguments is None or _equal(check.arguments, step.input, subset=True) for step in called)
+    return any(check.arguments is None or same_output(check.arguments, step.input, subset=True) for step in called)
 
 
 _OF_OUTPUT: dict[str, Callable[[Check, Any], bool]] = {
-    "equals": lambda check, value: _equal(check.equals, value),
-    "subset": lambda check, value: _equal(check.subset, value, subset=True),
+    "equals": lambda check, value: same_output(check.equals, value),
+    "subset": lambda check, value: same_output(check.subset, value, subset=True),
     "near": _near,
     "scorer": _scores,
 }

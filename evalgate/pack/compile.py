@@ -27,16 +27,12 @@ def compile_pack(
     """The result has no cases if nothing failed, is golden or is an incident."""
     builder = PackBuilder(redactor or Redactor())
     for item in read_traces(inputs, marks):
-        if isinstance(item, Incident) and lacks_its_trace(item):
-            cause = f"an incident names the trace {quote_some(item.trace_ids)}, which is in no input"
+        if isinstance(item, Incident) and item.missing_ids:
+            cause = f"an incident names the trace {quote_some(item.missing_ids)}, which is in no input"
             remedy = f"Bring it in with `evalgate ingest DUMP {item.file} -o TRACES`, and give that file too"
             raise EvalgateError(cause, remedy, item.file, item.line)
         builder.add(item)
     return builder.pack(name)
-
-
-def lacks_its_trace(incident: Incident) -> bool:
-    return bool(incident.trace_ids) and not incident.named and incident.trace.input is None
 
 
 def only_entrypoint(pack: Pack, entrypoint: str) -> Pack:
@@ -152,8 +148,8 @@ def _finished(case_id: str, draft: _Draft) -> tuple[Case, Fixture]:
         origin=origin,
         severity=SEVERITIES[draft.rank],
         steps=draft.steps,
-        incidents=tuple(sorted({name for _, name, _ in incidents if name})) if incidents else (),
-        title=next((title for _, _, title in incidents if title), None) if incidents else None,
+        incidents=tuple(sorted({name for _, name, _ in incidents if name})),
+        title=next((title for _, _, title in incidents if title), None),
         tags=draft.tags,
         needs_expectation=not _expects(trace),
     )

@@ -1,6 +1,7 @@
 """A production dump to the few traces worth committing."""
 
 import os
+from collections.abc import Iterable
 
 import msgspec
 
@@ -21,17 +22,23 @@ class Ingested(msgspec.Struct):
     named: int
     added: int
     already_there: int
+    incidents: int  # seen among the inputs, and not copied
 
 
 def select_traces(inputs: Inputs, *, redactor: Redactor | None = None, marks: Marks = NO_MARKS) -> list[Trace]:
     """The failing, marked and golden traces, redacted, each once, in an order that depends only on their content."""
-    redactor = redactor or Redactor()
+    return _selected(read_traces(inputs, marks), redactor or Redactor())[0]
+
+
+def _selected(items: Iterable[Trace | Incident], redactor: Redactor) -> tuple[list[Trace], int]:
     kept: dict[tuple[str, str, bytes], Trace] = {}
-    for item in read_traces(inputs, marks):
+    incidents = 0
+    for item in items:
+        incidents += isinstance(item, Incident)
         for trace in item.named if isinstance(item, Incident) else [item]:
             safe = redact_with_id(trace, redactor)
             kept[safe.entrypoint, safe.trace_id or "", canonical(safe)] = safe
-    return [kept[key] for key in sorted(kept)]
+    return [kept[key] for key in sorted(kept)], incidents
 
 
 def ingest(
@@ -41,19 +48,21 @@ def ingest(
     redactor = redactor or Redactor()
     sources = sources_of(inputs)
     text, present = _committed(Source.of(into), redactor) if os.path.isfile(into) else ("", {})
-    traces = select_traces(sources, redactor=redactor, marks=marks)
+    traces, incidents = _selected(read_traces(sources, marks), redactor)
     for source in sources:
         source.fields.require_all_found()
     new = [trace for trace in traces if not any(_covers(old, trace) for old in present.get(_execution(trace), ()))]
     if new or not os.path.exists(into):
-        write_file(into, [text.encode(), *(canonical(trace) + b"\n" for trace in new)])
+        line_end = b"\r\n" if text.endswith("\r\n") else b"\n"
+        write_file(into, [text.encode(), *(canonical(trace) + line_end for trace in new)])
     failing = sum(trace.failed for trace in traces)
     golden = sum(trace.golden and not trace.failed for trace in traces)
-    return Ingested(failing, golden, len(traces) - failing - golden, len(new), len(traces) - len(new))
+    return Ingested(failing, golden, len(traces) - failing - golden, len(new), len(traces) - len(new), incidents)
 
 
 def _committed(source: Source, redactor: Redactor) -> tuple[str, dict[bytes, list[Trace]]]:
     with source.text() as stream:
+        stream.reconfigure(newline="")  # type: ignore[attr-defined]
         text = stream.read()
     if not text.strip():
         return "", {}

@@ -2,30 +2,33 @@
 
 from bisect import insort
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import msgspec
 
+from evalgate.files.records import field_name, peek, read_batches
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
 from evalgate.importers.results import read_run, recognise
+from evalgate.importers.trace_records import COLUMNS
 from evalgate.importers.traces import NO_MARKS, Inputs, Marks, read_traces, sources_of, trace_format
-from evalgate.pack.compile import PackBuilder, lacks_its_trace
+from evalgate.pack.compile import PackBuilder
 from evalgate.pack.model import DEFAULT_NAME, Case, is_pack, read_pack
 from evalgate.pack.secrets import redact_with_id
 from evalgate.redact import Redactor
-from evalgate.run import PASS_THRESHOLD
+from evalgate.run import PASS_THRESHOLD, Row
 from evalgate.trace import SEVERITIES, Incident, Trace
 
 SAMPLE_TRACES = 50
+_RUBRIC_KEYS = ("criterion", "criteria", "rubric", "rubrics", "sub_tasks", "weight", "points")
 
 
 class File(msgspec.Struct):
-    """`counts` are of a pack or a run. Traces are counted over all the files, since one can span several."""
+    """Traces have no `counts` here: they are counted over all the files, since one can span several."""
 
     file: str
-    kind: Literal["traces", "pack", "run"]
+    kind: Literal["traces", "pack", "run", "baseline", "rubric"]
     format: str
     counts: dict[str, int] = {}
 
@@ -55,30 +58,54 @@ class Inspection(msgspec.Struct):
     sample: list[TraceLine] = []
 
 
-def inspect(inputs: Inputs, *, redactor: Redactor | None = None, marks: Marks = NO_MARKS) -> Inspection:
-    """Traces, incidents, packs and result files, in any mixture."""
+def inspect(
+    inputs: Inputs,
+    *,
+    redactor: Redactor | None = None,
+    marks: Marks = NO_MARKS,
+    other: Callable[[Source], File | None] = lambda _: None,
+) -> Inspection:
+    """Traces, incidents, packs, rubrics and result files, in any mixture. `other` knows the files of higher floors."""
     sources = sources_of(inputs)
-    found = Inspection([_file(source) for source in sources])
+    found = Inspection([other(source) or _file(source) for source in sources])
     traced = [source for source, file in zip(sources, found.files, strict=True) if file.kind == "traces"]
     if traced:
         _count_traces(found, traced, redactor or Redactor(), marks)
     return found
 
 
+def run_counts(rows: Sequence[Row], pass_threshold: float = PASS_THRESHOLD) -> dict[str, int]:
+    counts = {"rows": len(rows), "cases": len({row.id for row in rows})}
+    counts |= dict.fromkeys(("passed", "failed", "errored", "unscored"), 0)
+    for row in rows:
+        passed = row.score >= pass_threshold if row.passed is None and row.score is not None else row.passed
+        counts["errored" if row.error else "unscored" if passed is None else "passed" if passed else "failed"] += 1
+    return counts
+
+
 def _file(source: Source) -> File:
     if is_pack(source):
         pack = read_pack(source)
         return File(source.name, "pack", pack.schema, _case_counts(pack.cases))
-    if (name := trace_format(source)) or not (name := recognise(source)):
-        # What nobody recognises is read as traces, so that the reader says what is wrong with it.
-        return File(source.name, "traces", name or "traces")
-    rows = read_run(source)
-    states: Counter[str] = Counter()
-    for row in rows:
-        passed = row.score >= PASS_THRESHOLD if row.passed is None and row.score is not None else row.passed
-        states["errored" if row.error else "unscored" if passed is None else "passed" if passed else "failed"] += 1
-    counts = {"rows": len(rows), "cases": len({row.id for row in rows})}
-    return File(source.name, "run", name, counts | {s: states[s] for s in ("passed", "failed", "errored", "unscored")})
+    if name := trace_format(source):
+        return File(source.name, "traces", name)
+    if name := recognise(source):
+        return File(source.name, "run", name, run_counts(read_run(source)))
+    if _is_rubric(source):
+        from evalgate.rubric.formats import read_rubric
+
+        rubric = read_rubric(source)
+        items = {} if None in rubric.by_item else {"items": len(rubric.by_item)}
+        return File(source.name, "rubric", "rubric", {"criteria": len(rubric.leaves), **items})
+    # What nobody recognises is read as traces, so that the reader says what is wrong with it.
+    return File(source.name, "traces", "traces")
+
+
+def _is_rubric(source: Source) -> bool:
+    if source.suffix in (".md", ".markdown"):
+        return True
+    first, _ = peek(read_batches(source, {*COLUMNS, *_RUBRIC_KEYS}))
+    return any(field_name(str(key)) in _RUBRIC_KEYS for key in first or ())
 
 
 def _case_counts(cases: Sequence[Case]) -> dict[str, int]:
@@ -93,7 +120,7 @@ def _count_traces(found: Inspection, sources: list[Source], redactor: Redactor, 
     for item in read_traces(sources, marks, everything=True):
         if isinstance(item, Incident):
             found.incidents += 1
-            if lacks_its_trace(item):
+            if item.missing_ids:
                 found.incidents_without_trace.append(redactor.text(item.incident_id or item.title or ""))
                 continue
         else:

@@ -131,7 +131,11 @@ def _from_evalorigin(document: dict[str, Any]) -> dict[str, Any]:
     def case(given: dict[str, Any]) -> dict[str, Any]:
         kind, _, incident = str(given.get("origin")).partition(":")
         blank = {"entrypoint": DEFAULT_ENTRYPOINT, "given": None, "expect": None, "origin": "", "steps": 0}
-        return blank | {"incidents": [incident] if kind == "incident" else []} | given
+        implied = {
+            "incidents": [incident] if kind == "incident" else [],
+            "needs_expectation": given.get("expect") is None,
+        }
+        return blank | implied | given
 
     def fixture(given: dict[str, Any]) -> dict[str, Any]:
         steps = [

@@ -6,7 +6,7 @@ from evalgate.files.records import peek, read_batches
 from evalgate.files.source import Input, Source
 from evalgate.files.write import canonical
 from evalgate.importers.results import read_run
-from evalgate.importers.trace_records import read_steps
+from evalgate.importers.steps import read_steps
 from evalgate.importers.traces import is_trace_file, read_traces
 from evalgate.pack.checks import Checker
 from evalgate.pack.model import CASE_ID, Case, Pack

@@ -1,12 +1,14 @@
 """Redaction of traces, which leaves their structure alone and keeps checks in step with outputs."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import UNSET
+import msgspec
 from msgspec.structs import replace
 
-from evalgate.redact import Redactor
+from evalgate.files.write import canonical
+from evalgate.redact import PLACEHOLDER, Redactor
 from evalgate.trace import Check, Step, Trace
 
 
@@ -40,11 +42,21 @@ def redact_steps(steps: Sequence[Step], redactor: Redactor) -> tuple[Step, ...]:
     return tuple(steps if redactor.is_clean(steps) else map(redacted, steps))
 
 
+def has_placeholder(value: Any) -> bool:
+    return b"[redacted-" in canonical(value)
+
+
+def placeholders_as_words(value: Any) -> Any:
+    """As written, any two placeholders share most of their words, and in a pattern one is a class of characters."""
+    written = re.sub(PLACEHOLDER, lambda found: f"<{found[0].rpartition('-')[2][:-1]}>", canonical(value).decode())
+    return msgspec.json.decode(written)
+
+
 def _redact_check(check: Check, redactor: Redactor) -> Check:
-    # The end of the path is the key under which the output holds the value, and may be what makes it secret.
-    key = (check.path or "").rpartition(".")[2]
+    # The keys under which the output holds a value may be what makes it secret. A pattern is no such value.
+    path = "" if check.scorer == "regex" else check.path or ""
     changes: dict[str, Any] = {
-        name: _under(key, getattr(check, name), redactor) for name in ("equals", "subset", "reference")
+        name: _under(path, getattr(check, name), redactor) for name in ("equals", "subset", "reference")
     }
     changes |= {
         name: redactor.value(getattr(check, name)) for name in ("arguments", "path", "calls", "never_calls", "order")
@@ -52,5 +64,13 @@ def _redact_check(check: Check, redactor: Redactor) -> Check:
     return replace(check, **changes)
 
 
-def _under(key: str, value: Any, redactor: Redactor) -> Any:
-    return value if value is UNSET else next(iter(redactor.value({key: value}).values()))
+def _under(path: str, value: Any, redactor: Redactor) -> Any:
+    if value is msgspec.UNSET:
+        return value
+    keys = [key for key in path.split(".") if not key.isdecimal()]
+    for key in reversed(keys):
+        value = {key: value}
+    value = redactor.value(value)
+    for _ in keys:
+        [value] = value.values()
+    return value

@@ -5,8 +5,8 @@ import importlib
 import inspect
 import os
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import cache, cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -27,8 +27,12 @@ class ReplayCase:
         self.entrypoint: str = request["entrypoint"]
         self.input: Any = request["input"]
         self.recorded: list[dict[str, Any]] = request["recorded"]
-        self.steps: list[dict[str, Any]] = []
         self._used: set[int] = set()
+
+    @cached_property
+    def steps(self) -> list[dict[str, Any]]:
+        """The steps of this run. Code that never touches them has not said which tools it called."""
+        return []
 
     def tool(self, name: str, arguments: Any = None, live: Callable[..., Any] | None = None) -> Any:
         """The result recorded for this very call, or else that of `live(**arguments)`. The call becomes a step."""
@@ -66,9 +70,19 @@ class ReplayCase:
 def call(function: Callable[[ReplayCase], Any], case: ReplayCase) -> dict[str, Any]:
     """The answer that the protocol asks for. What the function raises is left to the caller."""
     output = function(case)
-    if inspect.iscoroutine(output):
+    if inspect.isawaitable(output):
         output = _event_loop().run_until_complete(output)
-    return {"output": _plain(output), "steps": _plain(case.steps)}
+    # A stream does its work only as it is read.
+    if isinstance(output, AsyncIterator):
+        output = _event_loop().run_until_complete(_read_to_end(output))
+    if isinstance(output, Iterator):
+        chunks = list(output)
+        output = "".join(chunks) if all(isinstance(chunk, str) for chunk in chunks) else chunks
+    return {"output": _plain(output), "steps": _plain(vars(case).get("steps"))}
+
+
+async def _read_to_end(stream: AsyncIterator[Any]) -> Iterator[Any]:
+    return iter([chunk async for chunk in stream])
 
 
 @cache

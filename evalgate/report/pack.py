@@ -102,11 +102,15 @@ def drift_document(drifts: Mapping[str, Drift]) -> Document:
 
 def ingest_summary(result: Ingested, into: str) -> str:
     kinds = {"failing": result.failing, "golden": result.golden, "named by an incident": result.named}
-    if not any(kinds.values()):
-        return "No trace failed or is golden. Mark failures with `--mark TRACE_ID` or `--map score=FIELD`."
     kept = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items() if number)
     there = f"; {count(result.already_there, 'was', 'were')} already there" if result.already_there else ""
-    return f"Found {kept}. Added {count(result.added, 'trace')} to {into}{there}."
+    summary = f"Found {kept}. Added {count(result.added, 'trace')} to {into}{there}."
+    if not kept:
+        summary = "No trace failed or is golden. Mark failures with `--mark TRACE_ID` or `--map score=FIELD`."
+    if result.incidents:
+        left = count(result.incidents, "incident is", "incidents are")
+        summary += f" {left} not copied: `evalgate compile` needs the file of incidents too."
+    return summary
 
 
 def replay_lines(rows: Sequence[Row], most: int = 20) -> Iterator[str]:
@@ -154,7 +158,8 @@ def inspection_document(found: Inspection) -> Document:
 
 def _counts(counts: Mapping[str, int]) -> str:
     """The totals, and then in brackets the kinds that occur."""
-    totals = [count(counts[key], key[:-1]) for key in ("rows", "cases") if key in counts]
+    nouns = {"rows": "row", "cases": "case", "criteria": "criterion", "items": "item"}
+    totals = [count(counts[key], noun, key) for key, noun in nouns.items() if key in counts]
     names = {"need_expectation": "without an expectation"}
-    kinds = [f"{n:,} {names.get(key, key)}" for key, n in counts.items() if n and key not in ("rows", "cases")]
+    kinds = [f"{n:,} {names.get(key, key)}" for key, n in counts.items() if n and key not in nouns]
     return " of ".join(totals) + (f" ({', '.join(kinds)})" if kinds else "")

@@ -358,3 +358,31 @@ def test_mangled_records_give_a_pack_or_a_clear_error():
         except EvalgateError:
             outcomes.add("error")
     assert outcomes == {True, False, "error"}
+
+
+@pytest.mark.parametrize(
+    ("records", "severities"),
+    [
+        ([{"id": "INC-1", "severity": "Critical", "summary": "Paid twice", "input": "q"}], ["critical"]),
+        ([{"severity": "info", "input": "q"}, {"severity": "high", "input": "r", "outcome": "ok"}], []),
+        ([{"input": "q", "score": 0.9, "success": False}], ["high"]),
+        ([{"input": "q", "score": 0.6, "passed": True}], []),
+        ([{"input": "q", "score": 0.9}, {"input": "r", "status": "ok", "reward": 0}], ["high"]),
+        ([{"input": "q", "error": "False"}, {"input": "r", "steps": [{"op": "a", "error": "None"}]}], []),
+        ([{"input": "q", "expected": {"a": 1}, "actual": '{"a": 1}'}], []),
+        ([{"resourceLogs": []}, otlp(agent(1, error="boom")), {"resourceMetrics": []}], ["high"]),
+    ],
+)
+def test_no_failure_is_dropped_or_invented(records, severities):
+    assert [case.severity for case in compile_pack(records).cases] == severities
+
+
+def test_a_golden_mark_overrules_a_score_but_not_a_crash():
+    records = [{"id": "a", "input": "q", "output": "right", "score": 0.2}, failure(trace_id="b", error="boom")]
+    cases = compile_pack(records, marks=Marks(golden=["a", "b"])).cases
+    assert [(case.origin, case.expect) for case in cases] == [("trace-failure", None), ("golden-path", "right")]
+
+
+def test_an_impossible_time_gives_no_latency():
+    [trace] = read_traces([otlp(agent(1, error="boom") | {"endTimeUnixNano": "9" * 400})])
+    assert trace.latency is None

@@ -11,7 +11,7 @@ from evalgate.pack.compile import compile_pack
 from evalgate.pack.model import is_pack, read_pack
 from evalgate.rubric.lint import lint_rubrics
 from tests.pack.planted import PASSWORD, SECRETS
-from tests.pack.samples import FIXTURES, failure, incident
+from tests.pack.samples import failure, incident
 
 STEPS = [{"index": 0, "op": "load", "input": {"cart": "c-1"}, "output": 3, "status": "ok"}]
 CONFIG = '[suites.incidents]\npack = "pack.json"\nsources = ["traces.jsonl"]\n'
@@ -70,6 +70,23 @@ def test_an_incident_gives_its_expectation_to_the_failures_with_its_input():
 def test_an_incident_whose_trace_is_absent_is_an_error():
     with pytest.raises(EvalgateError, match="evalgate ingest"):
         compile_pack([{"incident_id": "INC-1", "trace_id": "gone"}])
+
+
+def test_every_trace_that_an_incident_names_must_be_there():
+    with pytest.raises(EvalgateError, match="the trace `gone`, which"):
+        compile_pack([failure(trace_id="here"), {"incident_id": "INC-1", "trace_ids": ["here", "gone"]}])
+
+
+def test_an_incident_can_name_its_trace_by_id_and_entrypoint():
+    report = {"incident_id": "INC-1", "trace": {"trace_id": "a", "entrypoint": "chat"}, "expected": "hi"}
+    [case] = compile_pack([failure(trace_id="a"), report]).cases
+    assert (case.given, case.expect) == ("hello", "hi")
+
+
+def test_an_evalorigin_case_that_expects_nothing_says_so():
+    cases = [{"case_id": "a", "severity": "high"}, {"case_id": "b", "severity": "high", "expect": 0}]
+    pack = read_pack([{"schema": "evalorigin/pack/v1", "cases": cases}])
+    assert [case.needs_expectation for case in pack.cases] == [True, False]
 
 
 def test_order_split_key_order_and_line_ends_change_no_byte(write):
@@ -241,17 +258,3 @@ def test_planted_secrets_are_in_no_output(cli, write):
     assert {result.code for result in results} == {0}
     shown = "".join(result.out + result.err for result in results)
     assert [kind for kind, (_, secret) in SECRETS.items() if max(secret.splitlines(), key=len) in shown] == []
-
-
-def test_inspect_summarises_any_input(cli, write):
-    write("run.jsonl", [{"id": "a", "score": 1}, {"id": "b", "score": 0.1}, {"id": "c", "error": "boom"}])
-    write("incidents.json", {"incident_id": "INC-1", "trace_id": "elsewhere"})
-    cli("compile", FIXTURES / "langfuse.otlp.jsonl", "-o", "pack.json")
-    inputs = (FIXTURES / "langsmith.runs.jsonl", "incidents.json", "pack.json", "run.jsonl")
-    found = cli("inspect", *inputs, "--format", "json").json
-    assert [file["kind"] for file in found["files"]] == ["traces", "traces", "pack", "run"]
-    assert found["files"][3]["counts"] == {"rows": 3, "cases": 3, "passed": 1, "failed": 1, "errored": 1, "unscored": 0}
-    assert (found["traces"], found["failing"], found["passed_with_tool_errors"], found["incidents"]) == (3, 1, 1, 1)
-    assert found["incidents_without_trace"] == ["INC-1"]
-    assert found["failing_ids"][0] in cli("inspect", *inputs).out
-    assert cli("inspect", write("notes.txt", "Just some words\nand more")).code == 2

@@ -20,7 +20,8 @@ def test_only_failing_marked_golden_and_named_traces_are_kept(cli, write):
     write("incidents.json", {"incident_id": "INC-1", "trace_id": f"{4:032x}"})
     marks = ("--mark", f"{2:032x}", "--golden", f"{3:032x}")
     result = cli("ingest", "dump.jsonl", "incidents.json", *marks, "-o", "traces.jsonl", "--format", "json")
-    assert result.json == {"failing": 2, "golden": 1, "named": 1, "added": 4, "already_there": 0}
+    assert result.json == {"failing": 2, "golden": 1, "named": 1, "added": 4, "already_there": 0, "incidents": 1}
+    assert "1 incident is not copied" in result.err
     pack = compile_pack(["traces.jsonl", "incidents.json"])
     assert {case.given: case.severity for case in pack.cases} == {
         "q1": "high",
@@ -57,3 +58,11 @@ def test_a_file_that_cannot_be_added_to_is_left_whole(cli, write, content):
     write("traces.jsonl", content)
     assert cli("ingest", write("dump.jsonl", [failure("new")]), "-o", "traces.jsonl").code == 2
     assert Path("traces.jsonl").read_text() == content
+
+
+def test_windows_line_ends_stay(write):
+    before = json.dumps(failure("old")).encode() + b"\r\n"
+    ingest([failure("new")], write("traces.jsonl", before))
+    after = Path("traces.jsonl").read_bytes()
+    assert after.startswith(before)
+    assert after.count(b"\r\n") == after.count(b"\n") == 2

@@ -103,6 +103,43 @@ def test_a_command_need_not_flush_or_keep_quiet(cli, write, monkeypatch):
     assert "no line of JSON" in rows["silent"]["error"]
 
 
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_a_stream_is_read_to_its_end(write, kind):
+    write("agent.py", f"{kind} replay(case):\n    yield 'a'\n    assert case.input == 'fine'\n    yield 'b'\n")
+    pack = compile_pack([failure("fine", expected="ab"), failure("breaks")])
+    rows = by_input(pack, replay(pack, "agent:replay"))
+    assert (rows["fine"].passed, rows["breaks"].error) == (True, "AssertionError")
+
+
+def test_code_that_does_not_report_its_calls_cannot_show_that_it_made_none(write):
+    write("agent.py", "def replay(case):\n    if case.input == 'says so':\n        case.steps = []\n    return 'Done'")
+    pack = compile_pack([failure(word, checks=[{"never_calls": "refund"}]) for word in ("says so", "silent")])
+    rows = by_input(pack, replay(pack, "agent:replay"))
+    assert (rows["says so"].passed, rows["silent"].passed) == (True, False)
+    assert "case.tool" in rows["silent"].error
+
+
+@pytest.mark.parametrize(
+    ("lines", "code", "passed"),
+    [
+        ([{"output": "half"}], 1, False),
+        ([{"level": "info", "output": "of a tool"}, {"error": "boom"}], 0, False),
+        ([{"level": "warn", "error": "retrying"}, {"output": "done"}], 0, True),
+        ([{"error": "none"}], 0, False),
+    ],
+)
+def test_a_commands_log_is_no_answer_and_its_crash_counts(lines, code, passed):
+    script = f"import json\nfor line in {lines}: print(json.dumps(line))\nraise SystemExit({code})"
+    [row] = replay(compile_pack([failure()]), [sys.executable, "-c", script])
+    assert row.passed is passed
+
+
+def test_the_run_cannot_replace_the_pack(cli, write):
+    cli("compile", write("traces.jsonl", [failure()]), "-o", "pack.json")
+    assert cli("replay", "pack.json", "--call", "builtins:id", "-o", "./pack.json").code == 2
+    assert read_pack("pack.json").cases
+
+
 def test_an_incident_that_is_only_a_title_stays_open(write):
     write("agent.py", AGENT)
     [row] = replay(compile_pack([{"severity": "critical", "title": "It broke"}]), "agent:replay")

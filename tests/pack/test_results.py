@@ -2,7 +2,7 @@ import pytest
 
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.results import pack_rows
-from tests.pack.planted import PASSWORD
+from tests.pack.planted import CARD, PASSWORD
 from tests.pack.samples import agent, failure, incident, otlp, tool
 
 STEPS = [{"op": "lookup", "input": {"order": "A-1", "full": True}}, "note", {"op": "escalate"}]
@@ -32,6 +32,14 @@ def row_of(stated, output=None, steps=()):
         ({"equals": PASSWORD, "path": "password"}, {"password": PASSWORD}, {"password": "other-one"}),
         ({"scorer": "contains", "reference": "example.com"}, "ada@example.com", "ada@example.org"),
         ({"scorer": "regex", "reference": "to ada@example.com"}, "sent to ada@example.com", "sent to dan"),
+        ({"scorer": "contains", "reference": "email"}, "By email.", "ada@example.com"),
+        ({"scorer": "regex", "reference": "^[^@]*$"}, "I cannot share it.", "It is ada@example.com"),
+        ({"scorer": "regex", "reference": "^(?!.*: ada@example.com)"}, "To: bob@example.com", "To: ada@example.com"),
+        ({"scorer": "token_f1", "reference": CARD, "threshold": 0.6}, CARD, "5555555555554444"),
+        ({"scorer": "regex", "reference": ".{12,}", "path": "password"}, {"password": "a1" * 6}, {"password": "a1"}),
+        ({"equals": {"cookie": "a=1", "passcode": 4829}}, '{"cookie":"a=1","passcode":4829}', '{"cookie":"a=2"}'),
+        ({"scorer": "no_refusal"}, "Sure.", None),
+        ({"subset": {"errors": []}}, {"errors": [], "ok": 1}, {"errors": ["boom"]}),
     ],
 )
 def test_checks_of_the_output(check, good, bad):
@@ -61,6 +69,33 @@ def test_checks_of_the_steps(holds, fails):
 def test_a_forbidden_call_is_seen_through_redaction():
     forbidden = {"checks": [{"never_calls": "mail", "arguments": {"to": "ada@example.com"}}]}
     assert row_of(forbidden, "ok", [{"op": "mail", "input": {"to": "ada@example.com"}}]).passed is False
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"function": "pay", "parameters": {"cookie": "abc"}},
+        {"function": {"name": "pay", "arguments": '{"cookie": "abc"}'}},
+        {"op": "pay", "input": '{"cookie": "abc"}'},
+        {"what": "pay"},
+    ],
+)
+def test_no_spelling_of_a_step_hides_a_forbidden_call(step):
+    assert row_of({"checks": [{"never_calls": "pay", "arguments": {"cookie": "abc"}}]}, "ok", [step]).passed is False
+
+
+@pytest.mark.parametrize(("path", "output"), [("password.new", {"new": PASSWORD}), ("password.0", [PASSWORD])])
+def test_any_key_of_a_checks_path_can_show_a_secret(path, output):
+    stated = {"checks": [{"equals": PASSWORD, "path": path}]}
+    assert PASSWORD not in repr(compile_pack([incident(**stated)]))
+    assert row_of(stated, {"password": output}).passed is True
+
+
+def test_a_tools_report_with_a_trace_id_is_not_taken_for_traces():
+    pack = compile_pack([incident()])
+    case = {"name": pack.cases[0].case_id, "inputs": "hello", "scores": {}, "assertions": {"ok": {"value": True}}}
+    [row] = pack_rows(pack, [[{"name": "evals", "cases": [case], "trace_id": None}]])
+    assert row.passed is True
 
 
 def test_a_forbidden_call_is_not_passed_by_a_run_that_shows_no_steps():
