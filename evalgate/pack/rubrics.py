@@ -44,7 +44,7 @@ def standalone(rubrics: Iterable[PackRubric]) -> list[dict[str, Any]]:
 
 def _rubric(entrypoint: str, budget: int, guarded: bool) -> PackRubric:
     texts = {
-        OUTPUT: ("The run meets every expectation that its case states.", "equals(expect)"),
+        OUTPUT: ("The output equals the case's pinned value, with each of its checks holding.", "equals(expect)"),
         NO_ERROR: ("The run ends with no unretried error.", "all_steps_ok"),
     }
     if budget:
