@@ -1,5 +1,6 @@
 """Text scorers over a file of predictions and references."""
 
+import re
 from collections.abc import Iterable, Iterator
 from math import fsum
 from typing import Any, ClassVar, TypedDict
@@ -13,6 +14,9 @@ from evalgate.run import Row
 from evalgate.score.answers import parse_json
 from evalgate.score.cases import Case, require_distinct
 from evalgate.score.scorers import Pair, Scorer, apply, choose
+
+_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_STRINGS = re.compile(rf"\[\s*(?:{_STRING},?\s*)++\]")
 
 
 class Prediction(Case, gc=False):
@@ -71,6 +75,20 @@ def _id(record: Prediction) -> str | None:
     return record.id or (None if record.input is None else digest(record.input))
 
 
+def _listed(cell: str) -> list[str] | None:
+    """The list of texts in a cell, as JSON has it or as pandas writes a list or an array."""
+    if not _STRINGS.fullmatch(cell):
+        return None
+    if isinstance(listed := parse_json(cell), list):
+        return listed
+    bodies = (string[1:-1] for string in re.findall(_STRING, cell))
+    return [re.sub(r"\\(x[0-9a-f]{2}|u[0-9a-f]{4}|[nrt'\\])", _unescaped, body) for body in bodies]
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return escape[0].encode().decode("unicode_escape")
+
+
 def _scored(source: Source, scorers: dict[str, Scorer]) -> Iterator[tuple[int, Prediction, dict[str, float], bool]]:
     """A row without a prediction is a blank output, as an empty cell is; a file without any is a mistake."""
     in_cells = format_of(source) == "table"
@@ -78,12 +96,8 @@ def _scored(source: Source, scorers: dict[str, Scorer]) -> Iterator[tuple[int, P
     absent = {"prediction", "reference"} if compares else {"prediction"}
     line = None
     for line, record in read_numbered(source, Prediction):
-        if (
-            in_cells
-            and (record.reference or "").startswith('["')
-            and isinstance(listed := parse_json(record.reference), list)
-        ):
-            record.reference = listed
+        if in_cells and record.reference:
+            record.reference = _listed(record.reference) or record.reference
         if absent:
             absent = {field for field in absent if getattr(record, field) is None}
         try:

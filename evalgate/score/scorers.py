@@ -10,7 +10,7 @@ from rapidfuzz.distance import LCSseq
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
 from evalgate.files.write import canonical
-from evalgate.score import answers, guards
+from evalgate.score import answers, guards, numbers
 from evalgate.text import quote, words
 
 DEFAULT_SCORERS = ("normalized_exact", "token_f1", "rouge_l")
@@ -80,11 +80,11 @@ def _regex(pair: Pair) -> bool:
 
 
 def _numeric(pair: Pair) -> bool:
-    wanted = [number for number in map(answers.last_number, pair.references) if number is not None]
+    wanted = [number for number in map(numbers.last_number, pair.references) if number is not None]
     if pair.references and not wanted:
         raise EvalgateError(f"the reference {quote(pair.reference)} holds no number", "Use `numeric` only on numbers")
-    given = answers.last_number(pair.prediction)
-    return given is not None and any(answers.same_number(given, number) for number in wanted)
+    given = numbers.last_number(pair.prediction)
+    return given is not None and any(numbers.same_number(given, number) for number in wanted)
 
 
 def _json_match(pair: Pair) -> bool:

@@ -70,3 +70,14 @@ def test_published_texts_give_their_reference_rouge_l(reference_data):
         by_character = expected.get("rougeL_characters")
         wanted = pytest.approx(by_character or expected["rougeL_unicode_words"], abs=0.01 if by_character else 1e-6)
         assert means == {"rouge_l": wanted, "exact": pytest.approx(expected["raw_exact"], abs=1e-6)}, path
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ['[ "Rome", "L\'été\\n" ]', "['Rome', \"L'été\\n\"]", "['Rome'\n 'L\\'été\\xa0']"],
+    ids=["json", "list", "array"],
+)
+def test_a_cell_may_list_references_as_pandas_writes_them(write, cell):
+    quoted = cell.replace('"', '""')
+    table = write("p.csv", "prediction,reference\n" + "".join(f'{p},"{quoted}"\n' for p in ("Rome", "L'été", "Oslo")))
+    assert [row["mean"] for row in evaluate(table, "normalized_exact")["rows"]] == [1, 1, 0]
