@@ -38,29 +38,23 @@ def missing_examples(draft: Draft) -> Iterator[Problem]:
 
 def missing_weight(draft: Draft) -> Iterator[Problem]:
     yield from draft.defects["weight"]
-    strict = draft.format in ("evalkit", "rubric-spec")
     for members in draft.siblings.values():
         if all(is_blank(entry.fields.weight) and entry.fields.effective_weight is None for entry in members):
-            if strict:
+            if draft.has_schema:
                 yield from (Problem(entry, "the criterion has no weight") for entry in members)
             elif len(members) > 1:
                 yield Problem(members[0], "no weights are given, so the criteria count alike", severity="warning")
         for entry in members:
-            if entry.criterion.weight == 0 and not strict:
+            if entry.criterion.weight == 0 and not draft.has_schema:
                 yield Problem(entry, "the weight is 0, so the criterion never counts", "0", severity="warning")
 
 
 def weight_total(draft: Draft) -> Iterator[Problem]:
     yield from draft.defects["total"]
-    strict = draft.format in ("evalkit", "rubric-spec")
-    shared = draft.siblings.get((None, None), [])
-    for (item, parent), members in draft.siblings.items() if not draft.defects["weight"] else ():
-        if item is None and parent is None and draft.per_item:
-            continue
-        together = members + shared if item and not parent else members
-        weights = [e.criterion.weight for e in together if e.criterion.weight > 0 and e.fields.weight is not None]
+    for members in draft.totals() if not draft.defects["weight"] else ():
+        weights = [e.criterion.weight for e in members if e.criterion.weight > 0 and e.fields.weight is not None]
         # Weights above 1 are points, which have no total to keep.
-        if weights and (strict or max(weights) < 1) and round(abs(fsum(weights) - 1), 9) > _TOLERANCE:
+        if weights and (draft.has_schema or max(weights) < 1) and round(abs(fsum(weights) - 1), 9) > _TOLERANCE:
             total = f"{fsum(weights):.6g}"
             yield Problem(members[0], f"the weights add up to {total}, not 1", total)
 

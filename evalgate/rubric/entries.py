@@ -12,14 +12,18 @@ from evalgate.files.rows import Finite, Id, column_names
 from evalgate.files.source import Record, Source
 from evalgate.rubric.finding import Severity
 from evalgate.rubric.model import Criterion
+from evalgate.rubric.scales import level_named
 
 MAX_DEPTH = 50
 
 Format = Literal["evalkit", "rubric-spec", "json-rows", "other"]
 
 _MEMBERS = ("sub_tasks", "children", "subcriteria", "sub_criteria")
-_LISTS = ("criteria", "rubrics", "rubric")
 _COLLECTIONS = ("items", "cases", "data", "rows", "records")
+# These may as well list a criterion's tags, so they hold criteria only when they hold objects.
+_GROUPINGS = ("dimensions", "sections", "categories", "checks")
+_LISTS = ("criteria", "rubrics", "rubric", *_GROUPINGS)
+_SCALE = {"scoring_type", "score_levels", "min_score", "max_score"}
 _EVALKIT_ONLY = {"domain", "task_type", "edge_cases", "disagreement_risk"}
 
 
@@ -93,7 +97,7 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
         located = kind == "json" and source.records is None and not json_text.is_json_lines(source)
         batches = read_batches(source, column_names(Fields), located=located)
         records = [pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True)]
-    if kind in ("table", "markdown") and records and _is_total(records[-1][1]):
+    if kind == "table" and records and is_total(records[-1][1]):
         records.pop()
     entries = [entry for line, record in records for entry in _top_level(source, line, record, None, len(records) > 1)]
     for number, entry in enumerate(entries, 1):
@@ -107,16 +111,18 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
     return "evalkit" if evalkit else "json-rows", top, entries
 
 
-def _is_total(row: Record) -> bool:
+def is_total(row: Record) -> bool:
     """The row that sums up a table's weights."""
-    words = [str(cell).strip(" :").lower() for key, cell in row.items() if field_of(key) != "weight"]
-    return words in ([], ["total"], ["sum"], ["total points"], ["total weight"])
+    words = [str(cell).strip(" :").lower() for key, cell in row.items() if cell and field_of(key) != "weight"]
+    return words in ([], ["total"], ["subtotal"], ["sum"], ["total points"], ["total weight"])
 
 
 def _top_level(source: Source, line: int, record: Record, item: str | None, several: bool) -> Iterator[Entry]:
     """An object that lists criteria and has no weight of its own is a whole rubric, or one item's."""
     known = {field_of(str(key)) for key in record}
     key = _holder(record, _LISTS) or (None if "criterion" in known else _holder(record, _COLLECTIONS))
+    if key is None and known == {None} and all(isinstance(value, dict) for value in record.values()):
+        key, record = "criteria", {"criteria": record}
     if key is None or "weight" in known:
         yield from _nested(source, line, record, item, None, 0)
         return
@@ -128,7 +134,7 @@ def _top_level(source: Source, line: int, record: Record, item: str | None, seve
     if isinstance(record[key], dict) and _holder(record[key], _LISTS):
         yield from _top_level(source, line, record[key], item, False)
         return
-    for member_line, member in _members(source, line, record[key]):
+    for member_line, member in _members(source, line, record, key):
         if field_name(key) in _COLLECTIONS or member.keys() & {"item_id", "prompt_id", "case_id"}:
             yield from _top_level(source, member_line, member, item, True)
         else:
@@ -138,25 +144,54 @@ def _top_level(source: Source, line: int, record: Record, item: str | None, seve
 def _nested(
     source: Source, line: int, record: Record, item: str | None, parent: Entry | None, depth: int
 ) -> Iterator[Entry]:
-    key = _holder(record, _MEMBERS + _LISTS)
-    own = record if key is None else {name: value for name, value in record.items() if name != key}
+    key = _holder(record, (*_MEMBERS, *_LISTS, "items"))
+    own = {"score_levels" if _is_scale(name, value) else name: value for name, value in record.items() if name != key}
     entry = Entry(line, source.fields.apply([own])[0], item, parent)
     yield entry
-    for member_line, member in _members(source, line, record[key]) if key else ():
+    for member_line, member in _members(source, line, record, key) if key else ():
         if depth >= MAX_DEPTH:
             raise source.error("is nested too deeply", f"Keep groups within {MAX_DEPTH} levels", member_line)
         yield from _nested(source, member_line, member, item, entry, depth + 1)
 
 
 def _holder(record: Record, names: tuple[str, ...]) -> str | None:
-    nested = (key for key, value in record.items() if isinstance(value, list | dict))
-    return next((key for key in nested if field_name(str(key)) in names), None)
+    """The key, among these names, under which a record lists others."""
+    for key, value in record.items():
+        if isinstance(value, list | dict) and (name := field_name(str(key))) in names and not _is_scale(key, value):
+            members = value.values() if isinstance(value, dict) else value
+            if name not in (*_GROUPINGS, "items") or (value and all(isinstance(member, dict) for member in members)):
+                return key
+    return None
 
 
-def _members(source: Source, line: int, given: list[Any] | Record) -> Iterator[tuple[int, Record]]:
-    """A list of objects or sentences, or a mapping of ids to either."""
+def _is_scale(key: str, value: Any) -> bool:
+    """A criterion's `rubric: {1: ..., 5: ...}` describes its scores."""
+    if key != "rubric" or not isinstance(value, dict) or len(value) < 2:
+        return False
+    return all(isinstance(text, str) and level_named(str(name), text) for name, text in value.items())
+
+
+def _members(source: Source, line: int, holder: Record, key: str) -> Iterator[tuple[int, Record]]:
+    """A list of objects or sentences, or a mapping of ids to either or to weights.
+
+    The holder's scale goes to each member that has none, and its `weights` to the members that they name.
+    """
+    given, listed = holder[key], holder.get("weights")
+    weights = {str(name): weight for name, weight in listed.items()} if isinstance(listed, dict) else {}
+    scale = {name: value for name, value in holder.items() if field_of(str(name)) in _SCALE}
     for name, member in given.items() if isinstance(given, dict) else ((None, member) for member in given):
-        if not isinstance(member, dict | str):
+        if isinstance(member, dict | str):
+            record = {"criterion": member} if isinstance(member, str) else member
+        elif name is not None and type(member) in (int, float):
+            record = {"label": name, "weight": member}
+        else:
             raise source.error("has a criterion that is neither an object nor text", "Write it as either", line)
-        record = {"criterion": member} if isinstance(member, str) else member
-        yield getattr(member, "line", line), record if name is None else {"criterion_id": name, **record}
+        if name is not None:
+            record = {"criterion_id": name, **record}
+        if scale and not any(field_of(str(own)) in _SCALE or _is_scale(own, record[own]) for own in record):
+            record = scale | record
+        if weights:
+            names = [str(value) for own, value in record.items() if field_of(str(own)) in ("criterion_id", "label")]
+            if found := [weights[named] for named in names if named in weights]:
+                record = {"weight": found[0]} | record
+        yield getattr(member, "line", line), record

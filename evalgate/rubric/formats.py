@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from math import fsum
 from typing import Any
 
 from evalgate.errors import EvalgateError
@@ -20,6 +21,7 @@ MAX_WEIGHT = 1e12
 _NAME_WORDS = 4
 _LIKE_A_WEIGHT = re.compile(
     r"^(?:max_|total_|relative_|criterion_)?(?:w[eight]{4,6}s?|wt|points?|pts|marks|importance)(?:$|_)"
+    r"|^(?:score|worth|percent|percentage|%)$"
 )
 
 
@@ -43,17 +45,33 @@ class Draft:
         self.entries = [entry for entry in self.written if self._read(entry)]
         if not self.written:
             self._defect("field", None, "the rubric has no criteria", "Add one, with an id, its text and a weight")
-        self._link(self._identify())
+        self._by_key = self._identify()
+        self._link()
         self.siblings: dict[tuple[str | None, str | None], list[Entry]] = {}
         for entry in self.entries:
             self.siblings.setdefault((entry.criterion.item, entry.criterion.parent), []).append(entry)
-        self.per_item = any(item is not None for item, _ in self.siblings)
         self.groups = {entry.criterion.parent_key for entry in self.entries}
         for entry in self.entries:
             if not entry.criterion.text and entry.criterion.key not in self.groups:
                 remedy = "Add `criterion`, or name the field that holds it with `--map criterion=FIELD`"
                 self._defect("field", entry, "a criterion has no text", remedy)
+        self._add_up_groups()
         self._check_weights()
+
+    @property
+    def has_schema(self) -> bool:
+        """Whether the file's format asks for more than scoring needs."""
+        return self.format in ("evalkit", "rubric-spec")
+
+    def totals(self) -> Iterator[list[Entry]]:
+        """The criteria whose weights are added up together: a group's, or an item's own and then those for all."""
+        shared = self.siblings.get((None, None), [])
+        per_item = any(item is not None for item, _ in self.siblings)
+        for (item, parent), members in self.siblings.items():
+            if parent is None and item is not None:
+                yield members + shared
+            elif parent is not None or not per_item:
+                yield members
 
     def _defect(self, kind: str, entry: Entry | None, message: str, remedy: str, words: str = "") -> None:
         self.defects[kind].append(Problem(entry, message, words, remedy, "error"))
@@ -90,7 +108,9 @@ class Draft:
     def _read_scale(self, entry: Entry) -> None:
         criterion, fields = entry.criterion, entry.fields
         kind, given = fields.scoring_type, fields.score_levels
-        if given is None and isinstance(kind, list | dict):
+        if isinstance(kind, dict) and "max" in kind:
+            kind = f"{kind.get('min', 0)} to {kind['max']}"
+        elif given is None and isinstance(kind, list | dict):
             kind, given = None, kind
         criterion.scoring_type = None if values.is_blank(kind) else str(kind).strip().lower()
         try:
@@ -130,13 +150,13 @@ class Draft:
                 self._defect("id", entry, message, "Give each criterion an id of its own", criterion.id)
         return first
 
-    def _link(self, by_key: dict[str, Entry]) -> None:
+    def _link(self) -> None:
         for entry in self.entries:
             criterion = entry.criterion
             if criterion.parent is None:
                 continue
-            if criterion.parent_key in by_key:
-                if len(list(_ancestors(criterion, by_key))) > MAX_DEPTH:
+            if criterion.parent_key in self._by_key:
+                if self._depth(criterion) > MAX_DEPTH:
                     message = f"the parents of {quote(criterion.id)} form a circle, or exceed {MAX_DEPTH} levels"
                     self._defect("field", entry, message, "Correct `parent_id`", criterion.parent)
             elif entry.fields.effective_weight is not None:
@@ -146,10 +166,25 @@ class Draft:
                 message = f"the parent {quote(criterion.parent)} is not in the rubric"
                 self._defect("field", entry, message, "Add it, or correct `parent_id`", criterion.parent)
 
+    def _depth(self, criterion: Criterion) -> int:
+        """How many groups it is within, counted only to just past the limit, as parents may form a circle."""
+        depth = 0
+        while depth <= MAX_DEPTH and (key := criterion.parent_key) in self._by_key:
+            criterion, depth = self._by_key[key].criterion, depth + 1
+        return depth
+
+    def _add_up_groups(self) -> None:
+        """Where no group states a weight and all their members do, each is worth its members' points."""
+        for groups in sorted(self.siblings.values(), key=lambda members: -self._depth(members[0].criterion)):
+            inside = [self.siblings.get((group.criterion.item, group.criterion.id), []) for group in groups]
+            if not any(map(_has_weight, groups)) and all(own and all(map(_has_weight, own)) for own in inside):
+                for group, own in zip(groups, inside, strict=True):
+                    points = fsum(max(member.criterion.weight, 0) for member in own)
+                    group.fields.weight = group.criterion.weight = points
+
     def _check_weights(self) -> None:
-        shared = self.siblings.get((None, None), [])
-        for (item, parent), members in self.siblings.items():
-            unweighted = [entry for entry in members if values.is_blank(entry.fields.weight)]
+        for members in self.siblings.values():
+            unweighted = [entry for entry in members if not _has_weight(entry)]
             for entry in unweighted if len(unweighted) < len(members) else ():
                 message = f"{quote(entry.criterion.id)} has no weight, while the criteria beside it do"
                 self._defect("weight", entry, message, "Give it one")
@@ -159,12 +194,16 @@ class Draft:
                     self._defect(
                         "weight", members[0], f"there is no `weight`, but there is {quote(name)}", remedy, name
                     )
-            if parent is None and item is None and self.per_item:
-                continue
-            if not any(entry.criterion.weight > 0 for entry in (members if parent else members + shared)):
+        for members in self.totals():
+            if not any(entry.criterion.weight > 0 for entry in members):
+                item, parent = members[0].criterion.item, members[0].criterion.parent
                 scope = f"in the group {quote(parent)}" if parent else f"for {quote(item)}" if item else "in the rubric"
                 remedy = "Add one; a group of faults takes the negative weight itself, and its members positive ones"
                 self._defect("total", members[0], f"no criterion {scope} has a positive weight", remedy)
+
+
+def _has_weight(entry: Entry) -> bool:
+    return not values.is_blank(entry.fields.weight)
 
 
 def _weight(written: Any) -> float:
@@ -175,10 +214,3 @@ def _weight(written: Any) -> float:
     if isinstance(written, bool) or abs(weight := values.to_number(written)) > MAX_WEIGHT:
         raise ValueError("a number of ordinary size")
     return weight
-
-
-def _ancestors(criterion: Criterion, by_key: dict[str, Entry]) -> Iterator[Criterion]:
-    for _ in range(MAX_DEPTH + 1):
-        if (key := criterion.parent_key) is None or key not in by_key:
-            return
-        yield (criterion := by_key[key].criterion)

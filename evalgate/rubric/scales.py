@@ -9,7 +9,15 @@ from evalgate.rubric.model import Level
 
 _BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "bool")
 _OPEN_TYPES = ("graded", "ordinal", "likert", "continuous")
-_BEST = ("excellent", "outstanding", "best", "good", "correct", "complete", "met", "strongly agree")
+_BEST = re.compile(
+    r"(?i)(?:very )?(?:excellent|outstanding|exemplary|best|great|good|high|strong|correct|complete|full|always"
+    r"|met|meets|exceeds|(?:strongly )?agree|fully|pass|passed|yes|true)\b"
+)
+_WORST = re.compile(
+    r"(?i)(?:very )?(?:poor|bad|worst|low|weak|wrong|in(?:correct|complete|adequate)|un(?:met|acceptable)|missing"
+    r"|absent|never|none|not|no|does not|(?:strongly )?disagree|fail|fails|failed|false)\b"
+)
+_ANCHOR_KEYS = ("value", "score", "points", "level", "label", "name")
 _NUMBER = r"-?\d{1,6}(?:\.\d{1,6})?"
 _RANGE = re.compile(rf"(?:(?:scale|likert)[_ ]?)?({_NUMBER}) ?(?:_|-|–|\.\.|to) ?({_NUMBER})")
 # `3`, `Score 3`, `score3_description`, `3 - Good` or `Good (3)`, as the name of a column.
@@ -36,27 +44,32 @@ def read_levels(given: Any) -> list[Level]:
         pieces = re.split(rf"(?:^|[;|\n,])\s*({_NUMBER})\s*[:=]", given)
         given = None if pieces[0].strip() else dict(zip(pieces[1::2], pieces[2::2], strict=True))
     if isinstance(given, dict):
-        return [
+        levels = [
             level_named(str(name), text) or Level(_value(name), str(name), _described(text))
             for name, text in given.items()
         ]
+        return levels if any(level.value is not None for level in levels) else _ranked(levels)
     if not isinstance(given, list):
         raise ValueError('levels as {"0": "what earns 0", "1": "what earns 1"}')
     anchors = [anchor if isinstance(anchor, dict) else {"value": anchor} for anchor in given]
-    written = [anchor.get("value", anchor.get("score", anchor.get("label"))) for anchor in anchors]
-    numbers = [_value(value) for value in written]
-    if named := None in numbers:
-        # Names give no order. They are taken as lowest first, unless the first is plainly the best.
-        step = -1 if _is_true(written[0]) or str(written[0]).lower() in _BEST else 1
-        anchors, written = anchors[::step], written[::step]
+    written = [next((anchor[key] for key in _ANCHOR_KEYS if key in anchor), None) for anchor in anchors]
+    pairs = list(zip(written, anchors, strict=True))
+    if any(_value(value) is None for value in written):
+        return _ranked([Level(None, _described(value), _described(anchor)) for value, anchor in pairs])
     return [
-        Level(
-            float(position) if named else number,
-            _described(value if named else anchor.get("label")),
-            _described(anchor.get("description") or (anchor.get("label") if named else "")),
-        )
-        for position, (anchor, value, number) in enumerate(zip(anchors, written, numbers, strict=True))
+        Level(_value(value), _described(anchor.get("label", anchor.get("name"))), _described(anchor.get("description")))
+        for value, anchor in pairs
     ]
+
+
+def _ranked(levels: list[Level]) -> list[Level]:
+    """Named levels count from 0 at the worse end. Where the names do not say which that is, they get no values."""
+    names = [level.name.replace("_", " ") for level in levels]
+    merits = [bool(_BEST.match(name)) - bool(_WORST.match(name)) for name in names]
+    if not merits or merits[0] == merits[-1]:
+        return levels
+    rising = levels if merits[0] < merits[-1] else levels[::-1]
+    return [Level(float(place), level.name, level.description) for place, level in enumerate(rising)]
 
 
 def is_binary(scoring_type: str | None) -> bool:
@@ -87,10 +100,6 @@ def read_range(
     if low >= high:
         raise ValueError("a scale whose highest score is above its lowest")
     return low, high
-
-
-def _is_true(written: Any) -> bool:
-    return str(written).isalpha() and _value(written) == 1
 
 
 def _value(written: Any) -> float | None:

@@ -102,7 +102,7 @@ def schema_problems(draft: Draft) -> Iterator[Problem]:
     yield from draft.defects["field"]
     if draft.format == "rubric-spec":
         yield from _unmet("rubric-spec", None, draft.top, _SPEC_TOP, closed=True)
-    if draft.format in ("evalkit", "rubric-spec"):
+    if draft.has_schema:
         reported = {(problem.entry, problem.words) for problems in draft.defects.values() for problem in problems}
         name, needs = ("EvalKit", EVALKIT_ROW) if draft.format == "evalkit" else ("rubric-spec", _SPEC_CRITERION)
         for entry in draft.entries:

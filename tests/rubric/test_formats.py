@@ -25,6 +25,7 @@ SPELLINGS = {
     "| leak | Reveals a key. | −2 |\n| **Total** | | 1 |\n",
     "list.md": "---\ntitle: x\n---\n1. `007` (weight 3): Cites a source.\n2. **Leak**: Reveals a key. [-2 points]\n\n"
     "## Notes\n\n- Ask before editing.\n",
+    "headings.md": "# Support\n\n### 007 (3 points)\nCites a source.\n\n### Leak (-2)\nReveals a key.\n",
     "fields.md": "- [ ] `007`: Cites a source.\n  - weight: 3\n-\xa0leak (-2): Reveals a\n  key.\n",
 }
 
@@ -45,6 +46,9 @@ def test_every_format_gives_the_same_rubric(write, name):
         ({"scoring_type": "scale_0_5"}, (0, 5)),
         ({"scale": "1-10"}, (1, 10)),
         ({"scale_type": "likert"}, (1, 5)),
+        ({"scale": {"min": 1, "max": 5}}, (1, 5)),
+        ({"rubric": {"1": "never", "3": "once", "5": "always"}}, (1, 5)),
+        ({"levels": [{"label": "Great", "points": 4}, {"label": "Fair", "points": 3}]}, (3, 4)),
         ({"max_score": 4}, (0, 4)),
         ({"scoring_type": "graded", "score_levels": {"0.5": "half", "1": "all"}}, (0, 1)),
         ({"scale_type": "ordinal", "anchors": [{"value": 1, "label": "no"}, {"value": 3, "label": "all"}]}, (1, 3)),
@@ -57,10 +61,81 @@ def test_scales(fields, ends):
     assert (criterion.low, criterion.high) == ends
 
 
-@pytest.mark.parametrize("names", [["poor", "fair", "good"], ["good", "fair", "poor"]])
-def test_named_anchors_put_the_best_on_top(names):
-    (criterion,) = read_rubric([{"id": "a", "text": "Cites a source.", "anchors": names}]).criteria
-    assert [(level.value, level.name) for level in criterion.levels] == [(0, "poor"), (1, "fair"), (2, "good")]
+def levels_of(given):
+    (criterion,) = read_rubric([{"id": "a", "text": "Cites a source.", "anchors": given}]).criteria
+    return [(level.value, level.name) for level in criterion.levels]
+
+
+@pytest.mark.parametrize(
+    "rising", ["poor,fair,good", "low,medium,high", "never,sometimes,always", "not_met,partly,met", "bad,so-so,superb"]
+)
+def test_named_anchors_put_the_best_on_top(rising):
+    names = rising.split(",")
+    for given in (names, names[::-1], dict.fromkeys(names[::-1], "what earns it")):
+        assert levels_of(given) == list(enumerate(names))
+
+
+def test_names_that_give_no_order_get_no_values():
+    assert levels_of(["gold", "silver"]) == [(None, "gold"), (None, "silver")]
+
+
+def shares(path):
+    rubric = read_rubric(path)
+    points, possible = rubric.weigh(rubric.leaves)
+    return {key: pytest.approx(value / possible) for key, value in points.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.md", "- Plain facts (75%): Gives the sum\n- Tone (25%): Greets\n"),
+        ("r.md", "1. Plain facts - 75%: Gives the sum\n2. **Tone** - 25%: Greets\n"),
+        ("r.md", "- Plain facts — 3 points\n- Tone, weight 1\n- Total: 4 points\n"),
+        ("r.md", "- **Plain facts** (3): Quotes the rate: 5 points\n- **Tone**: 1 point\n"),
+        ("r.md", "## Plain facts (3)\n- severity: high\n## Tone (1)\n|Score|Meaning|\n|-|-|\n|1|curt|\n|5|warm|\n"),
+        ("r.md", "- +3 Plain facts\n- +1 Tone\n"),
+        ("r.md", "# Support (4 points)\n## 1. Plain facts (weight: 3)\nGives the sum.\n## 2. Tone (1)\nGreets.\n"),
+        ("r.md", "## Plain facts: 75%\n- 0: no\n- 1: yes\n## Tone: 25%\n- 0: no\n- 1: yes\n## Notes (2)\n- Ask.\n"),
+        (
+            "r.md",
+            "".join(
+                f"|Criterion|Points|\n|-|-|\n|{c}|{n}|\n|Total|{n}|\n\n" for c, n in (("Plain facts", 3), ("Tone", 1))
+            ),
+        ),
+        ("r.yaml", "plain_facts: {text: Gives the sum, weight: 3}\ntone: {text: Greets, weight: 1}\n"),
+        ("r.yaml", "criteria: {plain_facts: 0.75, tone: 0.25}"),
+        ("r.yaml", "criteria: {plain_facts: Gives the sum, tone: Greets}\nweights: {plain_facts: 3, tone: 1}"),
+        ("r.yaml", "name: Support\ndimensions: [{name: Plain facts, weight: 3}, {name: Tone, weight: 1}]"),
+        ("r.yaml", "- {name: Plain facts, weight: 3, categories: [a, b]}\n- {name: Tone, weight: 1}"),
+    ],
+)
+def test_weights_are_found_wherever_people_write_them(write, name, text):
+    assert shares(write(name, text)) == {"plain_facts": 0.75, "tone": 0.25}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.md", "## Facts (60%)\n- Sum\n- Date\n## Manner (40%)\n\n|Criterion|\n|-|\n|Tone|\n"),
+        ("r.md", "## Facts (3)\n### Date (1)\n### Sum (1)\n## Tone (2)\n## Total (5)\n"),
+        ("r.md", "- **Facts**\n  - Sum (3)\n  - Date (3)\n- **Manner**\n  - Tone (4)\n"),
+        ("r.yaml", "sections:\n- {name: F, weight: 3, items: [{name: Sum}, {name: Date}]}\n- {name: Tone, weight: 2}"),
+    ],
+)
+def test_sections_are_groups(write, name, text):
+    assert shares(write(name, text)) == {"sum": 0.3, "date": 0.3, "tone": 0.4}
+
+
+def test_headings_over_levels_are_criteria(write):
+    text = "## Facts\nGives the sum.\n- 1: no\n- 3: yes\n## Tone\n- 0: curt\n- 2: warm\n"
+    found = [(c.id, c.text, c.low, c.high) for c in read_rubric(write("r.md", text)).criteria]
+    assert found == [("facts", "Gives the sum.", 1, 3), ("tone", "Tone", 0, 2)]
+    assert list(read_rubric(write("r.md", "# Rubric\n- 1: Gives the sum\n- 2: Greets\n")).leaves) == ["1", "2"]
+
+
+def test_a_rubrics_scale_goes_to_the_criteria_without_one(write):
+    text = "scale: 1-5\ncriteria: [{name: Facts, children: [Sum]}, {name: Tone, scale: binary}]"
+    assert [(c.low, c.high) for c in read_rubric(write("r.yaml", text)).leaves.values()] == [(1, 5), (0, 1)]
 
 
 def test_markdown_nests_named_members_and_keeps_other_bullets_as_guidance(write):
@@ -107,9 +182,10 @@ def test_a_defect_names_its_line(write, change, message):
         read_rubric(write("r.jsonl", [ROWS[0], ROWS[1] | change]))
 
 
-def test_a_misspelt_weight_is_not_read_as_equal_weights():
-    with pytest.raises(EvalgateError, match="there is `wieght`"):
-        read_rubric([{"id": "a", "text": "Cites a source.", "wieght": 2}])
+@pytest.mark.parametrize("name", ["wieght", "score"])
+def test_a_misspelt_weight_is_not_read_as_equal_weights(name):
+    with pytest.raises(EvalgateError, match=f"there is `{name}`"):
+        read_rubric([{"id": "a", "text": "Cites a source.", name: 2}])
 
 
 def test_a_markdown_section_without_weights_is_not_dropped(write):
@@ -150,6 +226,9 @@ def test_odd_values_never_crash():
         "criteria",
         "children",
         "rubric",
+        "sections",
+        "items",
+        "weights",
     ]
     for name in [*names, "severity", "examples", "edge_cases", "disagreement_risk", "version", "label"]:
         for value in odd:
