@@ -11,7 +11,8 @@ from evalgate.rubric.model import Rubric
 from evalgate.run import PASS_THRESHOLD
 from evalgate.score.cases import CaseKey
 from evalgate.score.labels import OutputScore, score_outputs
-from evalgate.score.marks import Mark, Marked, Marks, Sheet, read_marks
+from evalgate.score.marks import Mark, Marked, Marks, Sheet
+from evalgate.score.matching import read_marks
 
 
 def diff_rubrics(
@@ -32,11 +33,10 @@ def diff_rubrics(
     twins |= {new_id: old_id for old_id, new_id in twins.items()}
     both = Rubric([replace(criterion, parent=None) for criterion in (after.leaves | before.leaves).values()])
     marked = list(read_marks(both, responses, labels))
+    threshold = PASS_THRESHOLD if pass_threshold is None else pass_threshold
 
     def scored(rubric: Rubric) -> Iterator[OutputScore]:
-        return score_outputs(
-            rubric, _under(rubric, both, twins, marked), PASS_THRESHOLD if pass_threshold is None else pass_threshold
-        )
+        return score_outputs(rubric, _under(rubric, both, twins, marked), threshold)
 
     diff.flips = [
         Flip(

@@ -13,7 +13,9 @@ from evalgate.rubric.formats import read_rubric
 from evalgate.rubric.model import PLACES, Criterion, Rubric, score_of
 from evalgate.run import PASS_THRESHOLD, Row
 from evalgate.score.cases import CaseKey
-from evalgate.score.marks import Mark, Marked, Response, Sheet, read_marks
+from evalgate.score.label_files import Response
+from evalgate.score.marks import Mark, Marked, Sheet
+from evalgate.score.matching import read_marks
 
 _NO_RESPONSE = Response()
 _KNOWN_SCORES = 2048
