@@ -4,7 +4,7 @@ import os
 
 import click
 
-from evalgate.cli.common import Call, command, say
+from evalgate.cli.common import Call, command, protect_inputs, say
 from evalgate.errors import FINDINGS
 
 _pass_threshold = click.option(
@@ -18,6 +18,7 @@ _pass_threshold = click.option(
     formats=("text", "json", "jsonl", "sarif", "github"),
 )
 @click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--rubric", "named", metavar="FILE", multiple=True, help="A FILE, as EvalKit names it.")
 @click.option("--schema-only", is_flag=True, help="Report only provable defects.")
 @click.option(
     "--fail-on",
@@ -27,7 +28,14 @@ _pass_threshold = click.option(
     help="The lowest severity that exits with 1.",
 )
 @click.option("--disable-rule", "disable", metavar="RULE", multiple=True, help="Such as R001. Repeatable.")
-def lint(call: Call, files: tuple[str, ...], schema_only: bool, fail_on: str, disable: tuple[str, ...]) -> int:
+def lint(
+    call: Call,
+    files: tuple[str, ...],
+    named: tuple[str, ...],
+    schema_only: bool,
+    fail_on: str,
+    disable: tuple[str, ...],
+) -> int:
     """Validate and lint rubrics.
 
     A rubric is JSONL, JSON, YAML, CSV or Markdown. Without FILE, those of the config are linted.
@@ -37,7 +45,8 @@ def lint(call: Call, files: tuple[str, ...], schema_only: bool, fail_on: str, di
     from evalgate.rubric.lint import lint_rubrics
 
     config = call.config
-    sources = call.sources(dict.fromkeys(files or map(config.path, config.rubric_paths)))
+    sources = call.sources(dict.fromkeys(files + named or map(config.path, config.rubric_paths)))
+    protect_inputs([call.out], [source.name for source in sources])
     result = lint_rubrics(sources, disable=(*config.lint.disable, *disable), schema_only=schema_only, fail_on=fail_on)
     root = os.environ.get("GITHUB_WORKSPACE") or "."
     call.emit(
@@ -95,6 +104,7 @@ def score(
         return _score_predictions(call, file, scorers)
     if labels is None and responses is not None:
         labels = os.path.join(os.path.dirname(responses), "labels.jsonl")
+        protect_inputs([call.out], [labels])
     if rubric is None or labels is None or scorers is not None:
         raise click.UsageError("Give either --rubric and --labels, or a FILE of predictions with --scorers.")
     return _score_labels(call, rubric, responses, labels, pass_threshold, strict)
@@ -118,8 +128,7 @@ def _score_predictions(call: Call, file: str, scorers: str | None) -> int:
 def _score_labels(
     call: Call, rubric: str, responses: str | None, labels: str, threshold: float | None, strict: bool
 ) -> int:
-    from evalgate.files.write import to_jsonl
-    from evalgate.report.scores import labels_csv, labels_document, labels_json
+    from evalgate.report.scores import labels_csv, labels_document, labels_json, labels_jsonl
     from evalgate.score.labels import score_labels
     from evalgate.text import count, quote, quote_some
 
@@ -130,7 +139,7 @@ def _score_labels(
         lambda: labels_document(result),
         json=lambda: labels_json(result),
         report_json=lambda: labels_json(result, report_input_type="auraone.evalkit.report_input.v0.1"),
-        jsonl=lambda: (to_jsonl(result.outputs[at : at + 500]) for at in range(0, len(result.outputs), 500)),
+        jsonl=lambda: labels_jsonl(result),
         csv=lambda: labels_csv(result),
     )
     first = next((output for output in result.outputs if output.missing_criteria), None)

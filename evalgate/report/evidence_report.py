@@ -30,7 +30,10 @@ from evalgate.text import quote
 
 # The kinds of input of which several files make one thing.
 _Pooled = Literal["run", "traces"]
-_READABLE = "Give a verdict, an evidence file, scores, a result file, a pack, traces, or a QA result in JSON"
+_READABLE = (
+    "Give a verdict, an evidence file, scores, a result file, a pack, traces, "
+    "or the JSON of `qa agreement`, `judge-calibrate`, `drift` or `leakage-check`"
+)
 
 
 class EvidenceReport(NamedTuple):

@@ -16,6 +16,8 @@ from evalgate.text import count, quote
 _TONES: dict[str, Tone] = {"error": "block", "warning": "warn", "info": ""}
 _NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 _SHOWN = 200
+# In a SARIF message, brackets make a link and braces a placeholder.
+_SARIF_MARKUP = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
 def findings_table(findings: Sequence[Finding]) -> Table:
@@ -75,10 +77,7 @@ def sarif(result: LintResult, root: str = ".") -> dict[str, Any]:
         {
             "ruleId": f.rule_id,
             "level": levels[f.severity],
-            # In a SARIF message, brackets make a link.
-            "message": {
-                "text": f"{f.message} {f.suggested_fix}".replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
-            },
+            "message": {"text": f"{f.message} {f.suggested_fix}".translate(_SARIF_MARKUP)},
             "locations": [
                 {
                     "physicalLocation": {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from evalgate.files.write import to_csv, to_json
+from evalgate.files.write import to_csv, to_json, to_jsonl
 from evalgate.report.document import Block, Chart, Document, Heading, Paragraph, Point, Table, Tone, figure
 from evalgate.score.cases import named
 from evalgate.text import count, quote, quote_some
@@ -84,11 +84,7 @@ def _criteria(outputs: Sequence["OutputScore"]) -> list[Block]:
     return [
         Heading("Criteria, worst first"),
         Chart("bars", "Mean by criterion", {"mean": points}),
-        Table(
-            ("Criterion", "Weight", "Labelled", "Mean"),
-            rows,
-            len(means) - len(rows),
-        ),
+        Table(("Criterion", "Weight", "Labelled", "Mean"), rows, len(means) - len(rows)),
     ]
 
 
@@ -124,10 +120,18 @@ def labels_json(result: "LabelScores", **extra: str) -> Iterator[bytes]:
     before, _, after = to_json(frame, sort_keys=True).partition(b'"outputs": []')
     opening, closing = b'"outputs": [', b"\n  ]"
     yield before + opening
-    for start in range(0, len(result.outputs), _CHUNK_OUTPUTS):
-        text = to_json({"outputs": result.outputs[start : start + _CHUNK_OUTPUTS]})
-        yield b"," * bool(start) + text[text.index(opening) + len(opening) : text.rindex(closing)]
+    for number, outputs in enumerate(_chunks(result)):
+        text = to_json({"outputs": outputs})
+        yield b"," * bool(number) + text[text.index(opening) + len(opening) : text.rindex(closing)]
     yield closing + after
+
+
+def labels_jsonl(result: "LabelScores") -> Iterator[bytes]:
+    return map(to_jsonl, _chunks(result))
+
+
+def _chunks(result: "LabelScores") -> Iterator[list["OutputScore"]]:
+    return (result.outputs[start : start + _CHUNK_OUTPUTS] for start in range(0, len(result.outputs), _CHUNK_OUTPUTS))
 
 
 def labels_csv(result: "LabelScores") -> bytes:

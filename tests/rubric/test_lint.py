@@ -161,7 +161,7 @@ def test_the_config_names_rubrics_and_disabled_rules(cli, write):
 
 
 def test_sarif_and_annotations_point_at_the_line_from_the_workspace(cli, write, tmp_path, monkeypatch):
-    write("my evals/r.jsonl", [EVALKIT | {"severity": "[a](b)\n::stop-commands::x ##[group]"}])
+    write("my evals/r.jsonl", [EVALKIT | {"severity": "[a](b){0}\n::stop-commands::x ##[group]"}])
     monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
     monkeypatch.chdir("my evals")
     (run,) = cli("lint", "r.jsonl", "--format", "sarif").json["runs"]
@@ -169,7 +169,17 @@ def test_sarif_and_annotations_point_at_the_line_from_the_workspace(cli, write, 
     place = {"artifactLocation": {"uri": "my%20evals/r.jsonl"}, "region": {"startLine": 1}}
     assert result["locations"] == [{"physicalLocation": place}]
     assert result["ruleId"] in {rule["id"] for rule in run["tool"]["driver"]["rules"]}
-    assert r"\[a\](b)" in result["message"]["text"]
+    assert r"\[a\](b){{0}}" in result["message"]["text"]
     (line,) = cli("lint", "r.jsonl", "--format", "github").out.splitlines()
     assert line.startswith("::error file=my evals/r.jsonl,line=1,title=R000_SCHEMA::`severity` is")
     assert "##[" not in line
+
+
+def test_evalkits_rubric_option_names_a_file(cli, write):
+    assert cli("lint", "--rubric", write("r.jsonl", [EVALKIT]), "--format", "json").json["files"] == ["r.jsonl"]
+
+
+def test_the_configs_rubric_is_not_written_over(cli, example):
+    result = cli("lint", "-o", "evals/rubric.jsonl")
+    assert result.code == 2
+    assert "both an input and the output" in result.err

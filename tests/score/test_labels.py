@@ -180,3 +180,11 @@ def test_healthbench_is_scored_by_its_own_formula(reference_data):
     summary = score_labels(path, None, given).summary
     assert summary.average_unclipped_score == pytest.approx(sum(expected) / len(expected), abs=1e-6)
     assert summary.missing_label_count == 0
+
+
+def test_the_labels_found_beside_the_responses_are_not_written_over(cli, write):
+    labels = write("labels.jsonl", [{"output_id": "o", "criterion_id": "a", "score": 1}])
+    rubric, responses = write("r.jsonl", [{"id": "a", "text": "Greets."}]), write("o.jsonl", [{"id": "o"}])
+    before = labels.read_bytes()
+    assert cli("score", "--rubric", rubric, "--responses", responses, "-o", labels).code == 2
+    assert labels.read_bytes() == before
