@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from evalgate.files.source import Input, Source
 from evalgate.qa.checks import NEAR_DUPLICATE_THRESHOLD
 from evalgate.qa.shingles import RUN_WORDS, Tokens, gram_set, gram_tokens, normalise, word_runs, word_tokens
 from evalgate.qa.similar import Index, look_up
-from evalgate.qa.texts import Text, files_in, read_texts
+from evalgate.qa.texts import Text, files_in, read_corpus, read_items
 from evalgate.stats.groups import Array, firsts, group_by, spans, split, sums
 from evalgate.text import count
 
@@ -76,35 +77,46 @@ def leakage_check(
     if not 0 < near_duplicate_threshold <= 1:
         raise EvalgateError(f"the near-duplicate threshold is {near_duplicate_threshold}", "Give one above 0, up to 1")
     source = Source.of(items)
-    rows = sorted(read_texts(source))
+    rows = sorted(read_items(source))
     search = _Search(source, rows, near_duplicate_threshold)
     findings = [] if reference_only else search.internal()
     seen = 0
-    for chunk in _chunks(files_in(references)):
+    for chunk, size in _chunks(files_in(references)):
         findings += search.in_corpus(chunk)
-        seen += sum(not text.is_whole_file for _, text in chunk)
-        advance(len(chunk))
+        seen += size
+        advance(size)
     on_a_line = {(found.left_id, found.file) for found in findings if found.right_id != found.file}
     findings = [
         found for found in findings if found.right_id != found.file or (found.left_id, found.file) not in on_a_line
     ]
     findings.sort(key=lambda f: (_RISKS.index(f.risk), -f.similarity, f.left_id, f.right_id, f.file or "", f.evidence))
+    findings = _closest_of_each_row(findings)
     affected = {found.left_id for found in findings} | {found.right_id for found in findings if found.file is None}
     notes = ["Only shared wording is found: a paraphrase or a translation is not.", *search.notes]
     clusters = _clusters(findings, {row.id for row in rows})
     return Leakage(len(rows), seen, len(findings), len(affected), search.complete, findings, clusters, notes)
 
 
-def _chunks(sources: Iterable[Source]) -> Iterator[list[tuple[str, Text]]]:
-    chunk, chars = [], 0
+def _chunks(sources: Iterable[Source]) -> Iterator[tuple[list[tuple[str, Text]], int]]:
+    """Texts with the names of their files, and the number of rows that they come from."""
+    chunk, chars, rows = list[tuple[str, Text]](), 0, 0
     for source in sources:
-        for text in read_texts(source, in_corpus=True):
-            chunk.append((source.name, text))
-            if (chars := chars + len(text.text) + 50) > _CHUNK_CHARS:
-                yield chunk
-                chunk, chars = [], 0
+        for texts in read_corpus(source):
+            rows += 1
+            for text in texts:
+                chunk.append((source.name, text))
+                chars += len(text.text) + 50
+            if chars > _CHUNK_CHARS:
+                yield chunk, rows
+                chunk, chars, rows = [], 0, 0
     if chunk:
-        yield chunk
+        yield chunk, rows
+
+
+def _closest_of_each_row(findings: list[Finding]) -> list[Finding]:
+    """An item can match several texts of one corpus row. The findings come closest first."""
+    first = {(found.left_id, found.right_id, found.file): found for found in reversed(findings) if found.file}
+    return [found for found in findings if not found.file or first[found.left_id, found.right_id, found.file] is found]
 
 
 class _Search:
@@ -121,8 +133,12 @@ class _Search:
             raise source.error("has no text", "Name the field that holds it with `--map prompt=FIELD`")
         self.texts, self.copies, self.room = list(groups), list(groups.values()), MAX_PAIRS + 2 * len(rows)
         self.corpus_room = MAX_CORPUS_PAIRS + 2 * len(rows)
-        # Unrelated texts share far more words than 5-grams, so the words' bands must be the choosier.
-        self.indexes = Index(word_tokens(self.texts), threshold, 0.13), Index(gram_tokens(self.texts), threshold, 0.25)
+        # NumPy lets go of the interpreter's lock, so the two indexes are built side by side.
+        with ThreadPoolExecutor() as pool:
+            # Unrelated texts share far more words than 5-grams, so the words' bands must be the choosier.
+            by_words = pool.submit(lambda: Index(word_tokens(self.texts), threshold, 0.13))
+            by_grams = Index(gram_tokens(self.texts), threshold, 0.25)
+        self.indexes = by_words.result(), by_grams
         self.sets = lru_cache(2048)(lambda text: (set(text.split(" ")), gram_set(text)))
 
     def internal(self) -> list[Finding]:

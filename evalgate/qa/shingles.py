@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from evalgate.stats.groups import Array
 from evalgate.text import fold, words
@@ -35,7 +36,7 @@ def gram_set(text: str) -> set[str]:
 
 
 class Tokens(NamedTuple):
-    """The hashes of text `i` are `hashes[starts[i] : starts[i] + counts[i]]`."""
+    """The hashes of text `i` are `hashes[starts[i] : starts[i] + counts[i]]`. Room for the longest follows the last."""
 
     hashes: Array
     starts: Array
@@ -44,9 +45,10 @@ class Tokens(NamedTuple):
     def rows(self, texts: Array) -> Array:
         """A row for each text, filled up by repeating a token, which leaves the set as it is."""
         counts = self.counts[texts, None]
-        places = np.minimum(np.arange(counts.max()), counts - 1)
-        places += self.starts[texts, None]
-        return np.asarray(self.hashes.take(places))
+        rows: Array = sliding_window_view(self.hashes, counts.max())[self.starts[texts]]
+        shortest = counts.min()
+        np.copyto(rows[:, shortest:], rows[:, :1], where=np.arange(shortest, counts.max()) >= counts)
+        return rows
 
     def blocks(self, texts: Array | None = None) -> Iterator[tuple[Array, Array]]:
         """The numbers and rows of all texts, or of some, a block at a time."""
@@ -78,8 +80,8 @@ def sort_and_mark(rows: Array) -> Array:
 
 def word_tokens(texts: Sequence[str]) -> Tokens:
     counts = np.array([text.count(" ") + 1 for text in texts])
-    hashes = np.concatenate([_word_hashes(" ".join(piece).encode(errors="replace")) for piece in _pieces(texts)])
-    return Tokens(hashes, np.cumsum(counts) - counts, counts)
+    hashes = [_word_hashes(" ".join(piece).encode(errors="replace")) for piece in _pieces(texts)]
+    return Tokens(np.concatenate([*hashes, np.zeros(counts.max(), np.uint32)]), np.cumsum(counts) - counts, counts)
 
 
 def _word_hashes(text: bytes) -> Array:
@@ -102,7 +104,7 @@ def _word_hashes(text: bytes) -> Array:
 def gram_tokens(texts: Sequence[str]) -> Tokens:
     padded = [text.ljust(GRAM_CHARS) for text in texts]
     lengths = np.array(list(map(len, padded)))
-    hashes, start = np.empty(lengths.sum(), np.uint32), 0
+    hashes, start = np.empty(lengths.sum() + lengths.max(), np.uint32), 0
     for piece in _pieces(padded):
         codes = np.frombuffer("".join(piece).encode("utf-32-le", "replace"), "<u4")
         hashes[start : start + len(codes) - GRAM_CHARS + 1] = mix(_rolling(codes, GRAM_CHARS, _GOLDEN >> 32))

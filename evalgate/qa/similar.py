@@ -184,4 +184,4 @@ def _packed(high: Array, low: Array) -> Array:
 
 def _halves(packed: Array) -> tuple[Array, Array]:
     low, high = packed.astype("<u8", copy=False).view("<u4").reshape(-1, 2).T
-    return high.copy(), low.copy()
+    return high.copy(), low

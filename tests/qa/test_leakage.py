@@ -136,3 +136,34 @@ def test_references_may_be_folders_plain_text_and_chats(write, cli):
 def test_a_corpus_without_text_is_not_a_clean_one(corpus):
     with pytest.raises(EvalgateError, match="no row with a `prompt` or `text`"):
         leakage_check(rows(["a b"]), [corpus])
+
+
+QUESTION = "What is the capital of Spain?"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"instruction": QUESTION, "input": "", "output": "Madrid"},
+        {"instruction": "What is the capital", "input": "of Spain?"},
+        {"prompt": "Write a quiz question.", "completion": QUESTION},
+        {"prompt": QUESTION, "text": QUESTION + " Madrid"},
+        {"messages": [{"role": "user", "content": QUESTION}, {"role": "assistant", "content": " ".join(WORDS[:9])}]},
+    ],
+)
+def test_an_item_is_found_once_in_any_part_of_a_corpus_row(row):
+    result = leakage_check(rows([QUESTION]), [[{"id": "c", **row}]])
+    assert (pairs(result), result.reference_count) == ([("i0", "c", "exact_duplicate")], 1)
+
+
+def test_an_instruction_and_its_input_are_one_prompt():
+    tasks = [(QUESTION, ""), (QUESTION, ""), ("Add", "1 2"), ("Multiply these numbers", "1 2")]
+    items = [{"id": index, "instruction": task, "input": given} for index, (task, given) in enumerate(tasks)]
+    assert pairs(leakage_check(items)) == [("0", "1", "exact_duplicate")]
+
+
+def test_a_file_whose_text_is_mostly_elsewhere_is_refused():
+    mixed = [{"text": "a"}, {"passage": QUESTION}, {"passage": QUESTION}]
+    for items, corpus in ((mixed, rows(["b"])), (rows([QUESTION]), mixed)):
+        with pytest.raises(EvalgateError, match="only 1 of 3 rows"):
+            leakage_check(items, [corpus])
