@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from evalgate.qa.classes import Classes
 from evalgate.qa.figures import Figures
 from evalgate.qa.labels import DEFAULT_CRITERION, Scale
 from evalgate.stats import correlation, prevalence
@@ -42,8 +43,7 @@ class Verdicts(NamedTuple):
 
 class Design(NamedTuple):
     scale: Scale
-    classes: list[float]  # empty for continuous scores
-    pass_threshold: float | None
+    classes: Classes
     order_names: list[str | None]
     gold_sample: str | None
 
@@ -104,7 +104,7 @@ def compare_with_gold(judge: str, prompt: str, criterion: str, verdicts: Verdict
         prompt_version=prompt,
         criterion_id=criterion,
         verdict_count=len(verdicts.items),
-        pass_threshold=design.pass_threshold,
+        pass_threshold=design.classes.pass_threshold,
     )
     _accuracy(found, verdicts, design)
     both = verdicts.take(~np.isnan(verdicts.scores + verdicts.gold))
@@ -117,12 +117,11 @@ def compare_with_gold(judge: str, prompt: str, criterion: str, verdicts: Verdict
         found.put("kendall_tau_b", correlation.kendall_tau_b(both.scores, both.gold), constant)
         found.estimate("mean_bias", mean_of(both.scores - both.gold, both.items), "", -math.inf)
         found.estimate("mae", mean_of(abs(both.scores - both.gold), both.items), "", -math.inf)
-    if design.classes:
+    if design.classes.values:
         for label in np.unique(both.true).tolist():
-            found.recall_by_label[design.scale.show(label)] = round(
-                float((both.called == label)[both.true == label].mean()), 9
-            )
-    if design.classes == [0, 1] and not design.scale.labels:
+            recall = np.mean(both.called[both.true == label] == label)
+            found.recall_by_label[design.scale.show(label)] = round(float(recall), 9)
+    if design.classes.values == [0, 1] and not design.scale.labels:
         for name, label, word in (("sensitivity", 1, "pass"), ("specificity", 0, "fail")):
             own = both.take(both.true == label)
             found.estimate(name, mean_of(own.called == label, own.items), f"no gold label is a {word}", 0)
@@ -144,8 +143,8 @@ def _accuracy(found: Accuracy, verdicts: Verdicts, design: Design) -> Accuracy:
     scored = labelled.take(~np.isnan(labelled.scores))
     if not found.gold_count:
         found.lacks("no item has a `gold_score`", *_ACCURACY)
-    elif not design.classes:
-        found.lacks("the scores are continuous or not on gold's scale; set `--pass-threshold`", *_ACCURACY)
+    elif not design.classes.values:
+        found.lacks(design.classes.why_none, *_ACCURACY)
     else:
         found.estimate("accuracy", mean_of(labelled.called == labelled.true, labelled.items), "", 0)
         null = "every verdict is null"
@@ -195,7 +194,7 @@ def _position(found: GoldComparison, verdicts: Verdicts, design: Design) -> None
     same = mean_of((pairs - differing)[pairs > 0], items[pairs > 0], pairs[pairs > 0])
     found.estimate("position_consistency", same, "no item was judged in two orders", 0)
 
-    shown = {design.scale.show(label): label for label in design.classes}
+    shown = {design.scale.show(label): label for label in design.classes.values}
     outputs = next(([shown[name] for name in names] for names in _OUTPUT_NAMES if {*names} <= shown.keys()), [])
     if not outputs or len(shown) > 3 or not found.by_order.keys() <= _SHOWN_FIRST.keys():
         found.lacks(

@@ -11,6 +11,7 @@ from evalgate.errors import EvalgateError, suggest
 from evalgate.files.records import field_name
 from evalgate.files.rows import Id, read_rows
 from evalgate.files.source import Input, Source
+from evalgate.qa.classes import to_classes
 from evalgate.qa.figures import Figures, number
 from evalgate.qa.gold import DEFAULT_PROMPT, Design, GoldComparison, Verdicts, compare_with_gold
 from evalgate.qa.labels import (
@@ -23,15 +24,12 @@ from evalgate.qa.labels import (
     Scale,
     aliases,
 )
-from evalgate.run import PASS_THRESHOLD
 from evalgate.stats.agreement import distance_sums
 from evalgate.stats.groups import Array, extremes, firsts, group_by, means, ratio, split, sums
 from evalgate.text import quote
 
 GOLD_SAMPLES = ("random", "by-class")
 MAX_PAIRED_JUDGES = 100
-
-_MOST_CLASSES = 11
 
 
 class _Verdict(msgspec.Struct, gc=False, kw_only=True):
@@ -85,33 +83,21 @@ def judge_calibrate(
     result = JudgeCalibration(len(items.names), len(judges.names), {})
     scored = np.flatnonzero(~np.isnan(scores))
     _pairwise(result, labels, scored, units[scored], group_by(units, prompts.codes, orders)[scored], scores[scored])
-    is_number = np.array([not scale.labels for scale in scales])[criteria.codes[scored]]
+    numeric = scored[np.array([not scale.labels for scale in scales])[criteria.codes[scored]]]
     result.variance_by_judge = dict.fromkeys(judges.names)
-    for code, rows in split(judges.codes[scored[is_number]]):
-        result.variance_by_judge[judges.names[code]] = number(
-            scores[scored[is_number]][rows].std() if len(rows) > 1 else math.nan
-        )
+    for code, rows in split(judges.codes[numeric]):
+        if len(rows) > 1:
+            result.variance_by_judge[judges.names[code]] = number(scores[numeric[rows]].std())
 
     for code, rows in split(criteria.codes):
         name, own = criteria.names[code], rows[~np.isnan(scores[rows])]
         _stability(result, name, scales[code], scores[own], units[own], judges.codes[own], prompts.codes[own])
-        threshold = None if scales[code].labels else _threshold(scores[own], gold[rows], pass_threshold)
-        called, true = _cut(scores[rows], gold[rows], threshold)
-        classes = [0.0, 1.0] if threshold is not None else _classes(np.append(called, true), scales[code])
-        if (
-            not scales[code].labels
-            and _is_binary(true)
-            and not np.isnan(true).all()
-            and np.nanmax(called, initial=0) > 2
-        ):
-            classes = []
-        design = Design(scales[code], classes, threshold, order_names, gold_sample)
-        verdicts = Verdicts(items.codes[rows], orders[rows], scores[rows], gold[rows], called, true)
         for _, part in split(group_by(judges.codes[rows], prompts.codes[rows])):
-            row = rows[part[0]]
-            result.against_gold.append(
-                compare_with_gold(judges.of(row), prompts.of(row), name, verdicts.take(part), design)
-            )
+            own = rows[part]
+            classes, called, true = to_classes(scores[own], gold[own], scales[code], pass_threshold)
+            verdicts = Verdicts(items.codes[own], orders[own], scores[own], gold[own], called, true)
+            design = Design(scales[code], classes, order_names, gold_sample)
+            result.against_gold.append(compare_with_gold(judges.of(own[0]), prompts.of(own[0]), name, verdicts, design))
 
     for field, reason in (
         ("pairwise_agreement", "the two judges scored no item in common"),
@@ -135,36 +121,6 @@ def _shared_gold(labels: Labels, units: Array, gold: Array) -> Array:
         remedy = "Keep one. In a swapped order, number the outputs as in the original"
         raise labels.source.error(cause, remedy, int(labels.lines[row]))
     return np.asarray(low[units])
-
-
-def _classes(values: Array, scale: Scale) -> list[float]:
-    distinct: list[float] = np.unique(values[~np.isnan(values)]).tolist()
-    if not scale.labels and {*distinct} <= {0, 1}:
-        return [0.0, 1.0]
-    on_a_grid = all((4 * value).is_integer() for value in distinct)
-    return distinct if scale.labels or (len(distinct) <= _MOST_CLASSES and on_a_grid) else []
-
-
-def _threshold(scores: Array, gold: Array, chosen: float | None) -> float | None:
-    """Fractions pass at the gate's own threshold, unless judge and gold use the same few steps."""
-    values = np.append(scores, gold := gold[~np.isnan(gold)])
-    if chosen is not None or not len(values) or values.min() < 0 or values.max() > 1 or _is_binary(values):
-        return chosen
-    return PASS_THRESHOLD if _is_binary(gold) or not _classes(values, Scale([])) else None
-
-
-def _is_binary(values: Array) -> bool:
-    return bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
-
-
-def _cut(scores: Array, gold: Array, threshold: float | None) -> list[Array]:
-    """A side that is pass or fail already stays as it is. Only 1s may be the bottom of a scale instead."""
-    if threshold is None:
-        return [scores, gold]
-    return [
-        side if _is_binary(side) and 0 in side else np.where(np.isnan(side), np.nan, side >= threshold)
-        for side in (scores, gold)
-    ]
 
 
 def _pairwise(result: JudgeCalibration, labels: Labels, rows: Array, units: Array, alike: Array, scores: Array) -> None:

@@ -103,30 +103,39 @@ class Labels:
             own = [cells[code] for code in used.tolist()]
             texts = {cell for cell in own if isinstance(cell, str)} - {"none"}
             numbers = {cell for cell in own if isinstance(cell, float)}
+            # A judge may give 1 to 5 where gold says `pass`, but one field does not mix the two.
+            owners = np.searchsorted(starts, used, "right").tolist()
+            worded = {owner for owner, cell in zip(owners, own, strict=True) if cell in texts}
+            beside = numbers.intersection(cell for owner, cell in zip(owners, own, strict=True) if owner in worded)
             # Together, `F` and `N` are two categories, such as false and neutral.
-            verdicts = texts & PASS_WORDS.keys() if numbers <= {0, 1} and not texts >= {"f", "n"} else set()
+            verdicts = texts & PASS_WORDS.keys() if beside <= {0, 1} and not texts >= {"f", "n"} else set()
             if texts == verdicts:
                 scales.append(Scale([]))
                 found = [cell if isinstance(cell, float) else PASS_WORDS.get(cell or "", math.nan) for cell in own]
             elif len(numbers) > 2 and not as_text:
-                odd = min(texts)
+                odd = min(texts - verdicts)
                 line = self.lines[rows][(codes[:, rows] == used[own.index(odd)]).any(axis=0)].min()
                 remedy = "Write a number, or leave it empty if there is no label"
                 raise self.source.error(f"has {quote(odd)} among scores that are numbers", remedy, int(line))
             else:
-                # Beside a third label such as `unsure`, `yes` still equals `pass` and 1.
-                word_for = {PASS_WORDS[word]: word for word in sorted(verdicts)}
-                same: dict[Any, str] = {word: word_for[PASS_WORDS[word]] for word in verdicts}
-                same.update(word_for)
-                spelt = [None if cell is None else same.get(cell) or values.to_text(cell) for cell in own]
-                scales.append(Scale(sorted({text for text in spelt if text is not None})))
-                position: dict[str | None, int] = {text: index for index, text in enumerate(scales[-1].labels)}
-                found = [position.get(text, math.nan) for text in spelt]
+                scale, found = _categories(own, verdicts)
+                scales.append(scale)
             scores[:, rows] = np.array(found)[places].reshape(len(fields), -1)
         if np.isnan(scores[0]).all():
             remedy = f"Name the field that holds them with `--map {fields[0]}=FIELD`"
             raise self.source.error(f"no row has a `{fields[0]}`", remedy)
         return scores, scales
+
+
+def _categories(cells: list[float | str | None], verdicts: set[str]) -> tuple[Scale, list[float]]:
+    """Beside a third label such as `unsure`, `yes` still equals `pass` and 1."""
+    word_for = {PASS_WORDS[word]: word for word in sorted(verdicts)}
+    same: dict[Any, str] = {word: word_for[PASS_WORDS[word]] for word in verdicts}
+    same.update(word_for)
+    spelt = [None if cell is None else same.get(cell) or values.to_text(cell) for cell in cells]
+    names = sorted({text for text in spelt if text is not None})
+    position: dict[str | None, int] = {text: index for index, text in enumerate(names)}
+    return Scale(names), [position.get(text, math.nan) for text in spelt]
 
 
 def _flat(cell: Any) -> Any:

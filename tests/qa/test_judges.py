@@ -137,3 +137,28 @@ def test_row_order_changes_nothing_and_json_reads_back():
     result = judge_calibrate(verdicts)
     assert judge_calibrate(verdicts[::-1]) == result
     assert msgspec.convert(json.loads(msgspec.json.encode(result)), JudgeCalibration) == result
+
+
+@pytest.mark.parametrize(("threshold", "expected"), [(None, [1, None]), (4, [1, 1])])
+def test_each_judge_has_its_own_scale(threshold, expected):
+    verdicts = rows([(1, 1), (0, 0)], judge_id="binary") + rows([(5, 1), (2, 0)], judge_id="stars")
+    assert [one.accuracy for one in judge_calibrate(verdicts, pass_threshold=threshold).against_gold] == expected
+
+
+@pytest.mark.parametrize(
+    ("pairs", "threshold", "reason"),
+    [
+        ([(1, 5), (2, 4)], 70, "one side"),
+        ([(1, 5), (2, 4)], 0.75, "one side"),
+        ([(1, "pass"), (2, "pass")], 4, "every gold label is 1"),
+    ],
+)
+def test_a_threshold_off_the_scale_makes_no_judge_right(pairs, threshold, reason):
+    judge = only(rows(pairs), pass_threshold=threshold)
+    assert judge.accuracy is None
+    assert reason in judge.undefined["accuracy"]
+
+
+@pytest.mark.parametrize(("scores", "threshold"), [((5, 4, 1), 4), ((5, 5, 2), 4), ((0.9, 0.8, 0.1), None)])
+def test_numbers_are_compared_with_gold_in_words(scores, threshold):
+    assert only(rows(zip(scores, ("pass", "Pass", "fail"), strict=True)), pass_threshold=threshold).accuracy == 1
