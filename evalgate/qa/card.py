@@ -37,7 +37,15 @@ _SPELLINGS = {
     "licence": "license",
     "languages": "language",
 }
-_HUB_LISTS = ("language", "tags", "task_categories", "task_ids", "annotations_creators", "source_datasets")
+_HUB_LISTS = (
+    "language",
+    "tags",
+    "task_categories",
+    "task_ids",
+    "annotations_creators",
+    "source_datasets",
+    "size_categories",
+)
 _HUB_LICENSE = re.compile(
     r"mit|apache-2\.0|bsd(-[23]-clause)?|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-4\.0|cc-by(-nc)?(-sa)?-3\.0|[al]?gpl-3\.0|gpl-2\.0"
     r"|mpl-2\.0|isc|odc-by|odbl|pddl|cdla-(sharing-1|permissive-[12])\.0|openrail|unlicense|unknown|other"
@@ -86,8 +94,8 @@ def dataset_card(
     title = " ".join(str(told.pop("title")).split())
     front: Record = {"pretty_name": title}
     if "license" in told:
-        spelt = "-".join(str(told["license"]).lower().split())
-        front["license"] = spelt if _HUB_LICENSE.fullmatch(spelt) else "other"
+        licence = told["license"]
+        front["license"] = list(map(_hub_license, licence)) if isinstance(licence, list) else _hub_license(licence)
     status = []
     for key in (*_HUB_LISTS, *_STATUS):
         try:
@@ -106,6 +114,11 @@ def dataset_card(
         front["size_categories"] = [f"{_SIZES[step - 1]}<n<{_SIZES[step]}" if step else "n<1K"]
     description, closing = told.pop("description", None), {key: told.pop(key, None) for key in ("license", "citation")}
     return Card(title, kind, front, description, dict.fromkeys(SECTIONS[kind]) | told | closing, files, fields)
+
+
+def _hub_license(name: object) -> str:
+    spelt = "-".join(str(name).lower().split())
+    return spelt if _HUB_LICENSE.fullmatch(spelt) else "other"
 
 
 def _count(sources: list[Source]) -> tuple[dict[str, int], list[FieldCount]]:

@@ -108,35 +108,32 @@ def sample(
         items[row.item_id].append(row)
     if not items:
         raise source.error("has no rows", "Give a file with a row for each output")
+    if strategy in _RANKINGS:
+        field = _RANKINGS[strategy][0]
+        return _highest(strategy, field, _ranking_values(source, strategy, items), n, seed)
     order = _shuffled(items, seed)
     if strategy == "random":
-        return _sample(
-            strategy, seed, "a seeded random sample", n, len(items), [(item, "random") for item in order[:n]]
-        )
-    if strategy == "stratified":
-        members = _strata(source, strata_field, order)
-        return _sample(
-            strategy,
-            seed,
-            f"balanced across {quote(strata_field)}",
-            n,
-            len(items),
-            _in_turn(members, n, seed, strata_field),
-        )
-    if strategy == "diversity":
+        summary, picks = "a seeded random sample", [(item, "random") for item in order[:n]]
+    elif strategy == "stratified":
+        summary = f"balanced across {quote(strata_field)}"
+        picks = _in_turn(_strata(source, strata_field, order), n, seed, strata_field)
+    else:
         texts = [" ".join(sorted({normalise(flatten(row.output)) for row in items[item]})) for item in order]
         if not any(texts):
             raise source.error("no row has an `output`", "Name the field that holds the text with `--map output=FIELD`")
+        summary = "each as far as can be from those before, by shared words"
         picks = [(order[index], f"distance={distance:.3f}") for index, distance in _farthest_first(texts, n)]
-        return _sample(strategy, seed, "each as far as can be from those before, by shared words", n, len(items), picks)
+    return _sample(strategy, seed, summary, n, len(items), picks)
+
+
+def _ranking_values(source: Source, strategy: str, items: dict[str, list[_Output]]) -> dict[str, float | None]:
     field, derive, needs = _RANKINGS[strategy]
     values = {item: _mean(getattr(row, field) for row in rows) for item, rows in items.items()}
     values = {item: derive(items[item]) if value is None else value for item, value in values.items()}
     if set(values.values()) == {None}:
-        raise source.error(
-            f"no row has a `{field}`", f"Add it, name its field with `--map {field}=FIELD`, or give {needs}"
-        )
-    return _highest(strategy, field, values, n, seed)
+        remedy = f"Add it, name its field with `--map {field}=FIELD`, or give {needs}"
+        raise source.error(f"no row has a `{field}`", remedy)
+    return values
 
 
 def sample_regressions(

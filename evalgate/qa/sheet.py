@@ -9,7 +9,7 @@ from typing import Any
 from evalgate.errors import suggest
 from evalgate.files.records import field_name
 from evalgate.files.source import Record, Source
-from evalgate.qa.labels import SCORE_NAMES, read_label
+from evalgate.qa.labels import PASS_WORDS, SCORE_NAMES, read_label
 from evalgate.text import quote, quote_some, words
 
 _ROLE = re.compile(r"(annotator|rater|reviewer|coder|grader|labell?er|worker|judge|expert|human)")
@@ -70,9 +70,9 @@ def _alike(columns: dict[str, Counter[Any]]) -> list[str]:
             continue
         if 2 * len(numbers) > labels.total():
             ranges[column] = numbers[0], median(numbers), numbers[-1]
-        else:
+        if column not in ranges or labels.keys() <= {0, 1}:
             for label in labels:
-                users[label].add(column)
+                users[PASS_WORDS.get(label, label)].add(column)
 
     def near(a: tuple[float, float, float], b: tuple[float, float, float]) -> bool:
         """Generous, since dropping a harsh reviewer would flatter the rest."""

@@ -207,3 +207,10 @@ def test_row_order_changes_nothing_and_json_reads_back():
     result = agreement(labels)
     assert agreement(random.Random(0).sample(labels, len(labels))) == result
     assert msgspec.convert(json.loads(msgspec.json.encode(result)), Agreement) == result
+
+
+@pytest.mark.parametrize("spelling", [("N", "Y"), ("FALSE", "TRUE"), (0, 1)])
+def test_a_reviewer_who_spells_verdicts_otherwise_is_not_dropped_from_a_sheet(spelling):
+    words = ("no", "yes")
+    sheet = [{"id": n, "a": words[n % 2], "b": words[n % 2], "c": spelling[n % 3 == 0]} for n in range(30)]
+    assert [*agreement(sheet).per_reviewer] == ["a", "b", "c"]

@@ -1,5 +1,7 @@
 import yaml
 
+from evalgate.qa.card import dataset_card
+
 METADATA = """
 title: "Support: tickets"
 licence: Apache 2.0
@@ -52,3 +54,8 @@ def test_no_file_is_replaced_unasked(write, cli):
     assert readme.read_text() == "mine"
     assert cli("qa", "card", "--dataset-name", "Mine", "-o", readme, "--force").code == 0
     assert "# Mine" in readme.read_text()
+
+
+def test_front_matter_from_the_hub_is_kept():
+    card = dataset_card([{"pretty_name": "Cases", "license": ["MIT", "ours"], "size_categories": ["n<1K"]}])
+    assert card.front_matter == {"pretty_name": "Cases", "license": ["mit", "other"], "size_categories": ["n<1K"]}
