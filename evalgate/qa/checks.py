@@ -1,12 +1,16 @@
 """A QA result as a yes or no for the gate. The statistics are imported late, since they need NumPy."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Input
 from evalgate.text import count, quote, quote_some
+
+if TYPE_CHECKING:
+    from evalgate.qa.figures import Figures
 
 NEAR_DUPLICATE_THRESHOLD = 0.72
 
@@ -47,41 +51,42 @@ def run_check(
 
 def _agreement(given: Input, level: str | None, reviewers: Sequence[str], floor: float | None) -> CheckResult:
     from evalgate.qa.agreement import agreement
+
+    result = agreement(given, level=level, reviewers=reviewers)
+    # Naming the reviewers shows it when a sheet's columns were misjudged.
+    among = f" among {quote_some(list(result.per_reviewer))}"
+    figures = [(_criterion(name) + among, one) for name, one in result.per_criterion.items()]
+    remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"
+    return _hold_floor("krippendorff_alpha", figures, floor, remedy)
+
+
+def _criterion(name: str) -> str:
     from evalgate.qa.labels import DEFAULT_CRITERION
 
-    figures = [
-        (
-            found.krippendorff_alpha,
-            "the labels" if name == DEFAULT_CRITERION else quote(name),
-            found.undefined.get("krippendorff_alpha"),
-        )
-        for name, found in agreement(given, level=level, reviewers=reviewers).per_criterion.items()
-    ]
-    remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"
-    return _hold_floor("alpha", figures, floor, remedy)
+    return "the labels" if name == DEFAULT_CRITERION else quote(name)
 
 
 def _judges(given: Input, pass_threshold: float | None, floor: float | None) -> CheckResult:
     from evalgate.qa.judges import judge_calibrate
 
     judges = judge_calibrate(given, pass_threshold=pass_threshold).against_gold
-    figures = [(one.accuracy, one.name, one.undefined.get("accuracy")) for one in judges]
     remedy = "Revise the judge or add gold labels; `evalgate qa judge-calibrate` shows its errors"
-    return _hold_floor("accuracy", figures, floor, remedy)
+    return _hold_floor("accuracy", [(one.name, one) for one in judges], floor, remedy)
 
 
-def _hold_floor(
-    statistic: str, figures: list[tuple[float | None, str, str | None]], floor: float | None, remedy: str
-) -> CheckResult:
-    """Each figure comes with what it belongs to and, if it is null, why."""
+def _hold_floor(field: str, named: Sequence[tuple[str, "Figures"]], floor: float | None, remedy: str) -> CheckResult:
+    statistic = field.removeprefix("krippendorff_")
     if floor is None:
         raise EvalgateError(f"the check has no floor on {statistic}", f"Add `min_{statistic}`")
-    value, name, reason = min(figures, key=lambda figure: (figure[0] is not None, figure[:2]))
-    if value is None:
-        return CheckResult(False, f"The {statistic} of {name} is undefined: {reason}", remedy, None, floor)
+    for name, one in named:
+        if reason := one.undefined.get(field):
+            return CheckResult(False, f"The {statistic} of {name} is undefined: {reason}", remedy, None, floor)
+    name, lowest = min(named, key=lambda entry: getattr(entry[1], field))
+    value, interval = getattr(lowest, field), lowest.intervals.get(field)
     digits = 3 if (round(value, 3) < floor) == (value < floor) else 9
+    shown = f"{value:.{digits}f}" + (f" (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else "")
     side = "below" if value < floor else "at or above"
-    summary = f"The lowest {statistic} is {value:.{digits}f}, for {name}, {side} the floor of {floor:g}"
+    summary = f"The lowest {statistic} is {shown}, for {name}, {side} the floor of {floor:g}"
     return CheckResult(value >= floor, summary, remedy, value, floor)
 
 
@@ -90,17 +95,23 @@ def _drift(given: Input) -> CheckResult:
 
     result = drift(given)
     if warnings := result.batch_warnings:
-        others = f", as did {quote_some([other['id'] for other in warnings[1:]], 3)}" if warnings[1:] else ""
-        summary = f"{quote(warnings[0]['id'])} drifted from batch {quote(warnings[0]['began_at'])} on{others}"
+        # Reviewers come before criteria, whose errors they may explain.
+        first, *others = (one for one in warnings if one["type"] == warnings[0]["type"])
+        who = quote(first["id"]) if first["type"] == "reviewer_drift" else _criterion(first["id"])
+        also = f", as did {quote_some([other['id'] for other in others], 3)}" if others else ""
+        summary = f"{who} drifted from batch {quote(first['began_at'])} on{also}"
         remedy = "Review the labels from that batch on; `evalgate qa drift` shows what changed"
-        return CheckResult(False, summary, remedy, len(warnings), 0)
+        return CheckResult(False, summary[0].upper() + summary[1:], remedy, len(warnings), 0)
     remedy = "Give each reviewer gold items, or items shared with others, in every batch"
     untested = [name for name, found in result.reviewer_drift.items() if found.p_value is None]
     if not (tested := len(result.reviewer_drift) - len(untested)):
         reason = result.reviewer_drift[untested[0]].undefined["p_value"]
         return CheckResult(False, f"Drift is undefined for {quote_some(untested, 3)}: {reason}", remedy, None, 0)
-    rest = f"; {quote_some(untested, 3)} could not be tested" if untested else ""
-    summary = f"No drift in {count(tested, 'reviewer')} over {len(result.batches):,} batches{rest}"
+    summary = f"No drift in {count(tested, 'reviewer')} over {len(result.batches):,} batches"
+    if untested:
+        summary += f"; {quote_some(untested, 3)} could not be tested"
+    if unchecked := result.unchecked_lately():
+        summary += f"; the latest batch of {quote_some(unchecked, 3)} has no gold or peer"
     return CheckResult(True, summary, remedy, 0, 0)
 
 

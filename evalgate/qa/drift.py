@@ -1,16 +1,14 @@
 """Reviewers and criteria whose labels moved away from gold, or from peers, at some batch."""
 
-import math
-from collections.abc import Iterator
-from operator import attrgetter
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
 
 from evalgate.files.rows import Id, read_rows
 from evalgate.files.source import Input, Source
-from evalgate.qa.batches import order_batches
+from evalgate.qa.drift_search import CRITERION_FALSE_ALARMS, MIN_ITEMS, REVIEWER_FALSE_ALARMS, Finding, Study
 from evalgate.qa.figures import Figures, number
 from evalgate.qa.labels import (
     CRITERION_NAMES,
@@ -23,16 +21,11 @@ from evalgate.qa.labels import (
     aliases,
 )
 from evalgate.qa.ratings import BATCH_ALIASES
-from evalgate.qa.residuals import Observations, Residuals, against_gold, against_peers
-from evalgate.stats.groups import Array, extremes, firsts, group_by, means, split, sums
-from evalgate.stats.shift import Shift, find_shift
-from evalgate.text import count, quote_some
-
-# Together, the chance of any warning when nothing drifts.
-REVIEWER_FALSE_ALARMS, CRITERION_FALSE_ALARMS = 0.04, 0.01
-MIN_ITEMS = 8
+from evalgate.stats.groups import firsts, group_by, means, sums
+from evalgate.text import quote_some
 
 _UNTESTED = f"fewer than {MIN_ITEMS} items, or only one batch, have gold or the label of a steady peer"
+_TESTED = ("p_value", "mean_score_delta")
 _ADVICE = {
     "warning": "review calibration examples",
     "stable": "continue monitoring",
@@ -54,7 +47,7 @@ class _Label(msgspec.Struct, gc=False, kw_only=True):
     reviewer_id: Id
     batch_id: Id | None = None
     timestamp: Id | None = None
-    group: Id | None = None
+    item_group: Id | None = None
     score: Any = None
     gold_score: Any = None
 
@@ -101,218 +94,96 @@ class Drift(msgspec.Struct):
     batch_warnings: list[dict[str, Any]]
     limitations: list[str]
 
-
-class _Finding(NamedTuple):
-    """A shift in some rows' gaps from `gold` or from `peers`."""
-
-    shift: Shift  # its p-value is NaN if there was too little to test
-    reference: str
-    rows: Array
-    gaps: Array
-    criterion: int | None = None
+    def unchecked_lately(self) -> list[str]:
+        """The reviewers who were tested, but not on their latest batch."""
+        tested = ((name, one) for name, one in self.reviewer_drift.items() if one.p_value is not None)
+        return [name for name, one in tested if one.timeline[-1].error is None]
 
 
 def drift(given: Input, *, reviewer_threshold: float = 0.35, criterion_threshold: float = 0.4) -> Drift:
     """A warning takes a change that is both significant and at least the threshold, in typical errors."""
     source = Source.of(given)
-    study = _Study(Labels(source, read_rows(source, _Label)))
-    reviewers, criteria = study.labels["reviewer_id"], study.labels["criterion_id"]
-    result = Drift(study.batch_names, {}, {}, [], study.notes)
-    findings, timelines = study.reviewer_findings(reviewer_threshold), study.timelines()
-    for code, name in enumerate(reviewers.names):
-        one = result.reviewer_drift[name] = ReviewerDrift(timeline=timelines.get(code, []))
-        if (finding := findings.get(code)) is None:
-            one.lacks(
-                _UNTESTED, "p_value", "drift_score", "bias_delta", "error_delta", "gold_error_delta", "mean_score_delta"
-            )
-        else:
-            bias, error, one.drift_score = study.describe(one, finding, REVIEWER_FALSE_ALARMS, reviewer_threshold)
-            one.put("bias_delta", bias, "the labels are text")
-            one.put("error_delta", error, "")
-            one.put("gold_error_delta", study.change(finding, study.gold_errors[finding.rows]), "there is no gold")
-            one.criterion_id = None if finding.criterion is None else criteria.names[finding.criterion]
-        one.recommendation = _ADVICE[one.status]
+    study = Study(Labels(source, read_rows(source, _Label)))
+    findings, timelines = study.reviewer_findings(reviewer_threshold), _timelines(study)
+    reviewers = {
+        name: _reviewer(study, findings.get(code), reviewer_threshold, timelines.get(code, []))
+        for code, name in enumerate(study.labels["reviewer_id"].names)
+    }
     findings = study.criterion_findings()
-    for code, name in enumerate(criteria.names):
-        other = result.criterion_instability[name] = CriterionDrift()
-        if (finding := findings.get(code)) is None:
-            other.lacks(_UNTESTED, "p_value", "instability_score", "spread_delta", "mean_score_delta")
-            continue
-        _, error, other.instability_score = study.describe(other, finding, CRITERION_FALSE_ALARMS, criterion_threshold)
-        other.put("spread_delta", error, "")
-        if other.status == "warning" and finding.reference == "peers":
-            # Without gold, growing disagreement may just as well come from harder items.
-            other.status = "inconclusive"
-
-    changes: list[tuple[str, str, _Change]] = [("reviewer_drift", *entry) for entry in result.reviewer_drift.items()]
-    changes += [("criterion_instability", *entry) for entry in result.criterion_instability.items()]
-    for kind, name, change in sorted(changes, key=lambda entry: (entry[0] != "reviewer_drift", entry[2].p_value or 0)):
-        if change.status == "warning":
-            fields = {key: value for key, value in msgspec.to_builtins(change).items() if key != "timeline"}
-            result.batch_warnings.append({"type": kind, "id": name, **fields})
+    criteria = {
+        name: _criterion(study, findings.get(code), criterion_threshold)
+        for code, name in enumerate(study.labels["criterion_id"].names)
+    }
+    warnings = _warnings("reviewer_drift", reviewers) + _warnings("criterion_instability", criteria)
+    result = Drift(study.batch_names, reviewers, criteria, warnings, study.notes)
+    if names := result.unchecked_lately():
+        result.limitations.append(f"The latest labels of {quote_some(names)} have no gold or peer to compare with.")
     return result
 
 
-def _sizes(finding: _Finding, batches: Array) -> tuple[float, float, float]:
-    """The change in bias, that in error, and the drift score."""
-    bias, error = (_change(finding.shift, batches[finding.rows], gaps) for gaps in finding.gaps)
-    # A bias that changes while the error against gold falls is a reviewer getting better.
-    improved = finding.reference == "gold" and error < 0
-    return bias, error, round(max(error, 0) + (0 if math.isnan(bias) or improved else abs(bias)), 9)
+def _reviewer(study: Study, finding: Finding | None, threshold: float, timeline: list[BatchFigures]) -> ReviewerDrift:
+    one, seen = ReviewerDrift(timeline=timeline), study.seen
+    if finding is None:
+        one.lacks(_UNTESTED, *_TESTED, "drift_score", "bias_delta", "error_delta", "gold_error_delta")
+    else:
+        _describe(one, study, finding, REVIEWER_FALSE_ALARMS, threshold)
+        bias, error = map(finding.change, finding.gaps)
+        one.drift_score, one.error_delta = finding.score(), number(error)
+        one.put("bias_delta", bias, "the labels are text")
+        misses = abs(seen.scores[finding.rows] - seen.gold[finding.rows])
+        misses = np.where(seen.is_text[finding.rows], np.sign(misses), misses)
+        one.put("gold_error_delta", finding.change(misses), "there is no gold")
+        one.criterion_id = None if finding.criterion is None else study.labels["criterion_id"].names[finding.criterion]
+    one.recommendation = _ADVICE[one.status]
+    return one
 
 
-def _change(shift: Shift, batches: Array, values: Array) -> float:
-    known = ~np.isnan(values) & (batches <= shift.stop)
-    before, during = means((batches >= shift.start)[known] * 1, values[known], 2)
-    return round(float(during - before), 12)
+def _criterion(study: Study, finding: Finding | None, threshold: float) -> CriterionDrift:
+    one = CriterionDrift()
+    if finding is None:
+        one.lacks(_UNTESTED, *_TESTED, "instability_score", "spread_delta")
+        return one
+    _describe(one, study, finding, CRITERION_FALSE_ALARMS, threshold)
+    one.instability_score, one.spread_delta = finding.score(), number(finding.change(finding.gaps[1]))
+    if one.status == "warning" and finding.reference == "peers":
+        # Without gold, growing disagreement may just as well come from harder items.
+        one.status = "inconclusive"
+    return one
 
 
-class _Study:
-    """The labels with their gaps, and the tests on them."""
+def _describe(change: _Change, study: Study, finding: Finding, false_alarms: float, threshold: float) -> None:
+    shift, names = finding.shift, study.batch_names
+    change.put("p_value", shift.p_value, _UNTESTED)
+    change.put("mean_score_delta", finding.change(study.seen.numbers(finding.rows)), "the labels are text")
+    change.reference, change.from_batch = finding.reference, names[finding.batches.min()]
+    change.to_batch = names[shift.stop]
+    if finding.score() < threshold or shift.p_value > false_alarms:
+        change.status = "stable"
+    elif change.p_value is not None:
+        change.status, change.began_at = "warning", names[shift.start]
 
-    def __init__(self, labels: Labels) -> None:
-        self.labels, self.notes = labels, list[str]()
-        (scores, gold), scales = labels.scores("score", "gold_score")
-        (self.batch_names, batches), certain = order_batches(labels)
-        if len(self.batch_names) < 2:
-            remedy = "Give each row a `batch_id` or `timestamp`, with at least two values between them"
-            raise labels.source.error("has only one batch", remedy)
-        if not certain:
-            order = quote_some(self.batch_names, 12)
-            self.notes.append(
-                f"The batch names give no clear order, and were taken as {order}. A `timestamp` settles it."
-            )
-        criteria, items, reviewers = (labels[name].codes for name in ("criterion_id", "item_id", "reviewer_id"))
-        units = group_by(criteria, items)
-        # An id that comes back to the same reviewer is another item, or the same one on another occasion.
-        visits = group_by(units, reviewers)
-        returns = sums(units, np.less(*extremes(visits, batches))[visits]) > 0
-        units = group_by(units, batches * returns[units])
-        low, high = extremes(units, gold)
-        gold = np.where((low == high)[units], low[units], gold)
-        rows = firsts(group_by(units, reviewers, scores))
-        rows = rows[~np.isnan(scores[rows])]
-        if left_out := len(scores) - len(rows):
-            self.notes.append(f"Left out {count(left_out, 'empty or repeated label')}.")
-        is_text = np.array([bool(scale.labels) for scale in scales])[criteria]
-        self.seen = seen = Observations(
-            *(column[rows] for column in (criteria, units, reviewers, batches, scores, gold, is_text))
-        )
-        groups = labels["group"]
-        ungrouped = (groups.codes == 0) & (groups.names[0] is None)
-        self.batches, self.occasions = batches[rows], group_by(batches, groups.codes, items * ungrouped)[rows]
-        self.numbers = np.where(seen.is_text, np.nan, seen.scores)
-        self.gold_errors = np.where(seen.is_text, np.sign(abs(seen.scores - seen.gold)), abs(seen.scores - seen.gold))
-        self.gold, self.peers = against_gold(seen), against_peers(seen, np.isnan(seen.gold))
-        if not ungrouped.all():
-            self.notes.append("The items of one `group` in a batch count as one.")
-        elif (wobble := max(self.peers.wobble)) > 1:
-            self.notes.append(
-                f"Reviewers' gaps vary between batches {wobble:.1f} times as much as chance would give, so only larger "
-                "changes are found. If items come in related sets, name each set in a `group` field."
-            )
 
-    def reviewer_findings(self, threshold: float) -> dict[int, _Finding]:
-        """One who drifts pulls at the peers' gaps too, so the clearest is set aside and the rest tested anew."""
-        seen, peers = self.seen, self.peers
-        by_gold = {
-            code: list(self._series("gold", self.gold, part)) for code, part in split(seen.reviewers[self.gold.rows])
-        }
-        settled: dict[int, _Finding] = {}
-        while True:
-            series = {code: own for code, own in by_gold.items() if code not in settled}
-            for code, part in split(seen.reviewers[peers.rows]):
-                series[code] = [*series.get(code, ()), *self._series("peers", peers, part)]
-            found = self._strongest(series, len(self.labels["reviewer_id"].names))
-            strengths = np.full(len(self.labels["reviewer_id"].names), np.nan)
-            for code, finding in found.items():
-                if finding.shift.p_value <= REVIEWER_FALSE_ALARMS and _sizes(finding, self.batches)[2] >= threshold:
-                    strengths[code] = finding.shift.strength
-            units, reviewers = seen.units[peers.rows], seen.reviewers[peers.rows]
-            rivals = extremes(reviewers, extremes(units, strengths[reviewers])[1][units], len(strengths))[1]
-            clearest = [code for code in np.unique(reviewers).tolist() if strengths[code] >= rivals[code] - 1e-4]
-            if not clearest:
-                return found | settled
-            if len({round(strengths[code], 3) for code in clearest}) < len(clearest):
-                self.notes.append("Two reviewers who only have each other as peers both get the warning if one drifts.")
-            settled |= {code: found[code] for code in clearest}
-            peers = against_peers(seen, np.isnan(seen.gold) & ~np.isin(seen.reviewers, list(settled)))
+def _warnings(kind: str, changes: Mapping[str, _Change]) -> list[dict[str, Any]]:
+    warned = [(name, one) for name, one in changes.items() if one.status == "warning"]
+    return [
+        {"type": kind, "id": name}
+        | {key: value for key, value in msgspec.to_builtins(one).items() if key != "timeline"}
+        for name, one in sorted(warned, key=lambda entry: entry[1].p_value or 0)
+    ]
 
-    def criterion_findings(self) -> dict[int, _Finding]:
-        series = {}
-        disagreement = np.array([self.peers.disagreement * np.nan, self.peers.disagreement])
-        for reference, residuals in (
-            ("peers", self.peers._replace(gaps=disagreement, tested=list(disagreement[:, None]))),
-            ("gold", self.gold),
-        ):
-            for code, part in split(self.seen.criteria[residuals.rows]):
-                if own := list(self._series(reference, residuals, part)):
-                    series[code] = own
-        return self._strongest(series, len(series))
 
-    def _series(self, reference: str, residuals: Residuals, part: Array) -> Iterator[tuple[float, _Finding]]:
-        """Findings for all criteria together and for each alone, with their shares of the chance of a false alarm."""
-        alone = [(code, part[own]) for code, own in split(self.seen.criteria[residuals.rows[part]])]
-        alone = [(code, own) for code, own in alone if MIN_ITEMS <= len(own) < len(part)]
-        for criterion, own in [(None, part), *alone]:
-            rows = residuals.rows[own]
-            for is_error, versions in enumerate(residuals.tested):
-                known = own[~np.isnan(versions[0, own])]
-                # The labels of one item or group rise and fall together, so they count as one.
-                _, first, items = np.unique(
-                    self.occasions[residuals.rows[known]], return_index=True, return_inverse=True
-                )
-                batches, wobble = self.batches[residuals.rows[known[first]]], residuals.wobble[is_error]
-                if len(batches) and batches[0] != batches[-1]:
-                    shifts = (
-                        find_shift(means(items, gaps[known]), batches, bool(is_error), wobble) for gaps in versions
-                    )
-                    shift = min(shifts, key=attrgetter("strength"))
-                    shift = shift if len(batches) >= MIN_ITEMS else shift._replace(p_value=math.nan)
-                    share = 1 if criterion is None else 1 / len(alone)
-                    yield share, _Finding(shift, reference, rows, residuals.gaps[:, own], criterion)
-
-    def _strongest(self, series: dict[int, list[tuple[float, _Finding]]], tested: int) -> dict[int, _Finding]:
-        """Each one's strongest finding, with Bonferroni's allowance for all the others."""
-        found = {}
-        for code, own in series.items():
-            if own := [entry for entry in own if not math.isnan(entry[1].shift.p_value)] or own:
-                share, finding = max(own, key=lambda entry: entry[1].shift.strength + 2 * math.log(entry[0]))
-                p_value = finding.shift.p_value * tested * sum(share for share, _ in own) / share
-                found[code] = finding._replace(shift=finding.shift._replace(p_value=min(p_value, 1.0)))
-        return found
-
-    def change(self, finding: _Finding, values: Array) -> float:
-        return _change(finding.shift, self.batches[finding.rows], values)
-
-    def describe(self, change: _Change, finding: _Finding, rate: float, threshold: float) -> tuple[float, float, float]:
-        shift, sizes = finding.shift, _sizes(finding, self.batches)
-        change.put("p_value", shift.p_value, _UNTESTED)
-        change.put("mean_score_delta", self.change(finding, self.numbers[finding.rows]), "the labels are text")
-        change.reference = finding.reference
-        change.from_batch, change.to_batch = (
-            self.batch_names[self.batches[finding.rows].min()],
-            self.batch_names[shift.stop],
-        )
-        if sizes[2] < threshold or shift.p_value > rate:
-            change.status = "stable"
-        elif change.p_value is not None:
-            change.status, change.began_at = "warning", self.batch_names[shift.start]
-        return sizes
-
-    def timelines(self) -> dict[int, list[BatchFigures]]:
-        gaps = np.full((2, len(self.batches)), np.nan)
-        gaps[:, self.gold.rows], gaps[:, self.peers.rows] = (
-            self.gold.gaps,
-            [self.peers.gaps[0], self.peers.disagreement],
-        )
-        cells = group_by(self.seen.reviewers, self.batches)
-        sizes = sums(cells).tolist()
-        columns = [
-            means(cells[~np.isnan(own)], own[~np.isnan(own)], len(sizes)).tolist() for own in (self.numbers, *gaps)
-        ]
-        found: dict[int, list[BatchFigures]] = {}
-        for row, size, *figures in zip(firsts(cells), sizes, *columns, strict=True):
-            point = BatchFigures(self.batch_names[self.batches[row]], size, *map(number, figures))
-            found.setdefault(int(self.seen.reviewers[row]), []).append(point)
-        return found
+def _timelines(study: Study) -> dict[int, list[BatchFigures]]:
+    seen = study.seen
+    gaps = np.full((2, len(seen.batches)), np.nan)
+    gaps[:, study.gold.rows] = study.gold.gaps
+    gaps[:, study.peers.rows] = study.peers.gaps[0], study.peers.disagreement
+    cells = group_by(seen.reviewers, seen.batches)
+    sizes = sums(cells).tolist()
+    columns = [
+        means(cells[~np.isnan(own)], own[~np.isnan(own)], len(sizes)).tolist() for own in (seen.numbers(), *gaps)
+    ]
+    found: dict[int, list[BatchFigures]] = {}
+    for row, size, *figures in zip(firsts(cells), sizes, *columns, strict=True):
+        point = BatchFigures(study.batch_names[seen.batches[row]], size, *map(number, figures))
+        found.setdefault(int(seen.reviewers[row]), []).append(point)
+    return found

@@ -24,6 +24,10 @@ class Observations(NamedTuple):
     gold: Array
     is_text: Array
 
+    def numbers(self, rows: Array | slice = slice(None)) -> Array:
+        """The scores, with NaN for text labels."""
+        return np.where(self.is_text[rows], np.nan, self.scores[rows])
+
 
 class Residuals(NamedTuple):
     """A row for the signed gap and one for its size, in typical errors of the criterion; NaN without a reference."""
@@ -49,7 +53,10 @@ def against_gold(seen: Observations) -> Residuals:
         strata[part] = codes if codes.max() < 2 * _LEVELS else midranks(codes) * _LEVELS // len(part)
     cells = group_by(own.criteria, own.reviewers, strata)
     cells = group_by(own.reviewers, own.is_text, np.where(sums(cells)[cells] < _SMALLEST_STRATUM, -1, cells))
-    return Residuals(rows, gaps, [(gap - means(cells, gap)[cells])[None] for gap in gaps], gaps[1], [1, 1])
+    bias, error = (gap - means(cells, gap)[cells] for gap in gaps)
+    # Errors that rise for the others too may come from harder items, and are left to the test of the criterion.
+    others = _among_others(own, error, np.ones(len(rows)))
+    return _residuals(own, rows, gaps, [bias[None], np.array([error - np.nan_to_num(others), error])], gaps[1])
 
 
 def against_peers(seen: Observations, allowed: Array) -> Residuals:
@@ -68,16 +75,34 @@ def against_peers(seen: Observations, allowed: Array) -> Residuals:
     levelled = gaps - slopes[raters] * (level - means(raters, level)[raters])
     raw = (numbers - means(units, numbers)[units]) * size / (size - 1)
     sizes = np.where(own.is_text, distance_sums(own.scores, units, "nominal") / (size - 1), abs(raw))
-    # In a batch on which everyone disagrees more, a careless reviewer's excess grows in step, and is no drift.
-    periods = group_by(own.criteria, own.batches)
-    unrest = np.fmax(ratio(means(periods, sizes)[periods], means(own.criteria, sizes)[own.criteria]), 1)
-    excess, calmed = (_fit(part, units, raters)[0] for part in (sizes, sizes / unrest))
+    excess = _fit(sizes, units, raters)[0]
+    # In a batch on which the others disagree more, a careless reviewer's excess grows in step, and is no drift.
+    calmed = _fit((sizes - means(units, sizes)[units]) / _unrest(own, units), units, raters)[0]
     # A unit's mean includes the label itself; scaled up, a gap is the one to the others' mean.
     found = _in_typical_errors(own, *(np.array([gaps, excess, levelled, calmed]) * size / (size - 1)), sizes)
     tested = [np.where(own.is_text, np.nan, found[[0, 2]]), found[[3]]]
-    return Residuals(
-        rows, found[:2], tested, found[4], [usual_wobble(tried[-1], raters, own.batches) for tried in tested]
-    )
+    return _residuals(own, rows, found[:2], tested, found[4])
+
+
+def _residuals(own: Observations, rows: Array, gaps: Array, tested: list[Array], disagreement: Array) -> Residuals:
+    raters = group_by(own.criteria, own.reviewers)
+    return Residuals(rows, gaps, tested, disagreement, [usual_wobble(one[-1], raters, own.batches) for one in tested])
+
+
+def _among_others(own: Observations, totals: Array, counts: Array, times: int = 1) -> Array:
+    """The mean on each label's criterion and batch, less its reviewer's part, which is in the totals `times` times."""
+    periods = group_by(own.criteria, own.batches)
+    sittings = group_by(periods, own.reviewers)
+    above, below = (sums(periods, part)[periods] - times * sums(sittings, part)[sittings] for part in (totals, counts))
+    return ratio(above, np.maximum(below, 0))
+
+
+def _unrest(own: Observations, units: Array) -> Array:
+    """How many times more than usual the other reviewers differ from each other in each label's batch; at least 1."""
+    apart = np.where(own.is_text, *(distance_sums(own.scores, units, level) for level in ("nominal", "linear")))
+    pairs = sums(units)[units] - 1
+    usual = ratio(sums(own.criteria, apart), sums(own.criteria, pairs))[own.criteria]
+    return np.asarray(np.fmax(ratio(_among_others(own, apart, pairs, times=2), np.round(usual, 12)), 1))
 
 
 def _fit(values: Array, units: Array, raters: Array) -> tuple[Array, Array]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evalgate.report.document import Block, Bullets, Document, Fold, Paragraph, Table
+from evalgate.report.document import Block, Document, Fold, Table
+from evalgate.report.qa_figures import notes
 from evalgate.text import count, quote, quote_some
 
 if TYPE_CHECKING:
@@ -14,10 +15,6 @@ if TYPE_CHECKING:
     from evalgate.redact import Redactor
 
 _ROWS = 500
-
-
-def notes(sentences: list[str]) -> list[Block]:
-    return [Bullets([Paragraph(sentence) for sentence in sentences])] if sentences else []
 
 
 def leakage_document(result: Leakage) -> Document:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from evalgate.report.document import Block, Chart, Document, Heading, Point, Table, figure
-from evalgate.report.qa_datasets import notes
-from evalgate.report.qa_reviewers import criterion_name, lowest_first, reasons, shown
+from evalgate.report.qa_figures import criterion_name, lowest_first, notes, reasons, shown
 from evalgate.text import count, quote
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ def judge_document(result: JudgeCalibration) -> Document:
             for one in labelled
             if one.mae is not None
             and (len(one.recall_by_label) not in (1, 2) or one.pass_threshold is not None)
-            and not one.first_position_rate
+            and one.first_position_rate is None
         ],
     )
     blocks += _section(

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from evalgate.report.document import Block, Chart, Document, Heading, Paragraph, Point, Table, figure
-from evalgate.report.qa_datasets import notes
-from evalgate.text import count, quote, quote_some
+from evalgate.report.qa_figures import criterion_name, lowest_first, notes, reasons, shown
+from evalgate.text import count, quote
 
 if TYPE_CHECKING:
     from evalgate.qa.agreement import Agreement
     from evalgate.qa.drift import CriterionDrift, Drift, ReviewerDrift
-    from evalgate.qa.figures import Figures
 
 _COEFFICIENTS = {
     "krippendorff_alpha": "Krippendorff's alpha",
@@ -25,28 +23,6 @@ _COEFFICIENTS = {
 }
 _STATUSES = ("warning", "inconclusive", "stable")
 _LINES = 8
-
-
-def shown(figures: Figures | None, name: str, spec: str = ".3f") -> str:
-    """A statistic with its interval."""
-    return figure(None) if figures is None else figure(getattr(figures, name), figures.intervals.get(name), spec)
-
-
-def lowest_first(value: float | None) -> tuple[bool, float]:
-    return value is not None, value or 0
-
-
-def criterion_name(name: str) -> str:
-    return "all" if name == "__default__" else quote(name)
-
-
-def reasons(statistic: str, label: str, named: Iterable[tuple[str, Figures]]) -> list[str]:
-    """A sentence for each reason that a statistic is undefined."""
-    found: dict[str, list[str]] = {}
-    for name, figures in named:
-        if reason := figures.undefined.get(statistic):
-            found.setdefault(reason, []).append(name)
-    return [f"No {label} for {quote_some(list(dict.fromkeys(names)))}: {reason}." for reason, names in found.items()]
 
 
 def agreement_document(result: Agreement) -> Document:
@@ -108,13 +84,14 @@ def drift_document(result: Drift) -> Document:
     reviewers = sorted(result.reviewer_drift.items(), key=worst_first)
     criteria = sorted(result.criterion_instability.items(), key=worst_first)
     columns = ["Status", "Began at", "Against", "Score", "p"]
-    blocks: list[Block] = [Paragraph(_story(name, one), "warn") for name, one in reviewers[:_LINES] if one.began_at]
-    blocks.append(Table(["Reviewer", *columns], [row(quote(name), one, one.drift_score) for name, one in reviewers]))
-    blocks.append(
-        Table(
-            ["Criterion", *columns], [row(criterion_name(name), one, one.instability_score) for name, one in criteria]
-        )
-    )
+    stories = [_reviewer_story(name, one) for name, one in reviewers if one.status != "stable" and one.drift_score]
+    if not any(one.began_at for _, one in reviewers):
+        stories += [_criterion_story(name, one) for name, one in criteria if one.began_at]
+    blocks: list[Block] = [
+        *(Paragraph(story, "warn") for story in stories[:_LINES]),
+        Table(["Reviewer", *columns], [row(quote(name), one, one.drift_score) for name, one in reviewers]),
+        Table(["Criterion", *columns], [row(criterion_name(key), one, one.instability_score) for key, one in criteria]),
+    ]
     for field in ("bias", "error"):
         lines = {
             quote(name): [
@@ -134,11 +111,24 @@ def drift_document(result: Drift) -> Document:
     return Document(f"Drift: none found over {scope}", blocks, "pass")
 
 
-def _story(name: str, one: ReviewerDrift) -> str:
+def _reviewer_story(name: str, one: ReviewerDrift) -> str:
     bias, error = one.bias_delta or 0, one.error_delta or 0
-    how = (
-        "strays further from" if error > abs(bias) else "scores higher against" if bias > 0 else "scores lower against"
-    )
+    how = "scores higher against" if bias > 0 else "scores lower against"
     where = f" on {quote(one.criterion_id)}" if one.criterion_id else ""
-    until = "on" if one.to_batch == one.timeline[-1].batch_id else f"to {quote(one.to_batch)}"
-    return f"{quote(name)} {how} {one.reference}{where} from {quote(one.began_at)} {until}."
+    story = f"{quote(name)} {'strays further from' if error > abs(bias) else how} {one.reference}{where}"
+    if one.began_at is None:
+        return f"{story} by {quote(one.to_batch)}, but on too few items to tell from chance."
+    return f"{story} {_when(one, one.timeline[-1].batch_id)}."
+
+
+def _criterion_story(name: str, one: CriterionDrift) -> str:
+    where = "" if name == "__default__" else f" on {quote(name)}"
+    return (
+        f"The labels{where} move against {one.reference} {_when(one)}. All may have drifted, or the items got harder."
+    )
+
+
+def _when(change: ReviewerDrift | CriterionDrift, latest: str | None = None) -> str:
+    if change.began_at == change.to_batch:
+        return f"in {quote(change.began_at)}"
+    return f"from {quote(change.began_at)} " + ("on" if change.to_batch == latest else f"to {quote(change.to_batch)}")

@@ -25,6 +25,7 @@ def find_shift(values: Array, batches: Array, rises_only: bool, inflation: float
 
     A run must stand out twice over: by the likelihood ratio of tilting the values' own distribution, which is right
     for rare errors, and by Welch's statistic, which is right when one batch is noisier than the others.
+    Welch's variance is multiplied by `inflation`, the `usual_wobble`.
     """
     present, places = np.unique(batches, return_inverse=True)
     count = len(present)
@@ -44,7 +45,7 @@ def find_shift(values: Array, batches: Array, rises_only: bool, inflation: float
     welch = np.nan_to_num(ratio((during - before) ** 2, noise), nan=np.inf)
     costs = _tilt_costs(values, np.array([before, during, together]))
     likelihood = 2 * (sides[0][0] * costs[0] + sides[1][0] * costs[1] - sides[2][0] * costs[2])
-    squared = np.maximum(np.minimum(welch, likelihood), 0) / inflation * ((during > before) | (not rises_only))
+    squared = np.maximum(np.minimum(welch / inflation, likelihood), 0) * ((during > before) | (not rises_only))
     # Lasting changes get two thirds of the chance of a false alarm, as they are fewer and matter more.
     passing = len(runs) - (count - 1)
     tries = np.where(stops == count, (count - 1) * (1.5 if passing else 1), 3 * passing)
@@ -59,14 +60,19 @@ def find_shift(values: Array, batches: Array, rises_only: bool, inflation: float
 def usual_wobble(values: Array, series: Array, batches: Array) -> float:
     """How many times more than chance the means of neighbouring batches usually differ, in variance.
 
-    It is above 1 when the items of a batch resemble each other. Being a median, it ignores the few real shifts.
+    It is above 1 when the items of a batch resemble each other. A real shift must not raise it, and one in a single
+    series pulls at all the others, so this is a median, and leaves out a batch whose steps outweigh all the rest.
     """
     known = ~np.isnan(values)
     values, series, cells = values[known], series[known], group_by(series[known], batches[known])
-    centres, owners = means(cells, values), series[firsts(cells)]
-    noise = ratio(means(cells, (values - centres[cells]) ** 2), sums(cells) - 1)
-    steps = ratio(np.diff(centres) ** 2, np.round(noise[1:] + noise[:-1], 12))[np.diff(owners) == 0]
-    steps = steps[~np.isnan(steps)]
+    centres, first = means(cells, values), firsts(cells)
+    squares = (values - centres[cells]) ** 2
+    # A batch that happens to have no rare error seems noiseless, so its variance is averaged with its series'.
+    noise = ratio(means(cells, squares) + means(series, squares)[series[first]], 2 * (sums(cells) - 1))
+    steps = ratio(np.diff(centres) ** 2, np.round(noise[1:] + noise[:-1], 12))
+    usable = (np.diff(series[first]) == 0) & ~np.isnan(steps)
+    steps, into = steps[usable], batches[known][first][1:][usable]
+    steps = steps[2 * sums(into, steps)[into] <= steps.sum()]
     if len(steps) < _MIN_STEPS:
         return 1.0
     # 0.455 is the median of chi-square, and the bound is two standard errors of the ratio.

@@ -112,3 +112,14 @@ def test_odd_little_files_give_a_result_or_a_message(command, write, cli):
         result = cli("qa", command, write("odd.jsonl", labels))
         assert "nan" not in result.out
         assert result.code == 0 or result.err.startswith("error: odd.jsonl")
+
+
+def test_a_drift_that_all_share_fails_without_naming_a_reviewer():
+    result = run_check("drift", weeks(lambda who, week, truth: truth ^ (who != "gold" and week > 7)))
+    assert (result.passed, result.summary) == (False, "The labels drifted from batch `week8` on")
+
+
+def test_a_pass_says_what_it_rests_on():
+    labels = [*weeks(lambda who, week, truth: truth), {"item_id": 1, "reviewer_id": "a", "week": "week11", "score": 1}]
+    assert run_check("drift", labels).summary.endswith("the latest batch of `a` has no gold or peer")
+    assert "1.000 (95% interval -0." in run_check("agreement", rows([[1, 1], [0, 0]]), min_alpha=0.8).summary

@@ -69,7 +69,7 @@ def test_ids_that_restart_in_each_batch_are_other_items():
 
 def test_items_of_one_group_count_as_one():
     labels = weeks(lambda who, week, truth: truth + (who == "a" and week == 10))
-    assert not drift([row | {"group": row["batch_id"]} for row in labels]).batch_warnings
+    assert not drift([row | {"item_group": row["batch_id"]} for row in labels]).batch_warnings
 
 
 def test_a_wobble_that_everyone_has_is_not_drift():
@@ -77,7 +77,7 @@ def test_a_wobble_that_everyone_has_is_not_drift():
     moods = {(who, week): random.randn() for who in ["gold", *"abcde"] for week in range(11)}
     result = drift(weeks(lambda who, week, truth: moods[who, week] + random.randn(), reviewers="abcde", gold=False))
     assert not result.batch_warnings
-    assert "`group`" in result.limitations[0]
+    assert "`item_group`" in result.limitations[0]
 
 
 def test_a_threshold_hides_small_changes():
@@ -176,3 +176,37 @@ def test_row_order_changes_nothing_and_json_reads_back():
     assert drift(labels[::-1]) == result
     written = msgspec.json.encode(result)
     assert msgspec.json.encode(msgspec.convert(json.loads(written), Drift)) == written
+
+
+def careless(seed, error_rate, gold, items=12):
+    """Five reviewers over four weeks, each wrong with the chance `error_rate(reviewer, week)`."""
+    random = np.random.RandomState(seed)
+
+    def label(who, week, truth):
+        return truth ^ int(who != "gold" and random.rand() < error_rate(who, week))
+
+    return drift(weeks(label, reviewers="abcde", gold=gold, count=4, items=items))
+
+
+def test_a_collapse_is_found_among_peers_who_also_err():
+    results = [careless(seed, lambda who, week: 1 if (who, week) == ("a", 4) else 0.1, False) for seed in range(20)]
+    assert sum("a" in warned(result) for result in results) >= 18
+
+
+def test_items_that_are_harder_for_all_are_not_pinned_on_a_reviewer():
+    results = [careless(seed, lambda _, week: 0.35 if week > 2 else 0.05, True, items=30) for seed in range(20)]
+    assert sum(bool(warned(result)) for result in results) <= 2
+    assert all(result.criterion_instability["__default__"].status == "warning" for result in results)
+
+
+def test_a_column_named_group_hides_no_drift():
+    labels = weeks(lambda who, week, truth: truth + (who == "a" and week == 10))
+    assert [*warned(drift([row | {"group": "team 1"} for row in labels]))] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("items", "story"), [(20, "scores higher against gold in week2."), (2, "too few items to tell from chance")]
+)
+def test_a_shift_in_one_batch_is_told(items, story, write, cli):
+    labels = weeks(lambda who, week, truth: truth + (who == "a" and week == 2), count=3, items=items)
+    assert story in " ".join(cli("qa", "drift", write("labels.jsonl", labels)).out.replace("`", "").split())
