@@ -21,11 +21,14 @@ class Batch(NamedTuple):
     from_table: bool = False
 
 
-def read_batches(given: Input, columns: Collection[str] = (), *, located: bool = False) -> Iterator[Batch]:
+def read_batches(
+    given: Input, columns: Collection[str] = (), *, located: bool = False, totals: bool = False
+) -> Iterator[Batch]:
     """The objects of a JSON, JSONL, YAML, CSV or TSV input. A top-level list gives its members.
 
     `columns` are names in `field_name` form that help to find a table's header. Cells are text, and empty ones are
     absent. With `located`, which is slower, nested objects are `json_text.Located` and know their line.
+    A last row of totals is refused, unless `totals` says that the caller looks out for one.
     `--map` is not applied here, since a format may have to be recognised first.
     """
     source = Source.of(given)
@@ -35,7 +38,7 @@ def read_batches(given: Input, columns: Collection[str] = (), *, located: bool =
     elif kind == "table":
         from evalgate.files.table import table_records
 
-        pieces = _batched(table_records(source, {*columns, *map(field_name, source.fields.paths.values())}))
+        pieces = _batched(table_records(source, {*columns, *map(field_name, source.fields.paths.values())}, totals))
     elif kind == "yaml":
         from evalgate.files.yaml_text import yaml_values
 

@@ -18,7 +18,7 @@ _HEADER_WITHIN_LINES = 30
 _SUMMARIES = ("Total", "TOTAL", "Totals", "Grand Total", "Sum", "Average", "AVERAGE", "Mean")
 
 
-def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int, Record]]:
+def table_records(source: Source, known: Collection[str], totals: bool) -> Iterator[tuple[int, Record]]:
     """Each row's filled cells under the header's names, as written."""
     csv.field_size_limit(MAX_RECORD_CHARS)
     with source.text() as stream:
@@ -63,7 +63,7 @@ def table_records(source: Source, known: Collection[str]) -> Iterator[tuple[int,
                     yield line, record
                     last = line, cells[0]
                 line = skipped + reader.line_num + 1
-            if last[1].strip(" :") in _SUMMARIES:
+            if not totals and last[1].strip(" :") in _SUMMARIES:
                 cause = f"ends in a row named `{last[1]}`, which may be a summary of the others"
                 raise source.error(cause, "Delete it, or move it up if it is data", last[0])
         except csv.Error as error:

@@ -95,7 +95,7 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
     else:
         kind = format_of(source)
         located = kind == "json" and source.records is None and not json_text.is_json_lines(source)
-        batches = read_batches(source, column_names(Fields), located=located)
+        batches = read_batches(source, column_names(Fields), located=located, totals=True)
         records = [pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True)]
     if kind == "table" and records and is_total(records[-1][1]):
         records.pop()
@@ -114,7 +114,7 @@ def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
 def is_total(row: Record) -> bool:
     """The row that sums up a table's weights."""
     words = [str(cell).strip(" :").lower() for key, cell in row.items() if cell and field_of(key) != "weight"]
-    return words in ([], ["total"], ["subtotal"], ["sum"], ["total points"], ["total weight"])
+    return words in ([], ["total"], ["subtotal"], ["sum"], ["grand total"], ["total points"], ["total weight"])
 
 
 def _top_level(source: Source, line: int, record: Record, item: str | None, several: bool) -> Iterator[Entry]:

@@ -255,3 +255,8 @@ def test_published_rubrics_are_read_whole_and_have_no_errors(reference_data, pat
     assert result.ok
     wording = {f.row_number for f in result.findings if f.rule_id[:4] in ("R001", "R002", "R008", "R009")}
     assert leaves < 100 or len(wording) <= 0.2 * leaves
+
+
+def test_a_sheets_total_row_is_no_criterion(write):
+    rubric = read_rubric(write("r.csv", "id,text,weight\na,Names the price.,60%\nb,Says thanks.,40%\nTotal,,100%\n"))
+    assert [(criterion.id, criterion.weight) for criterion in rubric.criteria] == [("a", 0.6), ("b", 0.4)]
