@@ -26,9 +26,8 @@ def prediction_powered(judged: Array, gold: Array, unlabelled: Array) -> tuple[f
         lever = (everything.mean() - x_mean) * (x - x_mean) / spread if spread > 1e-9 else 0
         slope = (weights * (x - x_mean) * y).sum() / spread if spread > 1e-9 else 0
         residuals = y - y_mean - slope * (x - x_mean)
-        variance = (weights * ((1 / size + lever) * residuals) ** 2).sum() + slope**2 * everything.var() / len(
-            everything
-        )
+        variance = (weights * ((1 / size + lever) * residuals) ** 2).sum()
+        variance += slope**2 * everything.var() / len(everything)
         return float((weights * (1 / size + lever) * y).sum()), math.sqrt(variance)
 
     value, _ = fit(judged, gold, np.ones(len(gold)))
