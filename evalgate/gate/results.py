@@ -1,8 +1,8 @@
 """A run gathered by case: all that the gate needs of it, and no text."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 from typing import Annotated, Any
@@ -18,6 +18,10 @@ IMPLIED_SCORES: dict[str, float | None] = {PASS: 1.0, FAIL: 0.0, CRASH: 0.0, UNS
 Outcomes = Annotated[str, msgspec.Meta(min_length=1)]
 Scores = list[Fraction | None]
 Ruler = Callable[[Mapping[str, float | None]], float | None]
+
+_IMPLIED_OR_NULL = {letter: (score, None) for letter, score in IMPLIED_SCORES.items()}
+_get_extras = attrgetter("tags", "group", "latency", "cost", "criteria")
+_NO_EXTRAS = _get_extras(Row(""))
 
 
 class Results(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -93,8 +97,33 @@ class Results(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
 
 def collect(runs: Sequence[Sequence[Row]], pass_threshold: float, ruler: str | None = None) -> Results:
     """Rows that share an id are trials, whichever run they are in; runs with other ids are shards."""
-    rows = list(chain.from_iterable(runs))
-    letters = [
+    letters = [_letters(run, pass_threshold) for run in runs]
+    results = Results(_outcomes([[row.id for row in run] for run in runs], letters), ruler=ruler)
+    if all(row.passed is None for row in chain(*runs)):
+        results.pass_threshold = pass_threshold
+    # Most rows of a large run have none of these, and need no second look.
+    rich = [row for row in chain(*runs) if _get_extras(row) != _NO_EXTRAS]
+    results.tags = _tags(rich)
+    results.groups = {case: groups[0] for case, groups in _by_case(rich, "group").items()}
+    results.latency, results.cost = _by_case(rich, "latency"), _by_case(rich, "cost")
+
+    def lettered() -> Iterator[tuple[Row, str]]:
+        return zip(chain(*runs), chain(*letters), strict=True)
+
+    graded = {row.id for row, letter in lettered() if row.score not in _IMPLIED_OR_NULL[letter] and letter != CRASH}
+    detailed = results.groups.keys() | {row.id for row in rich if row.criteria}
+    if results.pass_threshold is not None:
+        # Where the threshold alone gave the letters, falling scores are in the letters' order already.
+        plain = {case for case in graded - detailed if not results.outcomes[case].strip(PASS + FAIL)}
+        results.scores = _by_case([row for row in chain(*runs) if row.id in plain] if plain else [], "score", True)
+        graded -= plain
+    if detailed := detailed | graded:
+        _add_scores(results, (pair for pair in lettered() if pair[0].id in detailed))
+    return results
+
+
+def _letters(run: Sequence[Row], pass_threshold: float) -> list[str]:
+    return [
         CRASH
         if row.error
         else (PASS if row.passed else FAIL)
@@ -102,46 +131,47 @@ def collect(runs: Sequence[Sequence[Row]], pass_threshold: float, ruler: str | N
         else UNSCORED
         if row.score is None
         else (PASS if row.score >= pass_threshold else FAIL)
-        for row in rows
+        for row in run
     ]
-    ids = [row.id for row in rows]
-    outcomes = dict(zip(ids, letters, strict=True))
-    if len(outcomes) < len(ids):
-        joined = dict.fromkeys(outcomes, "")
-        for case, letter in zip(ids, letters, strict=True):
-            joined[case] += letter
-        outcomes = dict(zip(joined, map(_in_order, joined.values()), strict=True))
-
-    results = Results(outcomes, ruler=ruler)
-    if {row.passed for row in rows} <= {None}:
-        results.pass_threshold = pass_threshold
-    results.tags = {case: tuple(sorted(set(chain(*tags)))) for case, tags in _by_case(rows, "tags").items()}
-    results.groups = {case: min(groups) for case, groups in _by_case(rows, "group").items()}
-    results.latency, results.cost = _by_case(rows, "latency"), _by_case(rows, "cost")
-    detailed = results.groups.keys() | {
-        row.id
-        for row, letter in zip(rows, letters, strict=True)
-        if row.criteria or (row.score != IMPLIED_SCORES[letter] and row.score is not None and letter != CRASH)
-    }
-    if detailed:
-        _add_scores(results, (pair for pair in zip(rows, letters, strict=True) if pair[0].id in detailed))
-    return results
 
 
-@cache
+def _outcomes(ids: list[list[str]], letters: list[list[str]]) -> dict[str, str]:
+    # Reruns usually list the same cases in the same order, which spares a look-up for each row.
+    if ids and ids.count(ids[0]) == len(ids):
+        aligned = dict(zip(ids[0], map(_in_order, map("".join, zip(*letters, strict=True))), strict=True))
+        if len(aligned) == len(ids[0]):
+            return aligned
+    outcomes: dict[str, str] = {}
+    for case, own in zip(chain(*ids), chain(*letters), strict=True):
+        outcomes[case] = outcomes.get(case, "") + own
+    return dict(zip(outcomes, map(_in_order, outcomes.values()), strict=True))
+
+
+@lru_cache(maxsize=4096)
 def _in_order(letters: str) -> str:
     return "".join(sorted(letters, reverse=True))
 
 
-def _by_case(rows: list[Row], field: str) -> dict[str, list[Any]]:
+def _by_case(rows: list[Row], field: str, falling: bool = False) -> dict[str, list[Any]]:
     values = list(map(attrgetter(field), rows))
-    if not values or values.count(() if field == "tags" else None) == len(values):
-        return {}
     found = defaultdict(list)
-    for row, value in zip(rows, values, strict=True):
-        if value is not None and value != ():
-            found[row.id].append(value)
-    return {case: sorted(own) for case, own in found.items()}
+    if values.count(None) < len(values):
+        for row, value in zip(rows, values, strict=True):
+            if value is not None:
+                found[row.id].append(value)
+    for own in found.values():
+        own.sort(reverse=falling)
+    return dict(found)
+
+
+def _tags(rows: list[Row]) -> dict[str, tuple[str, ...]]:
+    """Every tag that any trial of a case has."""
+    found: dict[str, tuple[str, ...]] = {}
+    for row in rows:
+        if row.tags and found.setdefault(row.id, row.tags) != row.tags:
+            found[row.id] = tuple({*found[row.id], *row.tags})
+    in_order = {tags: tuple(sorted(set(tags))) for tags in set(found.values())}
+    return {case: in_order[tags] for case, tags in found.items()}
 
 
 # A trial as it is sorted: letter, score and criteria, with -1 for null.

@@ -74,8 +74,9 @@ def _slices(pairing: Pairing, among: Indices) -> list[Slice]:
         case = pairing.cases.ids[index]
         for tag in head.tags.get(case) or base.tags.get(case, ()):
             tagged[tag].append(index)
-        if pairing.in_pack[index]:
-            continue  # its criteria are its own checks, which no other case shares
+        # A pack case's criteria are its own checks, which no other case shares.
+        if case not in head.criteria or case in pairing.severities:
+            continue
         before = _criterion_means(base, case)
         for name, after in _criterion_means(head, case).items():
             if name in before or not pairing.paired[index]:

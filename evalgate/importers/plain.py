@@ -1,8 +1,8 @@
 """Rows in evalgate's own shape, as JSON, JSONL, YAML, CSV or dicts."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, islice
+from operator import attrgetter, lt
 
 from evalgate.files.records import Batch, field_name
 from evalgate.files.rows import column_names, typed_batches, unwrapped
@@ -71,8 +71,9 @@ def _with_error(record: Record, keys: list[str]) -> Record:
 
 def _require_distinct(source: Source, lines: Iterable[int], rows: list[Row]) -> None:
     key = attrgetter("id", "trial")
-    # Distinct hashes prove distinct keys, without a tuple kept for every row.
-    if len(set(map(hash, map(key, rows)))) == len(rows):
+    # Rising ids prove distinct keys with no table at all, and distinct hashes without a tuple kept for every row.
+    ids = [row.id for row in rows]
+    if all(map(lt, ids, islice(ids, 1, None))) or len(set(map(hash, map(key, rows)))) == len(rows):
         return
     first: dict[tuple[str, int | None], int] = {}
     for line, row in zip(lines, rows, strict=True):

@@ -15,7 +15,7 @@ from evalgate.files.rows import Finite, Id, read_numbered
 from evalgate.files.source import FieldMap, Input, Record, Source
 from evalgate.files.values import to_error, to_text
 from evalgate.qa.labels import CRITERION_NAMES, ITEM_NAMES, PASS_WORDS, aliases, read_label
-from evalgate.qa.shingles import normalise
+from evalgate.qa.shingles import normalise, sort_and_mark, word_tokens
 from evalgate.qa.texts import flatten
 from evalgate.text import count, quote
 
@@ -195,18 +195,18 @@ def _in_turn(members: dict[str | None, list[str]], n: int, seed: int, field: str
 
 def _farthest_first(texts: list[str], n: int) -> Iterable[tuple[int, float]]:
     """Gonzalez's greedy choice, by the Jaccard distance of word sets. The first text starts it."""
-    holders = defaultdict(list)
-    for index, text in enumerate(texts):
-        for word in set(text.split(" ")):
-            holders[word].append(index)
-    postings = {word: np.array(own) for word, own in holders.items()}
-    sizes, nearest = np.bincount(np.concatenate(list(postings.values()))), np.ones(len(texts))
+    hashes, starts, counts = word_tokens(texts)
+    # Sorted by word, with the text's number in the low half, so that each word's texts are one stretch.
+    entries = hashes[: counts.sum()].astype(np.uint64) << 32 | np.repeat(np.arange(len(texts), dtype=np.uint32), counts)
+    entries = entries[sort_and_mark(entries[None])[0]]
+    holders = entries.astype(np.uint32)
+    sizes, nearest = np.bincount(holders), np.ones(len(texts))
     for _ in range(min(n, len(texts))):
         pick = int(nearest.argmax())
         yield pick, float(nearest[pick])
-        shared = np.bincount(
-            np.concatenate([postings[word] for word in set(texts[pick].split(" "))]), minlength=len(texts)
-        )
+        own = np.unique(hashes[starts[pick] : starts[pick] + counts[pick]]).astype(np.uint64) << 32
+        stretches = zip(entries.searchsorted(own), entries.searchsorted(own | 0xFFFFFFFF, "right"), strict=True)
+        shared = np.bincount(np.concatenate([holders[start:end] for start, end in stretches]), minlength=len(texts))
         nearest = np.minimum(nearest, 1 - shared / (sizes + sizes[pick] - shared))
         nearest[pick] = -1
 
