@@ -82,6 +82,13 @@ class Inputs:
         options = ("--baseline", "baseline.jsonl", "--evidence", "evidence.json", "--fail-on", "never")
         self._evalgate("gate", "--run", "head.jsonl", *options, "-o", "verdict.json")
 
+    def graded(self, cases):
+        means = [self.random.random() for _ in range(cases)]
+        for name, trials in (("head.jsonl", 1), ("trials.jsonl", 5)):
+            drawn = ((n, t, self.random.gauss(mean, 0.1)) for n, mean in enumerate(means) for t in range(trials))
+            self.write(name, ({"id": f"q{n}", "trial": t, "score": round(min(1, max(0, s)), 4)} for n, t, s in drawn))
+        self._evalgate("baseline", "trials.jsonl", "-o", "graded.jsonl")
+
     def traces(self, traces):
         def trace(number):
             order = {"order": f"A-{self.random.randrange(10**6)}"}

@@ -55,6 +55,7 @@ WORK = [
             "report verdict.json --format html": [],
         },
     ),
+    ("graded", 100_000, {f"{GATE} graded.jsonl": ["parse head.jsonl graded.jsonl"]}),
     (
         "traces",
         100_000,
@@ -183,7 +184,7 @@ def main():
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--only", nargs="+", choices=[kind for kind, *_ in WORK], help="only these kinds of input")
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10])
-    parser.add_argument("--patience", type=int, default=90, help="seconds of CPU time after which a peer is stopped")
+    parser.add_argument("--patience", type=int, default=60, help="seconds of CPU time after which a peer is stopped")
     options = parser.parse_args()
 
     # As pip does on installing.
@@ -198,7 +199,12 @@ def main():
                     growth = f"{ours.wall / usual[command]:.1f}x" if command in usual else ""
                     usual.setdefault(command, ours.wall)
                     ratios = "; ".join(against(ours, *peer) for peer in peers.items())
-                    cells = (f"`{command}`", f"{size * scale:,}" if size else "", f"{ours.wall:.3f}", f"{ours.megabytes:.0f}")
+                    cells = (
+                        f"`{command}`",
+                        f"{size * scale:,}" if size else "",
+                        f"{ours.wall:.3f}",
+                        f"{ours.megabytes:.0f}",
+                    )
                     print(f"| {' | '.join(cells)} | {growth} | {ratios} |", flush=True)
     if not options.only:
         print()
