@@ -1,6 +1,7 @@
 """Real `git commit` calls, with the hooks that pre-commit and prek install from this repository."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,10 @@ def install(request, release, offline, program, tmp_path_factory, monkeypatch, w
     for name, value in {**offline, "PRE_COMMIT_HOME": home, "PREK_HOME": home}.items():
         monkeypatch.setenv(name, str(value))
     entry = {"repo": str(release), "rev": git("rev-parse", "HEAD", cwd=release), "hooks": [{"id": h} for h in HOOKS]}
-    write(".pre-commit-config.yaml", {"repos": [entry]})
+    # The wheels are for this Python, and prek would otherwise take any that it finds outside a venv.
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{Path(sys.executable).resolve().parent}")
+    version = {"python": "python{}.{}".format(*sys.version_info)}
+    write(".pre-commit-config.yaml", {"repos": [entry], "default_language_version": version})
     git("init")
     shell(program(request.param), "install")
 
