@@ -45,9 +45,10 @@ _NOT_SECRETS = frozenset(
     {"null", "none", "nil", "true", "false", "yes", "no", "undefined", "string", "str", "required", "redacted"}
     | {"bearer", "basic"}
 )
+_GAP = "[ .\u00a0\u202f-]"
 _ISSUED_CARD = r"4\d{15}|4\d{12}|4\d{18}|(5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}"
 _WORDS_ALIKE = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_-" else " ") for code in range(256))
-_DIGITS_ALIKE = bytes.maketrans(b"123456789-", b"000000000 ")
+_DIGITS_ALIKE = bytes.maketrans(b"123456789-.", b"000000000  ")
 
 
 def _looks_random(value: str) -> bool:
@@ -68,7 +69,7 @@ def _is_secret(value: str) -> bool:
 
 
 def _is_card(value: str) -> bool:
-    digits = value.replace(" ", "").replace("-", "")
+    digits = re.sub(r"\D", "", value)
     # Cards of 13 or 19 digits are so rare that such a run, without groups, is an id or a time.
     if not re.fullmatch(_ISSUED_CARD, digits) or (digits == value and len(digits) in (13, 19)):
         return False
@@ -110,7 +111,7 @@ _SHAPES = {
     "card": _Rule(
         ("0000000000000", "0000 0000 0000 0", "0000 000000 0000"),
         rf"(?=[2-6])(?<!\d[.-])(?<![0-9a-f]{{4}}-){_START}"
-        r"(?=(\d{13,19}|\d{4}[ -]\d{6}[ -]\d{4,5}|(?:\d{4}[ -]){3}(?:\d{4}|\d))(?!\w|[.-]\d))",
+        rf"(?=(\d{{13,19}}|\d{{4}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}|(?:\d{{4}}{_GAP}){{3}}(?:\d{{4}}|\d))(?!\w|[.-]\d))",
         _is_card,
     ),
 }
@@ -288,7 +289,7 @@ def _lower(text: str) -> str:
 
 
 def _digits(lower: str) -> str:
-    return lower.encode().translate(_DIGITS_ALIKE).decode()
+    return lower.replace("\u00a0", " ").replace("\u202f", " ").encode().translate(_DIGITS_ALIKE).decode()
 
 
 def _finder(text: str) -> Callable[[str], bool]:

@@ -186,3 +186,8 @@ def test_any_mixture_is_idempotent_and_keeps_its_backticks():
 def test_long_repetitive_text_comes_back(unit):
     text = unit * (100_000 // len(unit))
     assert redact.text(f"{text} ada@example.com key: 1").endswith(f" {redact.text('ada@example.com')} key: 1")
+
+
+@pytest.mark.parametrize("gap", [".", "\u00a0", "\u202f"])
+def test_a_card_is_found_whatever_stands_between_its_groups(gap):
+    assert Redactor().text(f"Pay with {gap.join(['4242'] * 4)} now").startswith("Pay with [redacted-card-")

@@ -179,7 +179,7 @@ class RecordReader:
         low = self.is_low(fields.score, line)
         if low is None or (not self.score_chosen and str(fields.passed).lower() in values.BOOLEANS):
             low = self.is_low(fields.passed, line)
-        if low or status in FAILED:
+        if low or status in FAILED or (len(status) == 3 and status.isdecimal() and status >= "500"):
             return True
         if low is False or outcome is False or status in PASSED:
             return outcome is None and trace.error is not None

@@ -8,6 +8,7 @@ import msgspec
 
 from evalgate.files import values
 from evalgate.files.source import ABSENT, dig
+from evalgate.files.values import to_text
 from evalgate.files.write import canonical
 from evalgate.pack.model import Case, Pack
 from evalgate.pack.risk import SERIOUS
@@ -133,7 +134,20 @@ def _scores(check: Check, value: Any) -> bool:
 
 def _calls(check: Check, steps: Sequence[Step]) -> bool:
     called = (step for step in steps if step.op == (check.calls or check.never_calls))
-    return any(check.arguments is None or same_output(check.arguments, step.input, subset=True) for step in called)
+    if check.arguments is None:
+        return any(True for _ in called)
+    if check.calls:
+        return any(same_output(check.arguments, step.input, subset=True) for step in called)
+    # A forbidden call is no less forbidden when the model writes `"7"` for `7`.
+    return any(same_json(_as_text(check.arguments), _as_text(embedded_json(s.input)), subset=True) for s in called)
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_text(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_text, value))
+    return to_text(value) if isinstance(value, int | float) and value == value else value
 
 
 _OF_OUTPUT: dict[str, Callable[[Check, Any], bool]] = {

@@ -23,7 +23,7 @@ _SPELT: list[tuple[re.Pattern[str], Any]] = [
 _SUFFIX = re.compile(r"(?<=[a-z])(?:\+\+?|#)(?![\w+])|(?<=\b[a-fo])[-−](?![\w-])")
 _OPERATOR = re.compile(
     r"[≤≥≠±√]|[<>]=?(?= ?(?:\d|minus))|(?<=\d) ?[*×÷^](?= ?(?:\d|minus))"
-    r"|(?<=\w) ?(?:\+|!=)(?= ?\w)|(?<=\w )[<>]=?(?= \w)|(?<=\b[a-z])[<>]=?(?=[a-z]\b)"
+    r"|(?<![\w)-])[-−](?=[b-hj-z]\b)|(?<=\w) ?(?:\+|!=)(?= ?\w)|(?<=\w )[<>]=?(?= \w)|(?<=\b[a-z])[<>]=?(?=[a-z]\b)"
 )
 _NEGATION = re.compile(r"n['’ʼ]t\b")
 _CURRENCY = re.compile("[$€£¥₹₩₽]")

@@ -169,3 +169,7 @@ def test_work_without_end_is_refused(monkeypatch):
         score_pair("a" * 60 + "!", "^(a|aa)+$", ["regex"])
     with pytest.raises(EvalgateError, match="400,000 words"):
         score_pair("a " * 400_000, "b " * 400_000, ["rouge_l"])
+
+
+def test_a_variables_sign_counts():
+    assert [score_pair(text, "x", ["normalized_exact"])["mean"] for text in ("-x", "- x", "X.")] == [0, 1, 1]
