@@ -48,7 +48,8 @@ _NOT_SECRETS = frozenset(
 _GAP = "[ .\u00a0\u202f-]"
 _ISSUED_CARD = r"4\d{15}|4\d{12}|4\d{18}|(5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}"
 _WORDS_ALIKE = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_-" else " ") for code in range(256))
-_DIGITS_ALIKE = bytes.maketrans(b"123456789-.", b"000000000  ")
+# A no-break space is `?` by the time that this is applied.
+_DIGITS_ALIKE = bytes.maketrans(b"123456789-.?", b"000000000   ")
 
 
 def _looks_random(value: str) -> bool:
@@ -289,7 +290,7 @@ def _lower(text: str) -> str:
 
 
 def _digits(lower: str) -> str:
-    return lower.replace("\u00a0", " ").replace("\u202f", " ").encode().translate(_DIGITS_ALIKE).decode()
+    return lower.encode().translate(_DIGITS_ALIKE).decode()
 
 
 def _finder(text: str) -> Callable[[str], bool]:
