@@ -52,6 +52,10 @@ def inert(text: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", text)
 
 
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """`1 case`, `2 cases`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

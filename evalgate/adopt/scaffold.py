@@ -96,7 +96,7 @@ def _with_hooks(path: str, origin: Origin | None, config: str | None) -> bytes |
         added = False
     if not added:
         raise source.error("has no `repos:` list that hooks can be added to", "Write `repos:` on a line of its own")
-    return (text.replace("\n", "\r\n") if os.path.exists(path) and b"\r\n" in source.head() else text).encode()
+    return source.encode_alike(text) if os.path.exists(path) else text.encode()
 
 
 def _render(name: str, **values: Any) -> str:

@@ -148,6 +148,10 @@ class Source:
         with self.text() as stream:
             return self.bounded(stream.read(MAX_RECORD_CHARS + 1))
 
+    def encode_alike(self, text: str) -> bytes:
+        """New content for this file, with the line ends that it has."""
+        return (text.replace("\n", "\r\n") if b"\r\n" in self.head() else text).encode()
+
     def bounded(self, text: str, line: int | None = None) -> str:
         if len(text) > MAX_RECORD_CHARS:
             cause = f"has a line or document of more than {MAX_RECORD_CHARS >> 20} MiB"

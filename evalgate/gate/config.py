@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -146,6 +146,11 @@ class Config(_Table, dict=True):
     def rubric_paths(self) -> list[str]:
         """Every rubric that is listed or that a suite scores with."""
         return list(dict.fromkeys([*self.rubrics, *(suite.rubric for suite in self.suites.values() if suite.rubric)]))
+
+
+def today() -> date:
+    """The day on which waivers are judged: in UTC, so that CI and a laptop agree."""
+    return datetime.now(UTC).date()
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:

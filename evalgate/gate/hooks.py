@@ -1,10 +1,10 @@
 """The three pre-commit hooks. Each judges the index, and a refusal carries the command that puts it right."""
 
 import shlex
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from evalgate.gate.config import Config
+from evalgate.gate.config import CONFIG_NAMES, Config, today
 from evalgate.gate.locate import nothing_configured, project_tree, required_sources
 from evalgate.git import Repository
 
@@ -68,7 +68,7 @@ def staged_verdict(config_path: str | None) -> "tuple[Verdict, Fix | None]":
     cases = sorted({case for reason in blocking for case in reason.cases})
     regressions = all(reason.rule == "regression" for reason in blocking)
     if all(reason.cases for reason in blocking) and (regressions or len(cases) <= _MOST_NAMED_CASES):
-        until = datetime.now(UTC).date() + timedelta(days=14)
+        until = today() + timedelta(days=14)
         terms = f'--reason "Accepted until fixed" --owner "$(git config user.name)" --until {until}'
         which = "--regressed --base HEAD" if regressions else f"-- {shlex.join(cases)}"
         command = f"evalgate waive{option} {terms} {which} && git add {shlex.quote(str(config.file))}"
@@ -83,4 +83,4 @@ def _recompile(config: Config) -> Fix:
 
 
 def _config_option(config: Config) -> str:
-    return "" if config.file in ("evalgate.toml", "pyproject.toml") else f" --config {shlex.quote(str(config.file))}"
+    return "" if config.file in CONFIG_NAMES else f" --config {shlex.quote(str(config.file))}"

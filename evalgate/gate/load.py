@@ -38,8 +38,9 @@ def load_results(
     sources: Sequence[Source], pass_threshold: float = PASS_THRESHOLD, redactor: Redactor | None = None
 ) -> Loaded:
     """Baseline files and any tool's result files, together."""
-    stored = [read_baseline(source) for source in sources if is_baseline(source)]
-    runs = [read_run(source) for source in sources if not is_baseline(source)]
+    baselines = list(filter(is_baseline, sources))
+    stored = list(map(read_baseline, baselines))
+    runs = [read_run(source) for source in sources if source not in baselines]
     if len(stored) == 1 and not runs:
         return Loaded(stored[0].at_threshold(pass_threshold), [])
     rulers = {results.ruler for results in stored}

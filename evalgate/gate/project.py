@@ -1,13 +1,12 @@
 """The gate over a project: find the config and the base commit, gather the evidence, judge it."""
 
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Input
 from evalgate.gate.base import choose_base, config_at
-from evalgate.gate.config import Config
+from evalgate.gate.config import Config, today
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.gather import Gatherer
 from evalgate.gate.judge import explain, judge
@@ -66,7 +65,7 @@ def decide(request: Request) -> Outcome:
 
 def _judged(gatherer: Gatherer, request: Request, base: Snapshot | None = None, loose: bool = True) -> Outcome:
     config = gatherer.config
-    evidence = gatherer.evidence(request.as_of or datetime.now(UTC).date())
+    evidence = gatherer.evidence(request.as_of or today())
     evidence.base = base.name if base else None
     if base is None and not loose and any(inputs.baseline for inputs in evidence.suites.values()):
         evidence.notes.append("There is no base commit, so baselines were read from this change's own files.")

@@ -11,7 +11,7 @@ import msgspec
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import FieldMap, Input, Source
-from evalgate.gate.config import Config, Suite
+from evalgate.gate.config import CONFIG_NAMES, Config, Suite
 from evalgate.gate.load import Given
 from evalgate.git import Disk, Repository, find
 from evalgate.importers.results import recognise
@@ -103,18 +103,16 @@ class Request:
         """The command line that gives the same verdict."""
         words = ["evalgate", "gate", *map(_spelt, self.inputs)]
         overlaid = self.config is not None and bool(self.runs or self.baselines)
-        if config_file and (overlaid or config_file not in ("evalgate.toml", "pyproject.toml")):
+        if config_file and (overlaid or config_file not in CONFIG_NAMES):
             words += ["--config", _spelt(config_file)]
         for flag, items in (("--run", self.runs), ("--baseline", self.baselines)):
             words += [word for item in items for word in (flag, _spelt(item))]
         for name in (*_POLICY_OPTIONS, *_SUITE_OPTIONS):
             flag, value = "--" + name.replace("_", "-"), getattr(self, name)
-            if value is not None and value is not False:
-                words += (
-                    [flag]
-                    if value is True
-                    else [flag, str(value) if isinstance(value, int | float) else ",".join(value)]
-                )
+            if isinstance(value, bool):
+                words += [flag] if value else []
+            elif value is not None:
+                words += [flag, str(value) if isinstance(value, int | float) else ",".join(value)]
         words += [word for name, path in self.fields.paths.items() for word in ("--map", f"{name}={path}")]
         words += ["--base", base] if base else []
         return shlex.join([*words, *(["--as-of", str(as_of)] if as_of else [])])

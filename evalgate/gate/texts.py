@@ -12,6 +12,7 @@ from evalgate.gate.verdict import CaseText, SuiteVerdict
 from evalgate.pack.model import Case
 from evalgate.redact import Redactor
 from evalgate.run import Row
+from evalgate.text import shorten
 
 _KEPT_CHARS = 400
 
@@ -65,5 +66,4 @@ def _shown(choices: Sequence[Any], redactor: Redactor) -> str | None:
         return None
     # Redacted whole and only then cut, because half a secret matches no pattern.
     clean = redactor.value(value)
-    text = clean if isinstance(clean, str) else canonical(clean).decode()
-    return text if len(text) <= _KEPT_CHARS else text[: _KEPT_CHARS - 1] + "…"
+    return shorten(clean if isinstance(clean, str) else canonical(clean).decode(), _KEPT_CHARS)

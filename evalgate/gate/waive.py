@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import Any
 
 import tomlkit
@@ -10,7 +10,7 @@ import tomlkit
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Source
 from evalgate.files.write import write_file
-from evalgate.gate.config import Waiver, load_config, parse_config
+from evalgate.gate.config import Waiver, load_config, parse_config, today
 from evalgate.gate.locate import nothing_configured
 from evalgate.gate.project import decide
 from evalgate.gate.request import Request
@@ -36,7 +36,7 @@ def waive(
         raise nothing_configured(config, "Run `evalgate init` first")
     if not (reason.strip() and owner.strip()):
         raise EvalgateError("a waiver needs a reason and an owner", "Give both")
-    if until < (request.as_of or datetime.now(UTC).date()):
+    if until < (request.as_of or today()):
         raise EvalgateError(f"{until} is in the past", "Give the last day on which the waiver holds")
     if suite is not None and suite not in config.suites:
         raise EvalgateError(f"has no suite {quote(suite)}", suggest(suite, config.suites), config.file)
@@ -88,7 +88,6 @@ def _write(path: str, waivers: list[Waiver]) -> None:
             listed.append(entry)
         else:
             added += f"\n[[{'tool.evalgate.' if shared else ''}waivers]]\n{tomlkit.dumps(entry)}"
-    text = tomlkit.dumps(document).rstrip("\n") + "\n" + added
-    content = (text.replace("\n", "\r\n") if b"\r\n" in source.head() else text).encode()
+    content = source.encode_alike(tomlkit.dumps(document).rstrip("\n") + "\n" + added)
     parse_config(Source.of_bytes(path, content), path)
     write_file(path, content)

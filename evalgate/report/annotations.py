@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from evalgate.report.document import shorten
-from evalgate.text import inert
+from evalgate.text import inert, shorten
 
 _MESSAGE_CHARS = 4096
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

@@ -80,7 +80,3 @@ def figure(value: float | None, interval: Sequence[float] | None = None, spec: s
     if value is None:
         return "n/a"
     return f"{value:{spec}}" + (f" ({interval[0]:{spec}} to {interval[1]:{spec}})" if interval else "")
-
-
-def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -9,7 +9,8 @@ from markupsafe import Markup, escape
 from evalgate import __version__
 from evalgate.redact import Redactor
 from evalgate.report.charts import plot
-from evalgate.report.document import Document, Heading, Table, shorten
+from evalgate.report.document import Document, Heading, Table
+from evalgate.text import shorten
 
 MOST_ROWS = 500
 _QUOTE_CHARS = 1000

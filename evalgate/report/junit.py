@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from evalgate.gate.verdict import LEVELS, CaseDetail, Reason, SuiteVerdict, Verdict, worst_level
 from evalgate.redact import Redactor
-from evalgate.report.document import shorten
 from evalgate.report.verdict import headline, trial_summary
+from evalgate.text import shorten
 
 if TYPE_CHECKING:
     from evalgate.report.v1 import Report

@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 
 from evalgate.redact import Redactor
-from evalgate.report.document import Block, Bullets, Document, Fold, Table, shorten
-from evalgate.text import inert
+from evalgate.report.document import Block, Bullets, Document, Fold, Table
+from evalgate.text import inert, shorten
 
 _ICONS = {"pass": "✅ ", "warn": "⚠️ ", "block": "⛔ ", "": ""}
 _QUOTE_CHARS = 200

@@ -11,14 +11,14 @@ from evalgate.gate.load import Loaded
 from evalgate.gate.results import CRASH, FAIL, NOT_RUN, PASS, Results
 from evalgate.redact import Redactor
 from evalgate.report import v1
-from evalgate.report.document import Block, Chart, Heading, Paragraph, Point, Table, figure, shorten
+from evalgate.report.document import Block, Chart, Heading, Paragraph, Point, Table, figure
 from evalgate.report.junit import Check, Outcome, labelled
 from evalgate.report.part import Part
 from evalgate.report.scores import distribution
 from evalgate.report.verdict import trial_summary
 from evalgate.run import Row
 from evalgate.stats.intervals import wilson
-from evalgate.text import count, quote
+from evalgate.text import count, quote, shorten
 
 _DETAILED = 200
 _SLICES = 40

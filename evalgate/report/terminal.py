@@ -15,9 +15,8 @@ from evalgate.report.document import (
     Heading,
     Paragraph,
     Table,
-    shorten,
 )
-from evalgate.text import inert
+from evalgate.text import inert, shorten
 
 _COLOURS = {"pass": "green", "warn": "yellow", "block": "red", "": None}
 _MARKS = {"pass": "ok", "warn": "warn", "block": "block", "": "-"}

@@ -17,9 +17,8 @@ from evalgate.report.document import (
     Point,
     Table,
     figure,
-    shorten,
 )
-from evalgate.text import count, quote, quote_some
+from evalgate.text import count, quote, quote_some, shorten
 
 _PROMINENT = {
     "regressed": "Regressed",
