@@ -95,8 +95,13 @@ class Call:
 
 
 def protect_inputs(outputs: Iterable[str | None], inputs: Sequence[Any]) -> None:
+    """An input is any text that names a file, also as a glob or after `SUITE=`."""
     for out in filter(os.path.isfile, filter(None, outputs)):
-        if any(isinstance(path, str) and os.path.isfile(path) and os.path.samefile(path, out) for path in inputs):
+        from glob import glob
+
+        spellings = {name for text in inputs if isinstance(text, str) for name in (text, text.partition("=")[2])}
+        paths = chain(spellings, *(glob(name, recursive=True) for name in spellings))
+        if any(os.path.isfile(path) and os.path.samefile(path, out) for path in paths):
             raise EvalgateError("is both an input and the output", "Write to another file", out)
 
 

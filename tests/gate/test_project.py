@@ -423,3 +423,10 @@ def test_waiving_what_regressed_leaves_no_block(gate, cli, write):
     write("run.jsonl", run_rows(22))
     cli("waive", "--regressed", *TERMS)
     assert codes(gate()) == ["waiver-added", "passes-by-change"]
+
+
+@pytest.mark.parametrize("run", ["main=other.jsonl", "oth*.jsonl"])
+def test_an_output_never_replaces_an_input_that_a_pattern_names(project, cli, write, run):
+    project()
+    before = write("other.jsonl", run_rows()).read_bytes()
+    assert (cli("gate", "--run", run, "-o", "other.jsonl").code, Path("other.jsonl").read_bytes()) == (2, before)
