@@ -87,10 +87,10 @@ class Gatherer:
         if old and files.pack and not files.given.pack:
             inputs.base_pack = self._at_base(lambda: old.facts)
         if old and files.rubric and (was := self._at_base(lambda: old.rubric)) and old.ruler != files.ruler:
-            inputs.base_rubric = self._scrubbed(was)
+            inputs.base_rubric = self._scrubbed(was.bare())
         sides = [side for side in (inputs.run, inputs.baseline, inputs.new_baseline) if side is not None]
         if files.rubric and (inputs.base_rubric or any(side.ruler != files.ruler for side in sides)):
-            inputs.rubric = self._scrubbed(files.rubric)
+            inputs.rubric = self._scrubbed(files.rubric.bare())
         return inputs
 
     def _add_baselines(self, name: str, files: SuiteFiles, inputs: SuiteInputs) -> None:

@@ -76,6 +76,10 @@ class Rubric(msgspec.Struct, dict=True):
         """A hash of what `rescore` depends on, whatever the file's format and order."""
         return digest({key: [criterion.parent, criterion.weight] for key, criterion in self.by_key.items()})
 
+    def bare(self) -> "Rubric":
+        """Only what `rescore` depends on, without the author's text and free fields."""
+        return Rubric([Criterion(c.id, "", c.weight, c.item, c.parent) for c in self.criteria])
+
     def rescore(self, values: Mapping[str, float | None]) -> float | None:
         """One output's score from values between 0 and 1. A criterion without a value does not apply."""
         given = {key: value for key, value in values.items() if value is not None and key in self.leaves}

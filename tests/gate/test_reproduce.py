@@ -72,3 +72,12 @@ def test_a_rubric_whose_groups_go_in_a_circle_is_refused(recorded, cli, write):
     first, second, third, _ = document["evidence"]["suites"]["support"]["rubric"]["criteria"]
     first["parent"], second["parent"], third["parent"] = second["id"], first["id"], first["id"]
     assert "is damaged" in cli("reproduce", write("circle.json", document)).err
+
+
+def test_it_holds_none_of_a_rubrics_free_fields(example, cli):
+    fields = '"weight": 0.45, "check": "ask rider@example.com", "password": "hunter2hunter2"'
+    edit("evals/rubric.jsonl", '"weight": 0.5', fields)
+    cli("gate", "--evidence", "e.json")
+    text = Path("e.json").read_text()
+    assert ('"base_rubric"' in text, "rider@" in text, "hunter2" in text) == (True, False, False)
+    assert "matches" in cli("reproduce", "e.json").err
