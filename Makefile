@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench schemas clean
+.PHONY: demo test lint bench snapshots schemas clean
 
 demo: .venv/runtime
 	"$(BIN)/python" examples/demo.py
@@ -18,6 +18,9 @@ lint: .venv/development
 
 bench: .venv/runtime .tools/peers/ready
 	"$(BIN)/python" -m tests.benchmarks.speed --peers .tools/peers/bin $(ARGS)
+
+snapshots:
+	EVALGATE_WRITE_SNAPSHOTS=1 $(MAKE) test ARGS="-k 'test_snapshots or test_the_comment'"
 
 schemas: .venv/development
 	"$(BIN)/python" -m tests.adopt.schemas

@@ -3,6 +3,7 @@
 import json
 
 import msgspec
+import pytest
 
 from evalgate import reproduce
 from evalgate.files.source import Source
@@ -19,8 +20,9 @@ def test_pack():
     assert json.loads(msgspec.json.encode(read_pack(path))) == json.loads(path.read_bytes())
 
 
-def test_baseline():
-    path = STORED / "baseline-v1.jsonl"
+@pytest.mark.parametrize("name", ["baseline-v1.jsonl", "baseline-v1-groups.jsonl"])
+def test_baseline(name):
+    path = STORED / name
     assert baseline_bytes(read_baseline(Source.of(path))) == path.read_bytes()
 
 
@@ -32,3 +34,22 @@ def test_config():
 def test_evidence():
     verdict, differences = reproduce(STORED / "evidence-v1.json.gz")
     assert (verdict.verdict, differences) == ("block", [])
+
+
+def test_evidence_with_every_part(cli):
+    again = cli("reproduce", STORED / "evidence-v1-full.json.gz", "--format", "json")
+    recorded = json.loads((STORED / "verdict-v1.json").read_bytes())
+    assert "The fingerprint matches" in again.err
+    assert {key: again.json[key] for key in recorded} == recorded
+
+
+def test_verdict(cli):
+    report = cli("report", STORED / "verdict-v1.json", "--format", "json").json
+    recorded = json.loads((STORED / "verdict-v1.json").read_bytes())
+    assert [record["value"] for record in report["evidence"] if record["kind"] == "suite"] == recorded["suites"]
+
+
+def test_ingested_traces(cli):
+    path = STORED / "traces-v1.jsonl"
+    assert cli("inspect", path, "--format", "json").json["traces"] == len(path.read_text().splitlines())
+    assert cli("ingest", path).out == path.read_text()

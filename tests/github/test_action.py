@@ -13,7 +13,8 @@ import yaml
 from evalgate.github.action import run_action
 from evalgate.github.client import Client
 from tests.github.stand_in import BOT, TOKEN
-from tests.repos import ROOT, commit, edit, git, pull_request_checkout
+from tests.repos import ROOT, change_agent, commit, copy_example, edit, git, pull_request_checkout
+from tests.snapshot import assert_snapshot
 
 MARKER = "<!-- evalgate:. -->"
 DEFAULTS = {
@@ -59,6 +60,23 @@ def action(github, tmp_path, capfd, monkeypatch, write):
         return SimpleNamespace(code=code, outputs=outputs, verdict=verdict, summary=summary, log=log, waits=waits)
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("verdict", "old", "new"),
+    [
+        ("pass", "Thanks for writing.", "Thank you for writing."),
+        ("warn", "gift card|voucher", "gift card"),
+        ("block", "REFUND_LIMIT = 200", "REFUND_LIMIT = 2000"),
+    ],
+)
+def test_the_comment(action, github, verdict, old, new):
+    copy_example("origin")
+    base = commit("origin")
+    git("checkout", "-b", "pr", cwd="origin")
+    change_agent(old, new, "origin")
+    assert action().outputs["verdict"] == verdict
+    assert_snapshot(f"comment-{verdict}.md", github.comments[0]["body"], base)
 
 
 def test_it_comments_edits_and_fails_only_after_commenting(origin, action, github, write, cli, monkeypatch):
