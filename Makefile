@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/python" -m pip --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench snapshots schemas clean
+.PHONY: demo test lint bench snapshots clean
 
 demo: .venv/runtime
 	"$(BIN)/python" examples/demo.py
@@ -21,9 +21,6 @@ bench: .venv/runtime .tools/peers/ready
 
 snapshots:
 	EVALGATE_WRITE_SNAPSHOTS=1 $(MAKE) test ARGS="-k 'test_snapshots or test_the_comment'"
-
-schemas: .venv/development
-	"$(BIN)/python" -m tests.adopt.schemas
 
 clean:
 	rm -rf .venv .tools

@@ -1,42 +1,84 @@
-"""The release gate for LLM evals. docs/library.md describes these functions."""
+"""The release gate for LLM evals. docs/library.md describes these functions and their results."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-# Each is imported on first use, so that a command pays only for what it runs.
-_HOMES = {
-    "EvalgateError": "errors",
-    "compare": "gate.project",
-    "run_gate": "gate.project",
-    "record_baseline": "gate.record",
-    "reproduce": "gate.reproduce",
-    "waive": "gate.waive",
-    "init_project": "adopt.scaffold",
-    "lint_rubrics": "rubric.lint",
-    "score_labels": "score.labels",
-    "score_pair": "score.scorers",
-    "evaluate": "score.predictions",
-    "diff_rubrics": "score.flips",
-    "calibrate_weights": "qa.weights",
-    "compile_pack": "pack.compile",
-    "ingest": "pack.ingest",
-    "inspect": "pack.inspection",
-    "agreement": "qa.agreement",
-    "judge_calibrate": "qa.judges",
-    "drift": "qa.drift",
-    "leakage_check": "qa.leakage",
-    "sample": "qa.sample",
-    "dataset_card": "qa.card",
-    "read_run": "importers.results",
-    "build_report": "report.evidence_report",
-    "replay": "pack.replay",
-}
-__all__ = list(_HOMES)
+# A type checker sees these imports. A program imports each name on first use, and so pays only for what it runs.
+if TYPE_CHECKING:
+    from evalgate.adopt.scaffold import init_project as init_project
+    from evalgate.config.settings import Waiver as Waiver
+    from evalgate.errors import EvalgateError as EvalgateError
+    from evalgate.gate.decide import compare as compare
+    from evalgate.gate.decide import run_gate as run_gate
+    from evalgate.gate.new_baseline import RecordedBaseline as RecordedBaseline
+    from evalgate.gate.new_baseline import record_baseline as record_baseline
+    from evalgate.gate.reproduce import Reproduction as Reproduction
+    from evalgate.gate.reproduce import reproduce as reproduce
+    from evalgate.gate.verdict import Reason as Reason
+    from evalgate.gate.verdict import SuiteVerdict as SuiteVerdict
+    from evalgate.gate.verdict import Verdict as Verdict
+    from evalgate.gate.waive import waive as waive
+    from evalgate.importers.results.read import read_run as read_run
+    from evalgate.model.result import Level as Level
+    from evalgate.model.result import Result as Result
+    from evalgate.model.row import Row as Row
+    from evalgate.model.setup import Setup as Setup
+    from evalgate.pack.compile import compile_pack as compile_pack
+    from evalgate.pack.ingest import ingest as ingest
+    from evalgate.pack.inspection import inspect as inspect
+    from evalgate.pack.replay import replay as replay
+    from evalgate.qa.agreement import agreement as agreement
+    from evalgate.qa.card import dataset_card as dataset_card
+    from evalgate.qa.drift import drift as drift
+    from evalgate.qa.judges import judge_calibrate as judge_calibrate
+    from evalgate.qa.leakage import leakage_check as leakage_check
+    from evalgate.qa.sample import sample as sample
+    from evalgate.qa.weights import calibrate_weights as calibrate_weights
+    from evalgate.report.evidence_report import build_report as build_report
+    from evalgate.rubric.lint import lint_rubrics as lint_rubrics
+    from evalgate.score.flips import diff_rubrics as diff_rubrics
+    from evalgate.score.labels import score_labels as score_labels
+    from evalgate.score.predictions import evaluate as evaluate
+    from evalgate.score.scorers import score_pair as score_pair
+else:
+    _NAMES_BY_MODULE = {
+        "adopt.scaffold": ["init_project"],
+        "config.settings": ["Waiver"],
+        "errors": ["EvalgateError"],
+        "gate.decide": ["compare", "run_gate"],
+        "gate.new_baseline": ["RecordedBaseline", "record_baseline"],
+        "gate.reproduce": ["Reproduction", "reproduce"],
+        "gate.verdict": ["Reason", "SuiteVerdict", "Verdict"],
+        "gate.waive": ["waive"],
+        "importers.results.read": ["read_run"],
+        "model.result": ["Level", "Result"],
+        "model.row": ["Row"],
+        "model.setup": ["Setup"],
+        "pack.compile": ["compile_pack"],
+        "pack.ingest": ["ingest"],
+        "pack.inspection": ["inspect"],
+        "pack.replay": ["replay"],
+        "qa.agreement": ["agreement"],
+        "qa.card": ["dataset_card"],
+        "qa.drift": ["drift"],
+        "qa.judges": ["judge_calibrate"],
+        "qa.leakage": ["leakage_check"],
+        "qa.sample": ["sample"],
+        "qa.weights": ["calibrate_weights"],
+        "report.evidence_report": ["build_report"],
+        "rubric.lint": ["lint_rubrics"],
+        "score.flips": ["diff_rubrics"],
+        "score.labels": ["score_labels"],
+        "score.predictions": ["evaluate"],
+        "score.scorers": ["score_pair"],
+    }
+    _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+    __all__ = sorted(_MODULES)
 
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'evalgate' has no attribute {name!r}")
-    globals()[name] = found = getattr(import_module(f"evalgate.{_HOMES[name]}"), name)
-    return found
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'evalgate' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"evalgate.{_MODULES[name]}"), name)
+        return globals()[name]

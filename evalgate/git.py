@@ -26,8 +26,15 @@ class Tree(Protocol):
 class Disk:
     lacking = "absent"
 
+    def __init__(self) -> None:
+        self._files: dict[str, Source] = {}
+
     def source(self, path: str, fields: FieldMap | None = None) -> Source | None:
-        return Source.of(path, fields) if os.path.exists(path) else None
+        if not os.path.exists(path):
+            return None
+        if path not in self._files:
+            self._files[path] = Source.of(path)
+        return self._files[path].mapped_by(fields)
 
     def matching(self, pattern: str) -> list[str]:
         return sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))

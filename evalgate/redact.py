@@ -170,6 +170,15 @@ class Redactor:
                 done += piece, waiting.pop() if waiting else ""
         return "".join(done)
 
+    def texts(self, texts: Sequence[str]) -> Sequence[str]:
+        """`text` for each of many names. Where none has anything to redact, this is the same sequence."""
+        # A user's pattern may be anchored, and so match a name alone but not among others.
+        joined = "\n".join(texts)
+        if not self._patterns and self.text(joined) == joined:
+            return texts
+        redacted = [self.text(text) for text in texts]
+        return texts if redacted == list(texts) else redacted
+
     def value(self, value: Any) -> Any:
         """A JSON value, in which a key can also show that what it holds is secret."""
         return value if isinstance(value, dict | list) and self.is_clean(value) else self._value(value, None)
@@ -179,7 +188,7 @@ class Redactor:
         import msgspec
 
         try:
-            return not self._patterns and not _hinted(msgspec.json.encode(value, enc_hook=str).decode())
+            return not self._patterns and not _hinted(msgspec.json.encode(value, enc_hook=_plain).decode())
         except (TypeError, UnicodeError):
             return False
 
@@ -261,6 +270,10 @@ class Redactor:
 
     def _allowed(self, value: str) -> bool:
         return any(pattern.fullmatch(value) for pattern in self._allow)
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump() if hasattr(value, "model_dump") else str(value)
 
 
 def _parsed(text: str) -> Any:

@@ -1,5 +1,6 @@
 """Words in any script, and users' text inside our own sentences."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from functools import cache
 
 _ASCII_WORDS = bytes(ord(c.lower()) if c.isascii() and c.isalnum() else 32 for c in map(chr, range(256)))
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_QUOTE_CHARS = 200
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 
@@ -31,13 +33,12 @@ def words(text: str) -> list[str]:
 
 def quote(value: object) -> str:
     """Users' text for a message or table cell. Renderers show what is between backticks as inert text."""
-    if isinstance(value, float):
-        value = str(value)
-    elif not isinstance(value, str):
-        import msgspec
-
-        value = msgspec.json.encode(value, enc_hook=str).decode()
-    return "`" + (" ".join(value.replace("`", "ˋ").split()) or " ") + "`"
+    if isinstance(value, dict | list | tuple | bool | None):
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str, skipkeys=True)
+    else:
+        text = str(value)
+    on_one_line = " ".join(text.replace("`", "ˋ").split())
+    return f"`{on_one_line or ' '}`"
 
 
 def quote_some(values: Sequence[object], most: int = 5) -> str:
@@ -50,6 +51,11 @@ def inert(text: str) -> str:
     """Text that neither a terminal nor a GitHub runner takes for a command."""
     text = _CONTROLS.sub(" ", text).replace("##[", "## [")
     return re.sub(r"(?m)^([^\S\n]*)::", r"\1: :", text)
+
+
+def sentence(text: str) -> str:
+    """A message made safe to print, with long quotations cut."""
+    return inert(re.sub("`([^`]*)`", lambda quoted: f"`{shorten(quoted[1], _QUOTE_CHARS)}`", text))
 
 
 def shorten(text: str, most: int) -> str:

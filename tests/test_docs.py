@@ -6,8 +6,8 @@ import pytest
 
 import evalgate as package
 from evalgate.cli.main import evalgate
+from evalgate.config.load import parse_config
 from evalgate.files.source import Source
-from evalgate.gate.config import parse_config
 from tests.repos import EXAMPLE, ROOT, shell
 
 PAGES = [*sorted(ROOT.glob("docs/*.md")), EXAMPLE / "README.md", ROOT / "README.md"]
@@ -60,4 +60,4 @@ def test_the_library_page_runs_and_names_every_function():
     page = ROOT / "docs/library.md"
     exec(blocks(page, "python")[0], {})
     assert [name for name in package.__all__ if not re.search(rf"\b{name}\b", page.read_text())] == []
-    assert all(callable(getattr(package, name)) for name in package.__all__)
+    assert all(getattr(package, name) for name in package.__all__)

@@ -14,26 +14,38 @@ TABLE = (ROOT / "docs/architecture.md").read_text().partition("| Floor | Parts |
 DEPTH = {part: depth for depth, row in enumerate(TABLE.splitlines()) for part in re.findall(r"`(\w+)/?`(?!\))", row)}
 
 
-def imports():
-    found = defaultdict(set)
-    for path in ROOT.glob("evalgate/**/*.py"):
-        part = path.relative_to(ROOT / "evalgate").parts[0].removesuffix(".py")
+def module_imports():
+    """For each module of the package, the others that it imports, also inside a function or for typing alone."""
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in ROOT.glob("evalgate/**/*.py")}
+    graph = defaultdict(set)
+    for module, path in paths.items():
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom | ast.Import) and not part.startswith("__"):
-                names = [".".join(filter(None, [getattr(node, "module", None), alias.name])) for alias in node.names]
-                found[part] |= {name.split(".")[1] for name in names if name.startswith("evalgate.")}
-    return {part: used - {part, "__version__"} for part, used in found.items()}
+            if isinstance(node, ast.ImportFrom):
+                names = {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+                graph[module] |= names & paths.keys()
+    return graph
+
+
+def part_of(module):
+    return module.split(".")[1]
 
 
 def test_no_part_imports_a_higher_floor_or_goes_in_a_circle():
-    graph = imports()
+    graph = defaultdict(set)
+    for module, imported in module_imports().items():
+        if not part_of(module).startswith("__"):
+            graph[part_of(module)] |= set(map(part_of, imported)) - {part_of(module)}
     assert [(part, other) for part, used in graph.items() for other in used if DEPTH[other] < DEPTH[part]] == []
     assert set(graphlib.TopologicalSorter(graph).static_order()) == set(DEPTH)
 
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [("--help", {"msgspec", "numpy", "jinja2"}), ("hook lint", {"numpy", "jinja2"}), ("hook gate", {"jinja2", "yaml"})],
+    [
+        ("--help", {"pydantic", "msgspec", "numpy", "jinja2"}),
+        ("hook lint", {"numpy", "jinja2"}),
+        ("hook gate", {"numpy", "jinja2", "yaml"}),
+    ],
 )
 def test_quick_commands_load_nothing_heavy(example, arguments, unwanted):
     log = shell(sys.executable, "-X", "importtime", "-m", "evalgate", *arguments.split()).stdout

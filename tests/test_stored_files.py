@@ -2,13 +2,13 @@
 
 import json
 
-import msgspec
 import pytest
 
 from evalgate import reproduce
+from evalgate.config.load import load_config
 from evalgate.files.source import Source
-from evalgate.gate.baseline import baseline_bytes, read_baseline
-from evalgate.gate.config import load_config
+from evalgate.files.write import to_json
+from evalgate.model.baseline import baseline_bytes, read_baseline
 from evalgate.pack.model import read_pack
 from tests.repos import ROOT
 
@@ -17,7 +17,7 @@ STORED = ROOT / "tests/fixtures/stored"
 
 def test_pack():
     path = STORED / "pack-v1.json"
-    assert json.loads(msgspec.json.encode(read_pack(path))) == json.loads(path.read_bytes())
+    assert json.loads(to_json(read_pack(path))) == json.loads(path.read_bytes())
 
 
 @pytest.mark.parametrize("name", ["baseline-v1.jsonl", "baseline-v1-groups.jsonl"])
@@ -32,8 +32,8 @@ def test_config():
 
 
 def test_evidence():
-    verdict, differences = reproduce(STORED / "evidence-v1.json.gz")
-    assert (verdict.verdict, differences) == ("block", [])
+    again = reproduce(STORED / "evidence-v1.json.gz")
+    assert (again.verdict.verdict, again.differences) == ("block", [])
 
 
 def test_evidence_with_every_part(cli):

@@ -7,11 +7,8 @@ from dataclasses import dataclass, field
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
-from evalgate.gate.baseline import is_baseline
-from evalgate.gate.load import load_results
-from evalgate.importers.results import recognise
-from evalgate.importers.traces import is_trace_file
-from evalgate.pack.model import is_pack
+from evalgate.importers.detect import detect
+from evalgate.importers.results.read import load_run
 from evalgate.rubric.formats import read_rubric
 
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".eval")
@@ -31,26 +28,22 @@ class Found:
 
 def discover() -> Found:
     """What is below the working directory. Of several result files for the same cases, only the newest counts."""
-    found, runs = Found(), []
+    found = Found()
+    runs: list[str] = []
+    paths_by_kind = {"pack": found.packs, "run": runs, "traces": found.sources}
     for path in _files():
         source = Source.of(path)
         with suppress(EvalgateError):
             if "rubric" in path.lower() and source.suffix in _RUBRIC_SUFFIXES and _is_rubric(source):
                 found.rubrics.append(path)
-            elif source.suffix not in _DATA_SUFFIXES or is_baseline(source):
-                continue
-            elif is_pack(source):
-                found.packs.append(path)
-            elif recognise(source):
-                runs.append(path)
-            elif is_trace_file(source):
-                found.sources.append(path)
+            elif source.suffix in _DATA_SUFFIXES:
+                paths_by_kind.get(detect(source).kind, []).append(path)
 
     kept: dict[frozenset[str], str] = {}
     # JUnit XML says the least, so it comes last.
     for path in sorted(runs, key=lambda path: (path.endswith(".xml"), -os.path.getmtime(path), path)):
         try:
-            cases = frozenset(load_results([Source.of(path)]).results.outcomes)
+            cases = frozenset(load_run([Source.of(path)]).cases)
         except EvalgateError as error:
             found.skipped[path] = error.cause
             continue

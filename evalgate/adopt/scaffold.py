@@ -1,23 +1,23 @@
 """`evalgate init`: the config, the first baselines, the workflow and the hook entries. Nothing is overwritten."""
 
-import json
 import os
 import re
 import textwrap
 from typing import Any
 
-import jinja2
 import yaml
 
 from evalgate import __version__
 from evalgate.adopt.discover import Found, discover
 from evalgate.adopt.origin import Origin, installed_origin, parse_origin
-from evalgate.adopt.suites import Setup, Step, propose_suites, slug
+from evalgate.adopt.suites import propose_suites, slug
+from evalgate.config.load import load_config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import write_file
-from evalgate.gate.config import load_config
 from evalgate.git import Repository
+from evalgate.model.setup import Setup, Step
+from evalgate.report.templating import template
 from evalgate.text import quote, quote_some
 
 _CONFIG = "evalgate.toml"
@@ -31,14 +31,14 @@ def init_project(source: str | None = None) -> Setup:
         raise EvalgateError("this folder is not in a git repository", "Run `git init` first")
     folder = os.path.relpath(os.path.realpath("."), repository.root).replace(os.sep, "/")
     hooks_file = os.path.relpath(os.path.join(repository.root, _HOOKS))
-    setup = Setup([], [])
+    setup = Setup()
 
     config = load_config()
     own = config.file if config.file and not os.path.dirname(config.file) else None
     # Worked out first, so that a file that cannot be added to stops everything before any write.
     hooks = _with_hooks(hooks_file, origin, None if folder == "." else f"{folder}/{own or _CONFIG}")
     if own:
-        setup.steps.append(Step(own, "kept", "the config"))
+        setup.add(own, "kept", "the config")
     else:
         _write_config(discover(), setup)
         config = load_config(_CONFIG)
@@ -48,20 +48,20 @@ def init_project(source: str | None = None) -> Setup:
     name = "evalgate" if folder == "." else f"evalgate-{slug(folder)}"
     workflow = os.path.relpath(os.path.join(repository.root, ".github", "workflows", f"{name}.yml"))
     if os.path.exists(workflow):
-        setup.steps.append(Step(workflow, "kept", "the workflow"))
+        setup.add(workflow, "kept", "the workflow")
     else:
         uses = f"{origin.repository}@{origin.ref}" if origin else f"OWNER/evalgate@v{__version__}"
         write_file(workflow, _render("workflow.yml", title=name, uses=uses, folder=folder).encode())
-        setup.steps.append(Step(workflow, "wrote", "gates each pull request"))
+        setup.add(workflow, "wrote", "gates each pull request")
         if origin is None:
             setup.to_do.append(f"In {quote(workflow)}, replace `OWNER` with the account that hosts evalgate.")
         if made_in_ci:
             setup.to_do.append(f"Git ignores {quote_some(made_in_ci)}: add the step that writes it to the workflow.")
 
     if hooks is None:
-        setup.steps.append(Step(hooks_file, "kept", "it has the hooks"))
+        setup.add(hooks_file, "kept", "it has the hooks")
     else:
-        setup.steps.append(Step(hooks_file, "added to" if os.path.exists(hooks_file) else "wrote", "three hooks"))
+        setup.add(hooks_file, "added to" if os.path.exists(hooks_file) else "wrote", "three hooks")
         write_file(hooks_file, hooks)
     if not (config.suites or config.rubrics):
         setup.to_do.insert(0, f"No rubric, trace or result file was found. Add a suite to `{_CONFIG}`.")
@@ -73,8 +73,9 @@ def _write_config(found: Found, setup: Setup) -> None:
     suites = propose_suites(found, setup)
     write_file(_CONFIG, _render("evalgate.toml", rubrics=found.rubrics, suites=suites).encode())
     summary = f"suites: {quote_some(list(suites)) or 'none'}; rubrics: {quote_some(found.rubrics) or 'none'}"
-    setup.steps.insert(0, Step(_CONFIG, "wrote", summary))
-    setup.steps += [Step(path, "skipped", why) for path, why in found.skipped.items()]
+    setup.steps.insert(0, Step(file=_CONFIG, action="wrote", detail=summary))
+    for path, why in found.skipped.items():
+        setup.add(path, "skipped", why)
 
 
 def _with_hooks(path: str, origin: Origin | None, config: str | None) -> bytes | None:
@@ -100,8 +101,4 @@ def _with_hooks(path: str, origin: Origin | None, config: str | None) -> bytes |
 
 
 def _render(name: str, **values: Any) -> str:
-    loader = jinja2.PackageLoader("evalgate.adopt")
-    environment = jinja2.Environment(loader=loader, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
-    # A JSON string or list of strings is also valid TOML and YAML.
-    environment.filters["literal"] = lambda value: json.dumps(value, ensure_ascii=False)
-    return environment.get_template(f"{name}.jinja").render(**values)
+    return template("evalgate.adopt", name).render(**values)

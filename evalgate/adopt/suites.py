@@ -2,31 +2,19 @@
 
 import os
 import re
-from typing import Any, Literal
-
-import msgspec
+from typing import Any
 
 from evalgate.adopt.discover import Found
 from evalgate.errors import EvalgateError
 from evalgate.files.write import to_json, write_file
-from evalgate.gate.record import record_baseline
+from evalgate.gate.new_baseline import record_baseline
+from evalgate.model.setup import Setup
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.drift import pack_drift
 from evalgate.pack.model import DEFAULT_NAME, Pack, read_pack
 from evalgate.text import count, quote, quote_some
 
 _NEW_PACK = "evals/pack.json"
-
-
-class Step(msgspec.Struct):
-    file: str
-    action: Literal["wrote", "added to", "kept", "skipped"]
-    detail: str
-
-
-class Setup(msgspec.Struct):
-    steps: list[Step]
-    to_do: list[str]
 
 
 def propose_suites(found: Found, setup: Setup) -> dict[str, dict[str, Any]]:
@@ -40,7 +28,7 @@ def propose_suites(found: Found, setup: Setup) -> dict[str, dict[str, Any]]:
         suites[name] = settings
         if "run" in settings:
             settings["baseline"] = f"evals/baselines/{name}.jsonl"
-            setup.steps.append(_record(settings["run"], settings["baseline"]))
+            _record(settings["run"], settings["baseline"], setup)
 
     for path, (pack, sources) in _packs(found, setup).items():
         settings: dict[str, Any] = {"pack": path, **({"sources": sources} if sources else {})}
@@ -71,7 +59,7 @@ def _packs(found: Found, setup: Setup) -> dict[str, tuple[Pack, list[str]]]:
             if pack.cases:
                 write_file(_NEW_PACK, to_json(pack))
                 detail = f"{count(len(pack.cases), 'case')} from {quote_some(found.sources)}"
-                setup.steps.append(Step(_NEW_PACK, "wrote", detail))
+                setup.add(_NEW_PACK, "wrote", detail)
                 packs[_NEW_PACK] = pack, found.sources
     except EvalgateError as error:
         found.skipped[error.file or _NEW_PACK] = error.cause
@@ -80,14 +68,16 @@ def _packs(found: Found, setup: Setup) -> dict[str, tuple[Pack, list[str]]]:
     return packs
 
 
-def _record(run: str, baseline: str) -> Step:
+def _record(run: str, baseline: str, setup: Setup) -> None:
     if os.path.exists(baseline):
-        return Step(baseline, "kept", "a baseline")
+        setup.add(baseline, "kept", "a baseline")
+        return
     try:
-        results = record_baseline([run], baseline)
+        recorded = record_baseline([run], baseline)
     except EvalgateError as error:
-        return Step(baseline, "skipped", error.cause)
-    return Step(baseline, "wrote", f"{count(len(results.outcomes), 'case')} from {quote(run)}")
+        setup.add(baseline, "skipped", error.cause)
+    else:
+        setup.add(baseline, "wrote", f"{count(recorded.cases, 'case')} from {quote(run)}")
 
 
 def slug(text: str) -> str:

@@ -1,28 +1,24 @@
-"""What every command shares: its options, its inputs and its output.
-
-Modules of this package import only click at the top, so that `--help` and the hooks start quickly.
-"""
-
-from __future__ import annotations
+"""What every command shares: its options, its inputs and its output."""
 
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain, count
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from glob import glob
+from typing import Any
 
 import click
 
+from evalgate.cli.console import no_color, say, wants_colour
+from evalgate.config.load import load_config, redacted_error
+from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
-
-if TYPE_CHECKING:
-    from evalgate.files.source import FieldMap, Source
-    from evalgate.gate.config import Config
-    from evalgate.redact import Redactor
-    from evalgate.report.document import Document
-
+from evalgate.files.source import FieldMap, Source
+from evalgate.files.write import to_json, to_jsonl, write_file
+from evalgate.redact import Redactor
+from evalgate.report.document import Document
+from evalgate.report.output import AnyResult, Content, render, render_document
+from evalgate.report.unported import unported_redacted
 
 _SUFFIX_FORMATS = {".txt": "text", ".md": "markdown", ".htm": "html", ".xml": "junit", ".ndjson": "jsonl"}
 
@@ -31,59 +27,41 @@ class Call:
     """One invocation's shared options."""
 
     def __init__(self, format: str, out: str | None, config: str | None, maps: dict[str, str]) -> None:
-        self.format, self.out, self.config_path, self.maps = format, out, config, maps
-
-    @functools.cached_property
-    def fields(self) -> FieldMap:
-        from evalgate.files.source import FieldMap
-
-        return FieldMap(self.maps)
+        self.format, self.out, self.config_path = format, out, config
+        self.fields = FieldMap(maps)
 
     @functools.cached_property
     def config(self) -> Config:
         """The project's config, or the defaults where there is none."""
-        from evalgate.gate.config import load_config
-
         return load_config(self.config_path)
 
-    @property
+    @functools.cached_property
     def redactor(self) -> Redactor:
         return self.config.redact.redactor()
 
     def source(self, path: str) -> Source:
-        from evalgate.files.source import Source
-
         return Source.of(path, self.fields)
 
     def sources(self, paths: Iterable[str]) -> list[Source]:
         return [self.source(path) for path in paths]
 
-    def emit(self, data: Any, view: Callable[[], Document], **special: Callable[[], bytes | Iterable[bytes]]) -> None:
-        """Write a result in the chosen format. `special` holds formats that the command renders in its own way."""
-        from evalgate.files.write import to_json, to_jsonl
+    def emit(self, result: AnyResult, document: Callable[[AnyResult], Document] | None = None) -> None:
+        """Write a result in the chosen format. `document` takes the place of its view's own."""
+        colour = self.out is None and wants_colour(sys.stdout)
+        self.write(render(result, self.format, self.redactor, document=document, colour=colour))
 
-        if render := special.get(self.format.replace("-", "_")):
-            self.write(render())
+    def emit_unported(self, data: Any, view: Callable[[], Document], **special: Callable[[], Content]) -> None:
+        """UNPORTED: `emit` for a command whose result is not a `Result` yet."""
+        if own := special.get(self.format.replace("-", "_")):
+            self.write(own())
         elif self.format in ("json", "jsonl"):
             self.write(to_json(data) if self.format == "json" else to_jsonl([data]))
-        elif self.format == "text":
-            from evalgate.report.terminal import render_text
-
-            text = render_text(view())
-            self.write((text if self.out is None and _colour(sys.stdout) else click.unstyle(text)).encode())
-        elif self.format == "markdown":
-            from evalgate.report.markdown import render_markdown
-
-            self.write(render_markdown(view(), self.redactor).encode())
         else:
-            from evalgate.report.html import render_html
+            colour = self.out is None and wants_colour(sys.stdout)
+            self.write(render_document(unported_redacted(view(), self.redactor), self.format, colour=colour).encode())
 
-            self.write(render_html(view(), self.redactor).encode())
-
-    def write(self, content: bytes | Iterable[bytes]) -> None:
-        """Results go to `--out`, atomically, or else to standard output."""
-        from evalgate.files.write import write_file
-
+    def write(self, content: Content) -> None:
+        """To `--out`, atomically, or else to standard output. Only for what is redacted already, such as a pack."""
         self.fields.require_all_found()
         if self.out is not None:
             write_file(self.out, content)
@@ -95,54 +73,38 @@ class Call:
 
 
 def protect_inputs(outputs: Iterable[str | None], inputs: Sequence[Any]) -> None:
-    """An input is any text that names a file, also as a glob or after `SUITE=`."""
-    for out in filter(os.path.isfile, filter(None, outputs)):
-        from glob import glob
-
-        spellings = {name for text in inputs if isinstance(text, str) for name in (text, text.partition("=")[2])}
-        paths = chain(spellings, *(glob(name, recursive=True) for name in spellings))
+    """Refuse to write over an input: any text that names a file, also as a glob or after `SUITE=`."""
+    existing = [out for out in outputs if out and os.path.isfile(out)]
+    if not existing:
+        return
+    paths: set[str] = set()
+    for text in inputs:
+        for name in (text, text.partition("=")[2]) if isinstance(text, str) else ():
+            paths.update([name], glob(name, recursive=True))
+    for out in existing:
         if any(os.path.isfile(path) and os.path.samefile(path, out) for path in paths):
             raise EvalgateError("is both an input and the output", "Write to another file", out)
 
 
-def say(message: str, colour: str | None = None) -> None:
-    """A message for the person, on standard error."""
-    from evalgate.report.terminal import sentence
-
-    click.secho(sentence(message), err=True, fg=colour, color=_colour(sys.stderr))
-
-
-@contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """A function to call with each amount of work done. It draws on standard error, if that is a terminal."""
-    steps = count() if total is None else range(total)
-    with click.progressbar(steps, label=label, file=sys.stderr, show_pos=True, hidden=not sys.stderr.isatty()) as bar:
-        yield bar.update
-
-
-def _colour(stream: Any) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and not _plain()
-
-
-def _plain() -> bool:
-    context = click.get_current_context(silent=True)
-    return context is not None and "no_color" in context.meta
-
-
-no_color = click.option(
-    "--no-color",
-    is_flag=True,
-    expose_value=False,
-    help="Plain output, as with NO_COLOR=1.",
-    callback=lambda context, _, given: given and context.meta.update(no_color=True),
-)
-
-
-def _parse_maps(_: click.Context, __: click.Parameter, given: Sequence[str]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in given]
+def _parse_maps(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
     if not all(field and path for field, _, path in pairs):
         raise click.BadParameter("write it as FIELD=PATH, such as score=metrics.accuracy")
     return {field: path for field, _, path in pairs}
+
+
+def _format_of(out: str | None, formats: Sequence[str]) -> str:
+    """The format that a file's ending implies, or else the command's first."""
+    suffix = os.path.splitext((out or "").lower().removesuffix(".gz"))[1]
+    implied = _SUFFIX_FORMATS.get(suffix, suffix[1:])
+    return implied if implied in formats else formats[0]
+
+
+def _flattened(options: dict[str, Any]) -> list[Any]:
+    values: list[Any] = []
+    for value in options.values():
+        values += value if isinstance(value, tuple) else [value]
+    return values
 
 
 def command(
@@ -157,19 +119,12 @@ def command(
         @functools.wraps(function)
         def run(format: str | None, out: str | None, config: str | None, maps: dict[str, str], **options: Any) -> int:
             out = None if out == "-" else out
-            suffix = os.path.splitext((out or "").lower().removesuffix(".gz"))[1]
-            implied = _SUFFIX_FORMATS.get(suffix, suffix[1:])
-            chosen = format or (implied if implied in formats else formats[0])
-            call = Call(chosen, out, config, maps)
             try:
                 if not rewrites:
-                    given = [value if isinstance(value, tuple) else (value,) for value in options.values()]
-                    protect_inputs([out], [config, *chain.from_iterable(given)])
-                return function(call, **options) or 0
+                    protect_inputs([out], [config, *_flattened(options)])
+                return function(Call(format or _format_of(out, formats), out, config, maps), **options) or 0
             except EvalgateError as error:
-                from evalgate.gate.config import redacted
-
-                raise redacted(error, config) from None
+                raise redacted_error(error, config) from None
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
         built = click.command(name, epilog=epilog)(run)

@@ -3,19 +3,71 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any
 
 import click
 
 from evalgate import __version__
-from evalgate.cli import adopt, gate, hooks, pack, qa, report, rubric
-from evalgate.cli.common import no_color, say
+from evalgate.cli.console import no_color, say
 from evalgate.errors import CANNOT_RUN, EvalgateError
 
 _INTERRUPTED = 130
 
+# Each command's line in the help. They stand here so that `--help` need not import the commands.
+_COMMANDS = {
+    "baseline": "Record results for later changes to be compared with.",
+    "compile": "Turn traces and incidents into a pack of regression cases.",
+    "gate": "Say pass, warn or block.",
+    "ingest": "Keep the failing, marked and golden traces of a dump.",
+    "init": "Set a repository up, overwriting nothing.",
+    "inspect": "Summarise traces, incidents, packs, results, baselines or rubrics.",
+    "lint": "Validate and lint rubrics.",
+    "replay": "Run a pack's cases against your code, and write the run.",
+    "report": "Write an evidence report.",
+    "reproduce": "Recompute a verdict from its evidence file, offline.",
+    "schema": "Print the JSON Schema of the config or of a file format.",
+    "score": "Score outputs from labels, or from references.",
+    "waive": "Accept known failures for a time, in the config.",
+}
+_QA_COMMANDS = {
+    "agreement": "Measure how far reviewers agree.",
+    "card": "Write a dataset card from metadata and the data.",
+    "diff-rubric": "Show what changed between two versions of a rubric.",
+    "drift": "Find reviewers whose labels changed over time.",
+    "judge-calibrate": "Compare judges with human gold and with each other.",
+    "leakage-check": "Find duplicate items, and items that occur in a corpus.",
+    "sample": "Choose outputs for people to review.",
+    "weight-calibrate": "Show how a ranking of models depends on the weights.",
+}
+_HOOKS = {
+    "gate": "Judge what is staged against HEAD.",
+    "lint": "Lint the staged rubrics.",
+    "pack": "Check the staged packs against their staged sources.",
+}
+
+
+class LazyGroup(click.Group):
+    """A group that lists stand-ins for its commands, and imports one from `cli/commands/` only to run it."""
+
+    def __init__(self, name: str, summaries: Mapping[str, str], prefix: str = "", **settings: Any) -> None:
+        stand_ins = [click.Command(name, help=summary) for name, summary in summaries.items()]
+        super().__init__(name, stand_ins, **settings)
+        self.prefix = prefix
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name is not None and not isinstance(command, click.Group):
+            command = import_module(f"evalgate.cli.commands.{self.prefix}{name.replace('-', '_')}").run
+        return name, command, rest
+
 
 @click.group(
+    cls=LazyGroup,
+    summaries=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="\b\nExit codes: 0 pass, 1 findings, 2 could not run, 10 warn, 20 block.\n"
     "Start with `evalgate init`; every command's --help has an example.",
@@ -26,14 +78,15 @@ def evalgate() -> None:
     """The release gate for LLM evals."""
 
 
-@evalgate.group("qa", commands=[*qa.COMMANDS, *rubric.QA_COMMANDS])
+@evalgate.group(cls=LazyGroup, summaries=_QA_COMMANDS, prefix="qa_")
 @no_color
-def _qa() -> None:
+def qa() -> None:
     """Check reviewers, judges, datasets and rubric changes."""
 
 
-for _command in (*rubric.COMMANDS, *pack.COMMANDS, *gate.COMMANDS, *report.COMMANDS, *adopt.COMMANDS, hooks.hook):
-    evalgate.add_command(_command)
+@evalgate.group(cls=LazyGroup, summaries=_HOOKS, prefix="hook_")
+def hook() -> None:
+    """The pre-commit hooks. They judge what is staged."""
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -25,9 +25,7 @@ class Located(dict[str, Any]):
 
 def is_json_lines(source: Source) -> bool:
     """Whether the first line is a whole object, or is meant to be."""
-    with source.text() as stream:
-        start = stream.read(4096).lstrip()
-    first, newline, _ = start.partition("\n")
+    first, newline, _ = source.opening.replace("\r", "\n").partition("\n")
     return first.startswith("{") and (not newline or first.rstrip().endswith("}"))
 
 

@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from evalgate.files import json_text
+from evalgate.files.names import field_name
 from evalgate.files.source import Input, Record, Source
 
 _BATCH_RECORDS = 256
@@ -22,7 +23,7 @@ class Batch(NamedTuple):
 
 
 def read_batches(
-    given: Input, columns: Collection[str] = (), *, located: bool = False, totals: bool = False
+    file: Input, columns: Collection[str] = (), *, located: bool = False, totals: bool = False
 ) -> Iterator[Batch]:
     """The objects of a JSON, JSONL, YAML, CSV or TSV input. A top-level list gives its members.
 
@@ -31,15 +32,34 @@ def read_batches(
     A last row of totals is refused, unless `totals` says that the caller looks out for one.
     `--map` is not applied here, since a format may have to be recognised first.
     """
-    source = Source.of(given)
-    kind = format_of(source)
+    source = Source.of(file)
+    begun, source.begun = source.begun, None
+    if begun is not None and not located:
+        return begun
+    return _parse(source, columns, located, totals)
+
+
+def first_batch(source: Source, columns: Collection[str] = ()) -> Batch | None:
+    """The start of an input, for recognising it. The next reader goes on from here, so nothing is parsed twice."""
+    batches = read_batches(source, columns, totals=True)
+    first = next(batches, None)
+    # Which line is a table's header depends on the columns that its reader knows.
+    if first is not None and not first.from_table:
+        source.begun = chain([first], batches)
+    return first
+
+
+def _parse(source: Source, columns: Collection[str], located: bool, totals: bool) -> Iterator[Batch]:
+    syntax = format_of(source)
+    pieces: Iterable[tuple[Sequence[int], list[Any]]]
     if source.records is not None:
-        pieces: Iterable[tuple[Sequence[int], list[Any]]] = [(range(1, len(source.records) + 1), source.records)]
-    elif kind == "table":
+        pieces = [(range(1, len(source.records) + 1), source.records)]
+    elif syntax == "table":
         from evalgate.files.table import table_records
 
-        pieces = _batched(table_records(source, {*columns, *map(field_name, source.fields.paths.values())}, totals))
-    elif kind == "yaml":
+        mapped_columns = map(field_name, source.fields.paths.values())
+        pieces = _batched(table_records(source, {*columns, *mapped_columns}, totals))
+    elif syntax == "yaml":
         from evalgate.files.yaml_text import yaml_values
 
         pieces = _batched(yaml_values(source))
@@ -48,40 +68,38 @@ def read_batches(
     else:
         pieces = json_text.json_lines(source)
     for lines, values in pieces:
-        if set(map(type, values)) - {dict, json_text.Located}:
-            for line, value in zip(lines, values, strict=True):
-                if not isinstance(value, dict):
-                    raise source.error("has a record that is not an object", 'Write each as {"field": value}', line)
+        for line, value in zip(lines, values, strict=True):
+            if not isinstance(value, dict):
+                raise source.error("has a record that is not an object", 'Write each as {"field": value}', line)
         if values:
-            yield Batch(lines, values, kind == "table")
+            yield Batch(lines, values, syntax == "table")
 
 
-def read_records(given: Input, columns: Collection[str] = (), *, located: bool = False) -> Iterator[tuple[int, Record]]:
+def read_records(file: Input, columns: Collection[str] = (), *, located: bool = False) -> Iterator[tuple[int, Record]]:
     """`read_batches` one record at a time, with `--map` applied."""
-    source = Source.of(given)
+    source = Source.of(file)
     for batch in read_batches(source, columns, located=located):
         yield from zip(batch.lines, source.fields.apply(batch.records), strict=True)
 
 
-def read_document(given: Input) -> Record:
+def read_document(file: Input) -> Record:
     """The single object that a JSON or YAML file holds."""
-    source = Source.of(given)
-    found = list(islice(read_records(source), 2))
-    if len(found) != 1:
-        cause = "holds more than one object" if found else "is empty"
-        raise source.error(cause, "Give a file that holds exactly one", found[1][0] if found else None)
-    return found[0][1]
+    source = Source.of(file)
+    remedy = "Give a file that holds exactly one"
+    documents = list(islice(read_records(source), 2))
+    if not documents:
+        raise source.error("is empty", remedy)
+    if len(documents) > 1:
+        raise source.error("holds more than one object", remedy, line=documents[1][0])
+    return documents[0][1]
 
 
 def peek(batches: Iterator[Batch]) -> tuple[Record | None, Iterator[Batch]]:
-    """The first record, for recognising a format, and the batches with nothing taken away."""
+    """The first record, and the batches with nothing taken away."""
     first = next(batches, None)
-    return (None, batches) if first is None else (first.records[0], chain([first], batches))
-
-
-def field_name(key: str) -> str:
-    """`Output ID`, `output-id` and `OUTPUT_ID` are all `output_id`."""
-    return "_".join(key.lower().replace("-", " ").replace("_", " ").split())
+    if first is None:
+        return None, batches
+    return first.records[0], chain([first], batches)
 
 
 def format_of(source: Source) -> str:
@@ -90,12 +108,11 @@ def format_of(source: Source) -> str:
         return "json"
     if source.suffix in _YAML_SUFFIXES:
         return "yaml"
-    if source.head().startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
+    if source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
         raise source.error("is a workbook or archive, not text", "Export it as CSV or JSONL")
     if source.suffix in _TABLE_SUFFIXES:
         return "table"
-    with source.text() as stream:
-        return "json" if stream.read(4096).lstrip()[:1] in "{[" else "table"
+    return "json" if source.opening[:1] in "{[" else "table"
 
 
 def _batched(numbered: Iterator[tuple[int, Any]]) -> Iterator[tuple[Sequence[int], list[Any]]]:

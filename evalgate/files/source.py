@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from typing import IO, Any
 
 from evalgate.errors import EvalgateError
@@ -15,6 +15,7 @@ MAX_RECORD_CHARS = 256 << 20
 # A packed file may always grow to the first limit, and past it by the ratio that real text reaches.
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_UNPACK_RATIO = 100
+_SMALL_FILE_BYTES = 4 << 20
 
 Record = dict[str, Any]
 ABSENT: Any = object()
@@ -74,6 +75,8 @@ class Source:
     ) -> None:
         self.name, self.fields, self.records = name, fields or FieldMap(), records
         self._opener = opener
+        # A reading that `files.records.first_batch` began, for the next reader to go on with.
+        self.begun: Iterator[Any] | None = None
 
     @classmethod
     def of(cls, given: "Input", fields: FieldMap | None = None) -> "Source":
@@ -87,15 +90,21 @@ class Source:
         if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
             with open(path, "rb") as pipe:
                 return cls(path, _spool(pipe), fields)
-        return cls(path, lambda: open(path, "rb"), fields)
+        return cls(path, _FileOpener(path), fields)
 
     @classmethod
     def of_bytes(cls, name: str, content: bytes, fields: FieldMap | None = None) -> "Source":
         return cls(name, partial(io.BytesIO, content), fields)
 
+    def mapped_by(self, fields: FieldMap | None) -> "Source":
+        """The same input under another `--map`."""
+        source = Source(self.name, self._opener, fields, self.records)
+        source.begun, self.begun = self.begun, None
+        return source
+
     def unmapped(self) -> "Source":
         """The same input without `--map`, for a file in one of evalgate's own formats."""
-        return Source(self.name, self._opener, None, self.records)
+        return self.mapped_by(None)
 
     @property
     def suffix(self) -> str:
@@ -130,10 +139,16 @@ class Source:
             except RecursionError:
                 raise self.error("is nested too deeply", "Keep nesting within 100 levels") from None
 
+    @cached_property
     def head(self) -> bytes:
         """The first bytes, for recognising a format."""
         with self.binary() as stream:
             return stream.read(4096)
+
+    @property
+    def opening(self) -> str:
+        """`head` as text, from the first character that is not a space."""
+        return self.head.decode(json.detect_encoding(self.head), errors="replace").lstrip()
 
     def same_content(self, other: "Source") -> bool:
         if self is other or self.records is not None or other.records is not None:
@@ -150,7 +165,7 @@ class Source:
 
     def encode_alike(self, text: str) -> bytes:
         """New content for this file, with the line ends that it has."""
-        return (text.replace("\n", "\r\n") if b"\r\n" in self.head() else text).encode()
+        return (text.replace("\n", "\r\n") if b"\r\n" in self.head else text).encode()
 
     def bounded(self, text: str, line: int | None = None) -> str:
         if len(text) > MAX_RECORD_CHARS:
@@ -170,6 +185,24 @@ Input = str | os.PathLike[str] | Source | Iterable[Record]
 
 def unpacked_limit(packed_bytes: int) -> int:
     return max(MAX_UNPACKED_BYTES, MAX_UNPACK_RATIO * packed_bytes)
+
+
+class _FileOpener:
+    """Opens a path. A small file is opened once, however often it is read; a large one is streamed each time."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __call__(self) -> IO[bytes]:
+        if os.path.getsize(self.path) > _SMALL_FILE_BYTES:
+            return open(self.path, "rb")
+        return io.BytesIO(_content(self))
+
+
+@lru_cache(maxsize=16)
+def _content(opener: _FileOpener) -> bytes:
+    with open(opener.path, "rb") as file:
+        return file.read()
 
 
 class _Gunzip(io.RawIOBase):

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO
 
-from evalgate.files.records import field_name
+from evalgate.files.names import field_name
 from evalgate.files.source import MAX_RECORD_CHARS, Record, Source
 from evalgate.files.write import FORMULA_STARTS
 

@@ -12,30 +12,40 @@ from evalgate.errors import EvalgateError
 if TYPE_CHECKING:
     import msgspec
 
+    from evalgate.validation import Model
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @cache
-def _json(sort_keys: bool = False) -> "msgspec.json.Encoder":
+def _encoder(sort_keys: bool = False) -> "msgspec.json.Encoder":
+    # Ids and fingerprints hash these bytes, so one library has to write them, numbers included, in every release.
     import msgspec
 
-    return msgspec.json.Encoder(order="deterministic" if sort_keys else None)
+    def in_field_order(model: "Model") -> msgspec.Raw:
+        fields = model.written_fields().items()
+        members = [b'"%s":%s' % (name.encode(), canonical(value)) for name, value in fields]
+        return msgspec.Raw(b"{%s}" % b",".join(members))
+
+    if sort_keys:
+        return msgspec.json.Encoder(enc_hook=in_field_order, order="deterministic")
+    return msgspec.json.Encoder(enc_hook=lambda model: model.model_dump())
 
 
 def to_json(value: Any, *, sort_keys: bool = False) -> bytes:
     """Indented JSON. Models keep the order of their fields; `sort_keys` orders the keys of plain objects."""
     import msgspec
 
-    return msgspec.json.format(_json(sort_keys).encode(value), indent=2) + b"\n"
+    return msgspec.json.format(_encoder(sort_keys).encode(value), indent=2) + b"\n"
 
 
 def to_jsonl(values: Iterable[Any], *, sort_keys: bool = False) -> bytes:
-    return _json(sort_keys).encode_lines(values)
+    return _encoder(sort_keys).encode_lines(values)
 
 
 def canonical(value: Any) -> bytes:
     """Compact JSON that does not depend on the order of keys."""
-    return _json(True).encode(value)
+    return _encoder(True).encode(value)
 
 
 def digest(value: Any, length: int = 12) -> str:
@@ -58,7 +68,7 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return "'" + value if value.lstrip(" ").startswith(FORMULA_STARTS) else value
-    return _json().encode(value).decode() if isinstance(value, list | tuple | dict) else value
+    return _encoder().encode(value).decode() if isinstance(value, list | tuple | dict) else value
 
 
 def write_file(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> None:

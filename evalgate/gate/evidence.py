@@ -3,35 +3,43 @@
 from datetime import date
 from typing import Annotated
 
-import msgspec
+from pydantic import Field
 
-from evalgate.gate.config import Config
-from evalgate.gate.results import Results
+from evalgate.config.settings import Config
 from evalgate.gate.verdict import CaseText
+from evalgate.model.columns import StoredRun
+from evalgate.model.result import OwnText
+from evalgate.model.severity import Severity
 from evalgate.pack.drift import Drift
-from evalgate.pack.model import CASE_ID
+from evalgate.pack.model import CASE_ID, Pack
 from evalgate.pack.risk import RiskPolicy
 from evalgate.qa.checks import CheckResult
 from evalgate.rubric.finding import Finding
 from evalgate.rubric.model import Rubric
-from evalgate.trace import Severity
+from evalgate.validation import Sparse
 
 
-class PackFacts(msgspec.Struct, omit_defaults=True):
+class PackFacts(Sparse):
+    """What the gate needs of a pack: each case's severity, and how to weigh them."""
+
     severities: dict[str, Severity]
     policy: RiskPolicy
+
+    @classmethod
+    def of(cls, pack: Pack) -> "PackFacts":
+        return cls(severities={case.case_id: case.severity for case in pack.cases}, policy=pack.policy)
 
     def retired(self, case: str) -> bool:
         """Whether a baseline's case is one that the pack no longer has, rather than an ordinary case beside it."""
         return case not in self.severities and CASE_ID.fullmatch(case) is not None
 
 
-class SuiteInputs(msgspec.Struct, omit_defaults=True):
-    run: Results | None = None
+class SuiteEvidence(Sparse):
+    run: StoredRun | None = None
     absent: list[str] = []  # configured result files that only CI makes
     broken_rubric: bool = False  # nothing could be scored, and lint says why
-    baseline: Results | None = None
-    new_baseline: Results | None = None  # this change's own, where it differs from the base commit's
+    baseline: StoredRun | None = None
+    new_baseline: StoredRun | None = None  # this change's own, where it differs from the base commit's
     baseline_gone: bool = False  # configured, but not part of this change
     pack: PackFacts | None = None
     base_pack: PackFacts | None = None
@@ -39,14 +47,15 @@ class SuiteInputs(msgspec.Struct, omit_defaults=True):
     # Kept only where some side has to be scored anew.
     rubric: Rubric | None = None
     base_rubric: Rubric | None = None
+    # Only for the cases that a report shows.
     texts: dict[str, CaseText] = {}
 
 
-class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
+class Evidence(Sparse):
     as_of: date
     config: Config
-    suites: dict[str, SuiteInputs]
-    base: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{40,64}$")] | None = None
+    suites: dict[str, SuiteEvidence]
+    base: Annotated[OwnText, Field(pattern="^[0-9a-f]{40,64}$")] | None = None
     base_config: Config | None = None
     rubric_changes: dict[str, list[str]] = {}
     unreadable_at_base: list[str] = []

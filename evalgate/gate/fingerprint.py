@@ -1,60 +1,59 @@
 """A hash of the parsed inputs, the policy and the outcome: of nothing that differs between CI and a laptop."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
+from evalgate.config.settings import PATH_KEYS, Config, Suite, Table
 from evalgate.files.write import digest
-from evalgate.gate.config import PATH_KEYS, Config, Suite
 from evalgate.gate.evidence import Evidence
-from evalgate.gate.results import Results
-from evalgate.gate.verdict import Verdict
+from evalgate.gate.verdict import Reason
+from evalgate.model.columns import column
+from evalgate.model.result import worst_level
+from evalgate.model.run import Run
 
 
-def fingerprint(evidence: Evidence, verdict: Verdict) -> str:
-    return digest(part_digests(evidence, verdict), 16)
+def fingerprint(evidence: Evidence, reasons: Sequence[Reason]) -> str:
+    return digest(part_digests(evidence, reasons), 16)
 
 
-def part_digests(evidence: Evidence, verdict: Verdict) -> dict[str, str]:
+def part_digests(evidence: Evidence, reasons: Sequence[Reason]) -> dict[str, str]:
     """A digest for each named part, so that two fingerprints that differ can be told apart."""
+    findings = [(finding.rule_id, finding.severity, finding.criterion_id or "") for finding in evidence.lint]
+    checks = {name: (check.passed, check.observed and round(check.observed, 6)) for name, check in evidence.qa.items()}
+    outcomes = [(reason.level, reason.code, reason.suite or "", reason.cases) for reason in reasons]
     parts: dict[str, Any] = {
         "the policy": _policy(evidence.config),
-        "the lint findings": sorted((f.rule_id, f.severity, f.criterion_id or "") for f in evidence.lint),
-        "the QA checks": {name: (r.passed, r.observed and round(r.observed, 6)) for name, r in evidence.qa.items()},
-        "the outcome": (verdict.verdict, sorted((r.level, r.code, r.suite or "", r.cases) for r in verdict.reasons)),
+        "the lint findings": sorted(findings),
+        "the QA checks": checks,
+        "the outcome": (worst_level(reason.level for reason in reasons), sorted(outcomes)),
     }
     for name, suite in evidence.config.suites.items():
-        inputs = evidence.suites[name]
-        parts[f"the run of {name}"] = _deciding(inputs.run, suite)
-        parts[f"the baseline of {name}"] = _deciding(inputs.baseline, suite)
-        parts[f"the new baseline of {name}"] = _deciding(inputs.new_baseline, suite)
-        parts[f"the pack of {name}"] = inputs.pack
+        gathered = evidence.suites[name]
+        parts[f"the run of {name}"] = _deciding(gathered.run, suite)
+        parts[f"the baseline of {name}"] = _deciding(gathered.baseline, suite)
+        parts[f"the new baseline of {name}"] = _deciding(gathered.new_baseline, suite)
+        parts[f"the pack of {name}"] = gathered.pack
     return {name: digest(part, 16) for name, part in parts.items() if part is not None}
 
 
 def _policy(config: Config) -> Any:
-    def settings(table: msgspec.Struct) -> dict[str, Any]:
-        return {key: value for key, value in msgspec.to_builtins(table).items() if key not in (*PATH_KEYS, "map")}
-
     return (
         config.gate,
-        {name: settings(suite) for name, suite in config.suites.items()},
-        {name: settings(check) for name, check in config.qa.items()},
+        {name: _without_paths(suite) for name, suite in config.suites.items()},
+        {name: _without_paths(check) for name, check in config.qa.items()},
         sorted((waiver.case, waiver.suite or "", waiver.until) for waiver in config.waivers),
     )
 
 
-def _deciding(results: Results | None, suite: Suite) -> Any:
+def _without_paths(table: Table) -> dict[str, Any]:
+    return {key: value for key, value in table.written_fields().items() if key not in (*PATH_KEYS, "map")}
+
+
+def _deciding(run: Run | None, suite: Suite) -> Any:
     """Timings differ on every rerun, so they count only where a budget looks at them."""
-    if results is None:
+    if run is None:
         return None
     timed = suite.max_latency is not None or suite.max_latency_increase is not None
     priced = suite.max_cost is not None or suite.max_cost_increase is not None
-    return (
-        results.outcomes,
-        results.scores,
-        results.criteria,
-        results.groups,
-        timed and results.latency,
-        priced and results.cost,
-    )
+    results = [column(run, name) for name in ("outcomes", "scores", "criteria", "groups")]
+    return (*results, timed and column(run, "latency"), priced and column(run, "cost"))

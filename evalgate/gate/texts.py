@@ -1,69 +1,83 @@
-"""The inputs and outputs that explain the few cases a report shows."""
+"""The inputs and outputs that explain the few cases that a report shows."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
+from datetime import date
 from typing import Any
 
 from evalgate.errors import EvalgateError
 from evalgate.files.write import canonical
-from evalgate.gate.gather import Gatherer
-from evalgate.gate.verdict import CaseText, SuiteVerdict
-from evalgate.pack.model import Case
+from evalgate.gate.compare import Comparison, waived_cases
+from evalgate.gate.evidence import SuiteEvidence
+from evalgate.gate.highlights import ranked_changes
+from evalgate.gate.load import suite_run
+from evalgate.gate.plan import SuitePlan
+from evalgate.gate.verdict import MOST_DETAILED, CaseText
+from evalgate.model.run import NO_TEXTS, Run, Texts
+from evalgate.pack.model import Case as PackCase
 from evalgate.redact import Redactor
-from evalgate.run import Row
 from evalgate.text import shorten
 
 _KEPT_CHARS = 400
 
 
-def case_texts(suite: SuiteVerdict, gatherer: Gatherer) -> dict[str, CaseText]:
-    shown = {case.id for highlight in suite.highlights for case in highlight.worst}
-    files = gatherer.files[suite.name]
-    if not shown:
+def case_texts(name: str, suite: SuitePlan, evidence: SuiteEvidence, as_of: date) -> dict[str, CaseText]:
+    """The texts of each shown case: from the head's worst trial, and the base's best."""
+    head, base_run = suite.head, evidence.baseline
+    if not (head.pack or _has_texts(evidence.run) or _has_texts(base_run)):
         return {}
-    head = _by_score(files.run.rows if not files.absent and files.run else [], shown)
-    base = _by_score(gatherer.baselines[suite.name].rows if suite.name in gatherer.baselines else [], shown)
-    if not base and suite.regressed and (old := gatherer.base_files.get(suite.name)):
+    comparison = Comparison(name, head.suite, evidence, waived_cases(head.config, name, as_of))
+    if comparison.of_kind("regressed") and suite.base and not _has_texts(base_run):
         # A baseline holds no output, but the base commit often has the run itself.
         with suppress(EvalgateError):
-            base = _by_score(old.run.rows if old.run else [], shown)
-    pinned = {case.case_id: case for case in files.pack.cases} if files.pack else {}
+            base_run = suite_run(suite.base)
+    pack_cases = {case.case_id: case for case in head.pack.cases} if head.pack else {}
 
     texts = {}
-    for case in sorted(shown):
-        now, before = head.get(case, [Row(case)])[0], base.get(case, [Row(case)])[-1]
-        title, given, expect = _pinned_texts(pinned[case]) if case in pinned else (None, None, None)
-        inputs, expected = (given, now.input, before.input), (expect, now.expected, before.expected)
-        parts = ((title,), inputs, expected, (now.output,), (before.output,), (now.error,))
-        if (text := CaseText(*(_shown(choices, files.redactor) for choices in parts))) != CaseText():
-            texts[case] = text
-    return texts
+    for changes in ranked_changes(comparison).values():
+        for change in changes[:MOST_DETAILED]:
+            now = _trial_texts(evidence.run, change.id)[0]
+            before = _trial_texts(base_run, change.id)[-1]
+            text = _case_text(pack_cases.get(change.id), now, before, head.redactor)
+            if text.written_fields():
+                texts[change.id] = text
+    return dict(sorted(texts.items()))
 
 
-def _pinned_texts(case: Case) -> tuple[str | None, Any, Any]:
+def _has_texts(run: Run | None) -> bool:
+    return run is not None and any(case.texts for case in run.cases.values())
+
+
+def _trial_texts(run: Run | None, id: str) -> list[Texts]:
+    """Worst first, and never empty."""
+    case = run.cases.get(id) if run else None
+    return [trial.texts for trial in case.worst_first()] if case and case.texts else [NO_TEXTS]
+
+
+def _case_text(pack_case: PackCase | None, now: Texts, before: Texts, redactor: Redactor) -> CaseText:
+    title, asked = _pack_texts(pack_case) if pack_case else (None, NO_TEXTS)
+    return CaseText(
+        title=shown(redactor, title),
+        input=shown(redactor, asked.input, now.input, before.input),
+        expected=shown(redactor, asked.expected, now.expected, before.expected),
+        output=shown(redactor, now.output),
+        base_output=shown(redactor, before.output),
+        error=shown(redactor, now.error),
+    )
+
+
+def _pack_texts(case: PackCase) -> tuple[str | None, Texts]:
     from evalgate.pack.checks import describe
 
     title = " ".join(filter(None, [*case.incidents[:1], case.title]))
     checks = "; ".join(map(describe, case.checks)) or "no error"
-    return title or None, case.given, checks if case.expect is None else case.expect
+    return title or None, Texts(case.given, checks if case.expect is None else case.expect)
 
 
-def _by_score(runs: Sequence[Sequence[Row]], cases: set[str]) -> dict[str, list[Row]]:
-    """Each case's trials, worst first."""
-    found: dict[str, list[Row]] = {}
-    for row in chain(*runs):
-        if row.id in cases:
-            found.setdefault(row.id, []).append(row)
-    for rows in found.values():
-        rows.sort(key=lambda row: (not row.error, row.passed is not False, row.score or 0, str(row.output), row.error))
-    return found
-
-
-def _shown(choices: Sequence[Any], redactor: Redactor) -> str | None:
-    value = next((choice for choice in choices if choice is not None), None)
-    if value is None:
-        return None
-    # Redacted whole and only then cut, because half a secret matches no pattern.
-    clean = redactor.value(value)
-    return shorten(clean if isinstance(clean, str) else canonical(clean).decode(), _KEPT_CHARS)
+def shown(redactor: Redactor, *choices: Any) -> str | None:
+    """The first value that is there, as a short text."""
+    for value in choices:
+        if value is not None:
+            # Redacted whole and only then cut, because half a secret matches no pattern.
+            clean = redactor.value(value)
+            return shorten(clean if isinstance(clean, str) else canonical(clean).decode(), _KEPT_CHARS)
+    return None

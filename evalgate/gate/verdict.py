@@ -2,32 +2,32 @@
 
 from typing import Literal
 
-import msgspec
-
-from evalgate.gate.config import Waiver
+from evalgate.config.settings import Waiver
+from evalgate.model.result import Level, OwnText, Result
 from evalgate.qa.checks import CheckResult
 from evalgate.rubric.finding import Finding
+from evalgate.validation import Model, Sparse
 
 FORMAT = "evalgate/verdict/v1"
+# How many cases of each kind a verdict describes.
+MOST_DETAILED = 200
 
-Level = Literal["pass", "warn", "block"]
 Rule = Literal["gate", "pack", "regression", "evidence", "limits"]
-LEVELS: tuple[Level, ...] = ("pass", "warn", "block")
 
 
-class Reason(msgspec.Struct):
+class Reason(Model):
     """What happened, to which cases, and what to do. `code` is stable; the wording is not."""
 
     level: Level
     rule: Rule
-    code: str
+    code: OwnText
     message: str
     remedy: str
     suite: str | None = None
     cases: list[str] = []
 
 
-class Measure(msgspec.Struct):
+class Measure(Model):
     """With a baseline, all three figures are of the cases that both sides scored."""
 
     cases: int
@@ -37,13 +37,13 @@ class Measure(msgspec.Struct):
     interval: tuple[float, float] | None = None
 
 
-class Slice(msgspec.Struct):
+class Slice(Model):
     by: Literal["tag", "criterion"]
     name: str
     mean: Measure
 
 
-class CaseText(msgspec.Struct, omit_defaults=True):
+class CaseText(Sparse):
     """Redacted and shortened. It explains a verdict and has no part in it."""
 
     title: str | None = None
@@ -54,27 +54,27 @@ class CaseText(msgspec.Struct, omit_defaults=True):
     error: str | None = None
 
 
-class CaseDetail(msgspec.Struct, omit_defaults=True):
+class CaseDetail(Sparse):
     """`base` and `head` have a letter for each trial, as in a baseline."""
 
     id: str
-    base: str = ""
-    head: str = ""
+    base: OwnText = ""
+    head: OwnText = ""
     base_score: float | None = None
     head_score: float | None = None
-    severity: str | None = None
-    text: CaseText = msgspec.field(default_factory=CaseText)
+    severity: OwnText | None = None
+    text: CaseText
 
 
-class Highlight(msgspec.Struct):
+class Highlight(Model):
     """Cases of one kind, as a report lists them: how many there are, and the worst. No case is under two kinds."""
 
-    kind: str
+    kind: OwnText
     count: int
     worst: list[CaseDetail]
 
 
-class SuiteVerdict(msgspec.Struct, kw_only=True):
+class SuiteVerdict(Model):
     name: str
     cases: int
     passing: int
@@ -102,29 +102,30 @@ class SuiteVerdict(msgspec.Struct, kw_only=True):
     highlights: list[Highlight]
 
 
-class WaiverUse(msgspec.Struct):
+class WaiverUse(Model):
     waiver: Waiver
     status: Literal["applied", "expired", "needless"]
 
 
-class Verdict(msgspec.Struct, kw_only=True):
-    format: str = FORMAT
+class Verdict(Result):
+    kind: Literal["verdict"] = "verdict"
+    format: OwnText = FORMAT
     verdict: Level
     reasons: list[Reason]
     # What the base commit's gate would have said, where this change alters the gate.
     verdict_without_gate_changes: Level | None
     notes: list[str]
-    fingerprint: str
+    fingerprint: OwnText
     risk_score: float | None
     suites: list[SuiteVerdict]
     waivers: list[WaiverUse]
     lint: list[Finding]
     qa: dict[str, CheckResult]
-    base: str | None
-    as_of: str
-    version: str
+    base: OwnText | None
+    as_of: OwnText
+    version: OwnText
     command: str
 
-
-def worst_level(reasons: list[Reason]) -> Level:
-    return max((reason.level for reason in reasons), key=LEVELS.index, default="pass")
+    @property
+    def level(self) -> Level:
+        return self.verdict

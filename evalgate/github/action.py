@@ -1,48 +1,18 @@
 """The Action's run: judge, then write the outputs, the summary and the comment, and only then fail."""
 
 import os
-import posixpath
 import tempfile
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from evalgate.errors import CANNOT_RUN, FAIL_ON, EvalgateError, exit_code
 from evalgate.files.write import write_file
 from evalgate.github.client import ApiError, Client
 from evalgate.github.comment import pull_request_number, upsert_comment
 from evalgate.github.event import read_event
+from evalgate.github.job import Inputs, Rendered
 from evalgate.redact import Redactor
 from evalgate.report.annotations import annotation
 from evalgate.text import inert, quote
-
-
-class Inputs(NamedTuple):
-    """The inputs of `action.yml`, which passes each as `EVALGATE_<NAME>`."""
-
-    config: str
-    working_directory: str
-    run: str
-    baseline: str
-    base: str
-    fail_on: str
-    comment: str
-    comment_key: str
-    token: str
-    evidence: str
-    install_failed: str
-
-    @property
-    def key(self) -> str:
-        return self.comment_key or posixpath.normpath(posixpath.join(self.working_directory, self.config))
-
-
-class Rendered(NamedTuple):
-    verdict: str
-    fingerprint: str
-    log: str
-    comment: str
-    summary: str
-    files: dict[str, tuple[str, bytes]]  # for each output, a file's name and content
 
 
 def run_action(environment: Mapping[str, str], connect: Callable[[Mapping[str, str], str], Client] = Client) -> int:
@@ -78,13 +48,13 @@ def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
     if not os.path.isdir(inputs.working_directory or "."):
         raise EvalgateError(f"there is no folder {quote(inputs.working_directory)}", "Check `working-directory`")
     os.chdir(inputs.working_directory or ".")
-    from evalgate.gate.config import redacted
+    from evalgate.config.load import redacted_error
     from evalgate.github.render import judge_and_render
 
     try:
         return judge_and_render(inputs, environment)
     except EvalgateError as error:
-        raise redacted(error, inputs.config or None) from None
+        raise redacted_error(error, inputs.config or None) from None
 
 
 def _failure(error: Exception) -> Rendered:

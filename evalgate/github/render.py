@@ -5,24 +5,21 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-import click
-
-from evalgate.files.write import to_json
-from evalgate.gate.config import load_config
-from evalgate.gate.project import decide
-from evalgate.gate.reproduce import EVIDENCE_NAME, evidence_bytes, reproduce
-from evalgate.gate.request import Request
+from evalgate.config.load import load_config
+from evalgate.config.settings import Config
+from evalgate.gate.decide import decide
+from evalgate.gate.evidence_file import EVIDENCE_NAME, evidence_bytes
+from evalgate.gate.options import Options
+from evalgate.gate.reproduce import reproduce
 from evalgate.gate.verdict import Verdict
 from evalgate.git import Repository
-from evalgate.github.action import Inputs, Rendered
 from evalgate.github.comment import MAX_COMMENT_BYTES, marker
 from evalgate.github.event import base_commit, git_settings
+from evalgate.github.job import Inputs, Rendered
 from evalgate.redact import Redactor
 from evalgate.report.annotations import annotation
 from evalgate.report.lint import finding_annotations
-from evalgate.report.markdown import render_markdown
-from evalgate.report.terminal import render_text
-from evalgate.report.verdict import verdict_document
+from evalgate.report.output import joined, render
 
 _MAX_SUMMARY_BYTES = 1_000_000
 _ANNOTATIONS_OF_A_LEVEL = 10
@@ -30,38 +27,52 @@ _SEVERITIES: dict[str, Literal["error", "warning"]] = {"block": "error", "warn":
 
 
 def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
-    files, repository = {}, Repository.around(".")
     if inputs.evidence:
-        verdict, differences = reproduce(inputs.evidence)
-        redactor = Redactor()
-        verdict.notes += [*differences, "Recomputed from evidence that the pull request's own workflow run supplied."]
-    else:
-        verdict, evidence, config = decide(_request(inputs, environment))
-        redactor = config.redact.redactor()
-        files["evidence"] = EVIDENCE_NAME, evidence_bytes(evidence, verdict)
-        if repository and (folder := repository.inside(".")):
-            verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
-        if environment.get("GITHUB_EVENT_NAME") == "pull_request" and verdict.base:
-            verdict.command += f"  # merge {verdict.base[:7]} first if the branch lacks it"
+        again = reproduce(inputs.evidence)
+        origin = "Recomputed from evidence that the pull request's own workflow run supplied."
+        again.verdict.notes += [*again.differences, origin]
+        return _rendered(again.verdict, Redactor(), inputs)
 
-    document = verdict_document(verdict)
-    summary = render_markdown(document, redactor, _MAX_SUMMARY_BYTES)
-    files |= {"report": ("evalgate-report.md", summary.encode()), "json": ("evalgate-verdict.json", to_json(verdict))}
-    log = [click.unstyle(render_text(document)), *([] if inputs.evidence else _annotations(verdict, repository))]
-    comment = render_markdown(document, redactor, MAX_COMMENT_BYTES - len(marker(inputs.key)) - 1)
-    return Rendered(verdict.verdict, verdict.fingerprint, "\n".join(log), comment, summary, files)
+    config = load_config(inputs.config or None)
+    verdict, evidence = decide(_options(inputs, config, environment), config)
+    repository = Repository.around(".")
+    if repository and (folder := repository.inside(".")):
+        verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
+    if environment.get("GITHUB_EVENT_NAME") == "pull_request" and verdict.base:
+        verdict.command += f"  # merge {verdict.base[:7]} first if the branch lacks it"
+    rendered = _rendered(verdict, config.redact.redactor(), inputs)
+    rendered.files["evidence"] = EVIDENCE_NAME, evidence_bytes(evidence, verdict)
+    return rendered._replace(log="\n".join([rendered.log, *_annotations(verdict, repository)]))
 
 
-def _request(inputs: Inputs, environment: Mapping[str, str]) -> Request:
+def _rendered(verdict: Verdict, redactor: Redactor, inputs: Inputs) -> Rendered:
+    def written(format: str, limit: int | None = None) -> bytes:
+        return joined(render(verdict, format, redactor, limit=limit))
+
+    summary = written("markdown", _MAX_SUMMARY_BYTES)
+    comment = written("markdown", MAX_COMMENT_BYTES - len(marker(inputs.key)) - 1)
+    return Rendered(
+        verdict=verdict.verdict,
+        fingerprint=verdict.fingerprint,
+        log=written("text").decode(),
+        comment=comment.decode(),
+        summary=summary.decode(),
+        files={"report": ("evalgate-report.md", summary), "json": ("evalgate-verdict.json", written("json"))},
+    )
+
+
+def _options(inputs: Inputs, config: Config, environment: Mapping[str, str]) -> Options:
     if workspace := environment.get("GITHUB_WORKSPACE"):
         # In a container job the checkout belongs to another user, and git would refuse to read it.
         os.environ.update(git_settings(environment, ("safe.directory", workspace)))
-    runs, baselines = (
-        [line.strip() for line in given.splitlines() if line.strip()] for given in (inputs.run, inputs.baseline)
-    )
-    config = load_config(inputs.config or None)
     base = base_commit(environment, config.path("."), inputs.token, inputs.base)
-    return Request(config=config.file, runs=runs, baselines=baselines, base=base, in_ci=True)
+    return Options(
+        config=config.file, runs=_lines(inputs.run), baselines=_lines(inputs.baseline), base=base, in_ci=True
+    )
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _annotations(verdict: Verdict, repository: Repository | None) -> Iterator[str]:

@@ -10,13 +10,13 @@ from evalgate.files import values
 from evalgate.files.source import ABSENT, dig
 from evalgate.files.values import to_text
 from evalgate.files.write import canonical
+from evalgate.model.row import Row
+from evalgate.model.trace import UNNAMED_STEP, Check, Step, embedded_json, same_json, same_output, unretried_error
 from evalgate.pack.model import Case, Pack
 from evalgate.pack.risk import SERIOUS
 from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
 from evalgate.pack.secrets import has_placeholder, placeholders_as_words, redact_steps
 from evalgate.redact import Redactor
-from evalgate.run import Row
-from evalgate.trace import UNNAMED_STEP, Check, Step, embedded_json, same_json, same_output, unretried_error
 
 _LABEL_CHARS = 80
 _NO_STEPS = (
@@ -72,7 +72,7 @@ class Checker:
 
     def _row(self, case: Case, output: Any, safe_steps: Sequence[Step]) -> Row:
         return Row(
-            case.case_id,
+            id=case.case_id,
             input=case.given,
             expected=case.expect,
             output=self._redactor.value(output),

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.write import canonical, digest
-from evalgate.importers.traces import NO_MARKS, Inputs, Marks, read_traces
+from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces
+from evalgate.model.severity import SEVERITIES, Severity
+from evalgate.model.trace import DEFAULT_ENTRYPOINT, Incident, Trace, content
 from evalgate.pack.model import DEFAULT_NAME, Case, Fixture, Pack
 from evalgate.pack.rubrics import build_rubrics
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 from evalgate.text import quote, quote_some
-from evalgate.trace import DEFAULT_ENTRYPOINT, SEVERITIES, Incident, Severity, Trace, content
 
 # Of several origins, a case shows the first here, and takes its recording from it.
 _INCIDENT, _FAILURE, _GOLDEN = range(3)

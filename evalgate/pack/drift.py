@@ -2,16 +2,15 @@
 
 import os
 
-import msgspec
-
+from evalgate.model.trace import content
 from evalgate.pack.model import Pack, read_pack
-from evalgate.trace import content
+from evalgate.validation import Model
 
 _SETTINGS = ("name", "policy")
 _DERIVED = ("schema", "pack_id", "entrypoints", "rubrics", "fixtures", "gate")
 
 
-class Drift(msgspec.Struct):
+class Drift(Model):
     """Case ids. `changed` also names any other part of the pack that was edited, such as `policy`."""
 
     added: list[str] = []
@@ -25,7 +24,7 @@ class Drift(msgspec.Struct):
 def pack_drift(committed: Pack, fresh: Pack) -> Drift:
     old, new = _contents(committed), _contents(fresh)
     changed = sorted(case for case in old.keys() & new.keys() if old[case] != new[case])
-    drift = Drift(sorted(new.keys() - old.keys()), sorted(old.keys() - new.keys()), changed)
+    drift = Drift(added=sorted(new.keys() - old.keys()), removed=sorted(old.keys() - new.keys()), changed=changed)
     # What follows from the cases is no news once they differ.
     parts = _SETTINGS if drift else _SETTINGS + _DERIVED
     drift.changed += [part for part in parts if content(getattr(committed, part)) != content(getattr(fresh, part))]

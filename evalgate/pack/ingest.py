@@ -8,10 +8,11 @@ import msgspec
 from evalgate.files.json_text import is_json_lines
 from evalgate.files.source import Source
 from evalgate.files.write import canonical, write_file
-from evalgate.importers.traces import NO_MARKS, Inputs, Marks, read_traces, sources_of, trace_format
+from evalgate.importers.detect import detect
+from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces, sources_of
+from evalgate.model.trace import Incident, Trace, plain_id
 from evalgate.pack.secrets import redact_with_id
 from evalgate.redact import Redactor
-from evalgate.trace import Incident, Trace, plain_id
 
 
 class Ingested(msgspec.Struct):
@@ -67,7 +68,7 @@ def _committed(source: Source, redactor: Redactor) -> tuple[str, dict[bytes, lis
     if not text.strip():
         return "", {}
     traces = [item for item in read_traces(source, everything=True) if isinstance(item, Trace)]
-    if not is_json_lines(source) or trace_format(source) not in ("traces", "incidents"):
+    if not is_json_lines(source) or detect(source).format not in ("traces", "incidents"):
         raise source.error("is not a file of traces, one a line, and cannot be added to", "Give `-o` another name")
     present: dict[bytes, list[Trace]] = {}
     for trace in traces:

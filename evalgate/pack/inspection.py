@@ -2,26 +2,26 @@
 
 from bisect import insort
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
 
-from evalgate.files.records import field_name, peek, read_batches
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
-from evalgate.importers.results import read_run, recognise
-from evalgate.importers.trace_records import COLUMNS
-from evalgate.importers.traces import NO_MARKS, Inputs, Marks, read_traces, sources_of, trace_format
+from evalgate.importers.detect import detect
+from evalgate.importers.results.read import load_run
+from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces, sources_of
+from evalgate.model.baseline import read_baseline
+from evalgate.model.run import CRASH, FAIL, PASS, UNSCORED, Run
+from evalgate.model.severity import SEVERITIES
+from evalgate.model.trace import Incident, Trace
 from evalgate.pack.compile import PackBuilder
-from evalgate.pack.model import DEFAULT_NAME, Case, is_pack, read_pack
+from evalgate.pack.model import DEFAULT_NAME, Case, read_pack
 from evalgate.pack.secrets import redact_with_id
 from evalgate.redact import Redactor
-from evalgate.run import PASS_THRESHOLD, Row
-from evalgate.trace import SEVERITIES, Incident, Trace
 
 SAMPLE_TRACES = 50
-_RUBRIC_KEYS = ("criterion", "criteria", "rubric", "rubrics", "sub_tasks", "weight", "points")
 
 
 class File(msgspec.Struct):
@@ -58,54 +58,38 @@ class Inspection(msgspec.Struct):
     sample: list[TraceLine] = []
 
 
-def inspect(
-    inputs: Inputs,
-    *,
-    redactor: Redactor | None = None,
-    marks: Marks = NO_MARKS,
-    other: Callable[[Source], File | None] = lambda _: None,
-) -> Inspection:
-    """Traces, incidents, packs, rubrics and result files, in any mixture. `other` knows the files of higher floors."""
+def inspect(inputs: Inputs, *, redactor: Redactor | None = None, marks: Marks = NO_MARKS) -> Inspection:
+    """Traces, incidents, packs, rubrics, baselines and result files, in any mixture."""
     sources = sources_of(inputs)
-    found = Inspection([other(source) or _file(source) for source in sources])
+    found = Inspection([_file(source) for source in sources])
     traced = [source for source, file in zip(sources, found.files, strict=True) if file.kind == "traces"]
     if traced:
         _count_traces(found, traced, redactor or Redactor(), marks)
     return found
 
 
-def run_counts(rows: Sequence[Row], pass_threshold: float = PASS_THRESHOLD) -> dict[str, int]:
-    counts = {"rows": len(rows), "cases": len({row.id for row in rows})}
-    counts |= dict.fromkeys(("passed", "failed", "errored", "unscored"), 0)
-    for row in rows:
-        passed = row.score >= pass_threshold if row.passed is None and row.score is not None else row.passed
-        counts["errored" if row.error else "unscored" if passed is None else "passed" if passed else "failed"] += 1
-    return counts
-
-
 def _file(source: Source) -> File:
-    if is_pack(source):
-        pack = read_pack(source)
-        return File(source.name, "pack", pack.schema, _case_counts(pack.cases))
-    if name := trace_format(source):
-        return File(source.name, "traces", name)
-    if name := recognise(source):
-        return File(source.name, "run", name, run_counts(read_run(source)))
-    if _is_rubric(source):
+    kind, format = detect(source)
+    if kind == "pack":
+        return File(source.name, kind, format, _case_counts(read_pack(source).cases))
+    if kind == "baseline":
+        return File(source.name, kind, format, _run_counts(read_baseline(source)))
+    if kind == "run":
+        return File(source.name, kind, format, _run_counts(load_run([source])))
+    if kind == "rubric":
         from evalgate.rubric.formats import read_rubric
 
         rubric = read_rubric(source)
         items = {} if None in rubric.by_item else {"items": len(rubric.by_item)}
-        return File(source.name, "rubric", "rubric", {"criteria": len(rubric.leaves), **items})
+        return File(source.name, kind, format, {"criteria": len(rubric.leaves), **items})
     # What nobody recognises is read as traces, so that the reader says what is wrong with it.
-    return File(source.name, "traces", "traces")
+    return File(source.name, "traces", format if kind == "traces" else "traces")
 
 
-def _is_rubric(source: Source) -> bool:
-    if source.suffix in (".md", ".markdown"):
-        return True
-    first, _ = peek(read_batches(source, {*COLUMNS, *_RUBRIC_KEYS}))
-    return any(field_name(str(key)) in _RUBRIC_KEYS for key in first or ())
+def _run_counts(run: Run) -> dict[str, int]:
+    trials = Counter("".join(case.trials for case in run.cases.values()))
+    outcomes = {"passed": trials[PASS], "failed": trials[FAIL], "errored": trials[CRASH], "unscored": trials[UNSCORED]}
+    return {"rows": sum(outcomes.values()), "cases": len(run.cases), **outcomes}
 
 
 def _case_counts(cases: Sequence[Case]) -> dict[str, int]:

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 
 from evalgate.errors import EvalgateError
-from evalgate.files.records import peek, read_batches, read_document
-from evalgate.files.rows import Id, to_model
+from evalgate.files.records import read_document
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import Id, to_model
+from evalgate.model.severity import Severity
+from evalgate.model.trace import DEFAULT_ENTRYPOINT, Check, Step, names_a_pack
 from evalgate.pack.risk import Assessment, RiskPolicy, assess
 from evalgate.text import quote
-from evalgate.trace import DEFAULT_ENTRYPOINT, PACK_SCHEMAS, Check, Severity, Step, names_a_pack
 
 SCHEMA = "evalgate/pack/v1"
 DEFAULT_NAME = "regressions"
@@ -82,17 +83,6 @@ class Pack(msgspec.Struct, kw_only=True):
         return assess(severities, severities, self.policy)
 
 
-def is_pack(given: Input) -> bool:
-    source = Source.of(given)
-    try:
-        if re.match(rf'\W*{{\s*"schema":\s*"{PACK_SCHEMAS}'.encode(), source.head()):
-            return True
-        first, _ = peek(read_batches(source))
-    except EvalgateError:
-        return False
-    return first is not None and names_a_pack(first)
-
-
 def read_pack(given: Input) -> Pack:
     """A pack of ours or of EvalOrigin's."""
     source = Source.of(given)
@@ -118,7 +108,7 @@ def name_of(path: str | None) -> str:
     try:
         source = Source.of(path)
         # Ours have it at the top, where it can be read even above a merge conflict.
-        if found := re.match(rb'\W*"schema": "[^"]+",\s*"name": ("(?:[^"\\]|\\.)*")', source.head()):
+        if found := re.match(rb'\W*"schema": "[^"]+",\s*"name": ("(?:[^"\\]|\\.)*")', source.head):
             return msgspec.json.decode(found[1], type=str)
         return read_pack(source).name
     except (EvalgateError, ValueError):

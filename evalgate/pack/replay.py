@@ -9,12 +9,12 @@ import msgspec
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Input, Source
 from evalgate.files.values import to_error
-from evalgate.importers.steps import read_steps
+from evalgate.importers.traces.steps import read_steps
+from evalgate.model.row import Row
 from evalgate.pack.checks import Checker
 from evalgate.pack.model import Case, Fixture, Pack, read_pack
 from evalgate.pack.processes import Runner
 from evalgate.redact import Redactor
-from evalgate.run import Row
 
 DEFAULT_TIMEOUT = 60.0
 NOTHING_TO_REPLAY = "the case has no input, expectation or recording; add one to its incident or trace"

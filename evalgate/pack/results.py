@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from evalgate.files.records import peek, read_batches
 from evalgate.files.source import Input, Source
 from evalgate.files.write import canonical
-from evalgate.importers.results import read_run
-from evalgate.importers.steps import read_steps
-from evalgate.importers.traces import is_trace_file, read_traces
+from evalgate.importers.detect import detect
+from evalgate.importers.results.read import read_run
+from evalgate.importers.traces.read import read_traces
+from evalgate.importers.traces.steps import read_steps
+from evalgate.model.row import Row
+from evalgate.model.trace import Trace, content
 from evalgate.pack.checks import Checker
 from evalgate.pack.model import CASE_ID, Case, Pack
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
-from evalgate.run import Row
-from evalgate.trace import Trace, content
 
 
 def pack_rows(pack: Pack, runs: Sequence[Input], redactor: Redactor | None = None) -> list[Row]:
@@ -35,7 +36,7 @@ def pack_rows(pack: Pack, runs: Sequence[Input], redactor: Redactor | None = Non
 
 
 def _holds_traces(source: Source, cases: dict[str, Case]) -> bool:
-    if not is_trace_file(source):
+    if detect(source).kind != "traces":
         return False
     first = peek(read_batches(source))[0] or {}
     return not any(str(first.get(key)) in cases or CASE_ID.fullmatch(str(first.get(key))) for key in ("id", "case_id"))

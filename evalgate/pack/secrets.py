@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.files.write import canonical
+from evalgate.model.trace import Check, Step, Trace
 from evalgate.redact import PLACEHOLDER, Redactor
-from evalgate.trace import Check, Step, Trace
 
 
 def redact_with_id(trace: Trace, redactor: Redactor) -> Trace:

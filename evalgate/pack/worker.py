@@ -12,8 +12,8 @@ from typing import Any
 
 import msgspec
 
+from evalgate.model.trace import same_json
 from evalgate.redact import Redactor
-from evalgate.trace import same_json
 
 _REDACTOR = Redactor()
 

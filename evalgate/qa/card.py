@@ -10,7 +10,8 @@ import msgspec
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
-from evalgate.files.records import field_name, read_document, read_records
+from evalgate.files.names import field_name
+from evalgate.files.records import read_document, read_records
 from evalgate.files.source import Input, Record, Source
 from evalgate.text import quote
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Input
 from evalgate.text import count, quote, quote_some
+from evalgate.validation import Model
 
 if TYPE_CHECKING:
     from evalgate.qa.figures import Figures
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 NEAR_DUPLICATE_THRESHOLD = 0.72
 
 
-class CheckResult(msgspec.Struct):
+class CheckResult(Model):
     passed: bool
     summary: str
     remedy: str
@@ -80,14 +79,20 @@ def _hold_floor(field: str, named: Sequence[tuple[str, "Figures"]], floor: float
         raise EvalgateError(f"the check has no floor on {statistic}", f"Add `min_{statistic}`")
     for name, one in named:
         if reason := one.undefined.get(field):
-            return CheckResult(False, f"The {statistic} of {name} is undefined: {reason}", remedy, None, floor)
+            return CheckResult(
+                passed=False,
+                summary=f"The {statistic} of {name} is undefined: {reason}",
+                remedy=remedy,
+                observed=None,
+                threshold=floor,
+            )
     name, lowest = min(named, key=lambda entry: getattr(entry[1], field))
     value, interval = getattr(lowest, field), lowest.intervals.get(field)
     digits = 3 if (round(value, 3) < floor) == (value < floor) else 9
     shown = f"{value:.{digits}f}" + (f" (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else "")
     side = "below" if value < floor else "at or above"
     summary = f"The lowest {statistic} is {shown}, for {name}, {side} the floor of {floor:g}"
-    return CheckResult(value >= floor, summary, remedy, value, floor)
+    return CheckResult(passed=value >= floor, summary=summary, remedy=remedy, observed=value, threshold=floor)
 
 
 def _drift(given: Input) -> CheckResult:
@@ -101,18 +106,26 @@ def _drift(given: Input) -> CheckResult:
         also = f", as did {quote_some([other['id'] for other in others], 3)}" if others else ""
         summary = f"{who} drifted from batch {quote(first['began_at'])} on{also}"
         remedy = "Review the labels from that batch on; `evalgate qa drift` shows what changed"
-        return CheckResult(False, summary[0].upper() + summary[1:], remedy, len(warnings), 0)
+        return CheckResult(
+            passed=False, summary=summary[0].upper() + summary[1:], remedy=remedy, observed=len(warnings), threshold=0
+        )
     remedy = "Give each reviewer gold items, or items shared with others, in every batch"
     untested = [name for name, found in result.reviewer_drift.items() if found.p_value is None]
     if not (tested := len(result.reviewer_drift) - len(untested)):
         reason = result.reviewer_drift[untested[0]].undefined["p_value"]
-        return CheckResult(False, f"Drift is undefined for {quote_some(untested, 3)}: {reason}", remedy, None, 0)
+        return CheckResult(
+            passed=False,
+            summary=f"Drift is undefined for {quote_some(untested, 3)}: {reason}",
+            remedy=remedy,
+            observed=None,
+            threshold=0,
+        )
     summary = f"No drift in {count(tested, 'reviewer')} over {len(result.batches):,} batches"
     if untested:
         summary += f"; {quote_some(untested, 3)} could not be tested"
     if unchecked := result.unchecked_lately():
         summary += f"; the latest batch of {quote_some(unchecked, 3)} has no gold or peer"
-    return CheckResult(True, summary, remedy, 0, 0)
+    return CheckResult(passed=True, summary=summary, remedy=remedy, observed=0, threshold=0)
 
 
 def _leakage(given: Input, references: Sequence[Input], threshold: float | None) -> CheckResult:
@@ -122,8 +135,14 @@ def _leakage(given: Input, references: Sequence[Input], threshold: float | None)
     result = leakage_check(given, references, near_duplicate_threshold=threshold)
     remedy = "Remove or rewrite the items; `evalgate qa leakage-check` lists every pair"
     if not result.findings:
-        return CheckResult(True, f"No overlap in {count(result.item_count, 'item')}", remedy, 0, 0)
+        return CheckResult(
+            passed=True,
+            summary=f"No overlap in {count(result.item_count, 'item')}",
+            remedy=remedy,
+            observed=0,
+            threshold=0,
+        )
     worst = result.findings[0]
     pair = f"{quote(worst.left_id)} and {quote(worst.right_id)} ({worst.risk.replace('_', ' ')})"
     summary = f"Found {count(result.finding_count, 'overlapping pair')}, the closest being {pair}"
-    return CheckResult(False, summary, remedy, result.finding_count, 0)
+    return CheckResult(passed=False, summary=summary, remedy=remedy, observed=result.finding_count, threshold=0)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.model.row import PASS_THRESHOLD
 from evalgate.qa.labels import Scale
-from evalgate.run import PASS_THRESHOLD
 from evalgate.stats.groups import Array
 
 _MOST_CLASSES = 11

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from evalgate.files.rows import Id, read_rows
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import Id, read_rows
 from evalgate.qa.drift_search import CRITERION_FALSE_ALARMS, MIN_ITEMS, REVIEWER_FALSE_ALARMS, Finding, Study
 from evalgate.qa.figures import Figures, number
 from evalgate.qa.labels import (

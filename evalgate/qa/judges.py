@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from evalgate.errors import EvalgateError, suggest
-from evalgate.files.records import field_name
-from evalgate.files.rows import Id, read_rows
+from evalgate.files.names import field_name
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import Id, read_rows
 from evalgate.qa.classes import to_classes
 from evalgate.qa.figures import Figures, number
 from evalgate.qa.gold import DEFAULT_PROMPT, Design, GoldComparison, Verdicts, compare_with_gold

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
-from evalgate.files.records import field_name, read_batches
-from evalgate.files.rows import Id, column_names, read_rows, typed_batches
+from evalgate.files.names import field_name
+from evalgate.files.records import read_batches
 from evalgate.files.source import Input, Record, Source
+from evalgate.files.struct_rows import Id, column_names, read_rows, typed_batches
 from evalgate.files.write import canonical
 from evalgate.qa.batches import moments, order_batches
 from evalgate.qa.labels import (

@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 
 from evalgate.errors import EvalgateError, suggest
-from evalgate.files.records import field_name
-from evalgate.files.rows import Finite, Id, read_numbered
+from evalgate.files.names import field_name
 from evalgate.files.source import FieldMap, Input, Record, Source
+from evalgate.files.struct_rows import Finite, Id, read_numbered
 from evalgate.files.values import to_error, to_text
 from evalgate.qa.labels import CRITERION_NAMES, ITEM_NAMES, PASS_WORDS, aliases, read_label
 from evalgate.qa.shingles import normalise, sort_and_mark, word_tokens

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from evalgate.errors import suggest
-from evalgate.files.records import field_name
+from evalgate.files.names import field_name
 from evalgate.files.source import Record, Source
 from evalgate.qa.labels import PASS_WORDS, SCORE_NAMES, read_label
 from evalgate.text import quote, quote_some, words

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
-from evalgate.files.rows import Id, read_numbered
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import Id, read_numbered
 from evalgate.qa.labels import ITEM_NAMES, aliases
 
 _PLAIN_SUFFIXES = (".txt", ".md", ".rst")

@@ -7,7 +7,8 @@ from math import fsum
 import msgspec
 
 from evalgate.errors import suggest
-from evalgate.files.records import field_name, read_document
+from evalgate.files.names import field_name
+from evalgate.files.records import read_document
 from evalgate.files.source import Input, Record, Source
 from evalgate.files.values import to_number
 from evalgate.rubric.model import PLACES

@@ -1,13 +1,15 @@
 """What a result says, apart from its format.
 
 In every text here, users' words stand between backticks (`evalgate.text.quote`), and nothing else is markup.
-Renderers escape, shorten and redact; views do none of that.
+Renderers escape and shorten; views do neither.
 """
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Tone = Literal["pass", "warn", "block", ""]
+from evalgate.model.result import Level
+
+Tone = Level | Literal[""]
 
 
 class Heading(NamedTuple):
@@ -73,6 +75,10 @@ class Document(NamedTuple):
     title: str
     blocks: Sequence[Block]
     tone: Tone = ""
+
+
+def with_next_step(document: Document, advice: str, command: str) -> Document:
+    return document._replace(blocks=[*document.blocks, Paragraph(advice), Command(command)])
 
 
 def figure(value: float | None, interval: Sequence[float] | None = None, spec: str = ".3f") -> str:

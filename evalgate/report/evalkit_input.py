@@ -7,10 +7,10 @@ from typing import Any, get_args
 import msgspec
 
 from evalgate.errors import suggest
-from evalgate.files.records import field_name
-from evalgate.files.rows import Fraction, to_model
+from evalgate.files.names import field_name
 from evalgate.files.source import Record, Source
-from evalgate.importers.scores import is_labels_payload
+from evalgate.files.struct_rows import Fraction, to_model
+from evalgate.importers.results.scores import is_labels_payload
 from evalgate.report import v1
 from evalgate.report.document import figure
 from evalgate.report.v1 import Evidence, Finding, Gate, GateStatus, Metric, Report
@@ -45,10 +45,6 @@ class _Scores(msgspec.Struct):
     summary: _Totals
     outputs: list[_Output]
     pass_threshold: Fraction | None = None
-
-
-def is_report_input(record: Record) -> bool:
-    return not record.keys().isdisjoint((*Report.__struct_fields__[1:], *v1.SECTIONS))
 
 
 def read_report_input(source: Source, given: Record) -> Report:

@@ -5,27 +5,29 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
-from evalgate.files.records import field_name, read_records
-from evalgate.files.rows import column_names, to_model
+from evalgate.files.documents import to_model
+from evalgate.files.names import field_name
+from evalgate.files.records import read_records
+from evalgate.files.rows import column_names
 from evalgate.files.source import Input, Record, Source
-from evalgate.gate.baseline import is_baseline
-from evalgate.gate.config import Config
-from evalgate.gate.load import load_results
-from evalgate.gate.reproduce import is_evidence, reproduce
+from evalgate.gate.reproduce import reproduce
 from evalgate.gate.verdict import FORMAT, Verdict
-from evalgate.importers import scores
-from evalgate.importers.results import recognise
-from evalgate.importers.traces import is_trace_file
+from evalgate.importers.detect import detect
+from evalgate.importers.results import scores
+from evalgate.importers.results.read import load_run
+from evalgate.model.redaction import redacted
+from evalgate.model.row import PASS_THRESHOLD, Row
 from evalgate.pack.compile import compile_pack
-from evalgate.pack.model import is_pack, read_pack
+from evalgate.pack.model import read_pack
 from evalgate.redact import Redactor
-from evalgate.report import parts, v1
-from evalgate.report.evalkit_input import is_report_input, read_report_input
+from evalgate.report import parts, parts_labels, parts_leakage, parts_pack, v1
+from evalgate.report.evalkit_input import read_report_input
 from evalgate.report.junit import render_junit, report_suites
 from evalgate.report.part import Part
 from evalgate.report.run import run_part
-from evalgate.run import PASS_THRESHOLD, Row
+from evalgate.report.unported import unported_redacted
 from evalgate.text import quote
 
 # The kinds of input of which several files make one thing.
@@ -43,7 +45,8 @@ class EvidenceReport(NamedTuple):
     parts: list[Part]
 
     def junit(self, redactor: Redactor) -> bytes:
-        return render_junit([suite for p in self.parts for suite in p.tests or report_suites(p.report)], redactor)
+        suites = [suite for p in self.parts for suite in p.tests or report_suites(p.report)]
+        return render_junit(unported_redacted(suites, redactor))
 
 
 def build_report(
@@ -83,30 +86,32 @@ def _parts(sources: list[Source], config: Config, pass_threshold: float) -> Iter
 
 def _run(sources: list[Source], config: Config, pass_threshold: float) -> Part:
     redactor = config.redact.redactor()
-    loaded = load_results(sources, pass_threshold, redactor)
-    if not loaded.results.outcomes:
+    run = load_run(sources, pass_threshold, redactor)
+    if not run.cases:
         raise sources[0].error("has no results", "Check that the eval ran")
-    return run_part(loaded, redactor)
+    return run_part(run, redactor)
 
 
 def _pack(sources: list[Source], config: Config) -> Part:
     pack = compile_pack(sources, redactor=config.redact.redactor())
     if not pack.cases:
         raise sources[0].error("has no failing trace and no incident", "See what it holds with `evalgate inspect`")
-    return parts.pack_part(pack, _names(sources), config.gate)
+    return parts_pack.pack_part(pack, _names(sources), config.gate)
 
 
 def _read(source: Source, config: Config) -> Part | _Pooled:
-    if is_evidence(source):
-        return parts.verdict_part(*reproduce(source))
-    format = recognise(source)
-    if is_baseline(source) or format not in (None, "plain", "scores"):
+    kind, format = detect(source)
+    redactor = config.redact.redactor()
+    if kind == "evidence":
+        again = reproduce(source)
+        return parts.verdict_part(redacted(again.verdict, redactor), again.differences)
+    if kind == "baseline" or (kind == "run" and format != "scores"):
         return "run"
-    try:
-        records = [record for _, record in islice(read_records(source), 2)]
-    except EvalgateError:
-        # The reader of runs knows more formats, and says best what is wrong.
-        return "run"
+    if kind == "pack":
+        return parts_pack.pack_part(read_pack(source.unmapped()), _names([source]), config.gate)
+    if kind == "traces":
+        return "traces"
+    records = [record for _, record in islice(read_records(source), 2)]
     document = records[0] if len(records) == 1 else {}
     try:
         if part := _own_document(source, document):
@@ -114,14 +119,10 @@ def _read(source: Source, config: Config) -> Part | _Pooled:
     # The views trust their results to be consistent, which a saved one may no longer be.
     except (LookupError, ValueError, ArithmeticError):
         raise source.error("has figures that do not fit together", "Write it again with evalgate") from None
-    if is_pack(source):
-        return parts.pack_part(read_pack(source.unmapped()), _names([source]), config.gate)
-    if document.get("schema_version") != v1.SCHEMA and is_trace_file(source):
-        return "traces"
-    if format is None and "id" not in document and is_report_input(document):
+    if kind == "report":
         return Part(read_report_input(source, document))
     keys = {field_name(str(key)) for record in records for key in record}
-    if format is None and keys and keys.isdisjoint([*column_names(Row), "results"]):
+    if kind != "run" and keys and keys.isdisjoint([*column_names(Row), "results"]):
         raise source.error("is in no format that a report can be made from", _READABLE)
     return "run"
 
@@ -132,7 +133,7 @@ def _own_document(source: Source, document: Record) -> Part | None:
             raise source.error(f"is in the newer format {quote(format)}", "Upgrade evalgate")
         return parts.verdict_part(to_model(source, document, Verdict))
     if scores.is_labels_payload(document):
-        return parts.labels_part(source, document)
+        return parts_labels.labels_part(source, document)
     if scores.is_predictions_payload(document):
-        return parts.predictions_part(source, document)
-    return parts.qa_part(source, document)
+        return parts_labels.predictions_part(source, document)
+    return parts_labels.qa_part(source, document) or parts_leakage.leakage_part(source, document)

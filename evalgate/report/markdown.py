@@ -2,13 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
 
-import jinja2
-
-from evalgate.redact import Redactor
 from evalgate.report.document import Block, Bullets, Document, Fold, Table
+from evalgate.report.templating import template
 from evalgate.text import inert, shorten
 
 _ICONS = {"pass": "✅ ", "warn": "⚠️ ", "block": "⛔ ", "": ""}
@@ -19,17 +15,16 @@ _AUTOLINKED = re.compile(r"(?i)(@|#|GH-(?=\d)|:(?=\S)|www(?=\.))")
 _MARKUP = re.compile(r"[\\*_\[\]|~$]|^[-+=]|(?<=^\d)\.(?= )")
 
 
-def render_markdown(document: Document, redactor: Redactor, limit: int | None = None) -> str:
+def render_markdown(document: Document, limit: int | None = None) -> str:
     """With `limit`, in UTF-8 bytes, lists and tables lose rows from the end until the whole fits."""
-    template = _template()
     most = None
     while True:
         blocks = document.blocks if most is None else _cut(document.blocks, most)
-        text: str = template.render(
+        text = template("evalgate.report", "document.md").render(
             document=document._replace(blocks=blocks),
             icons=_ICONS,
-            inline=lambda text, cell=False: _inline(text, redactor, cell),
-            fenced=lambda text: _fenced(redactor.text(text)),
+            inline=_inline,
+            fenced=_fenced,
         )
         if limit is None or len(text.encode()) <= limit:
             return text
@@ -52,8 +47,8 @@ def _cut(blocks: Sequence[Block], most: int) -> list[Block]:
     return [cut(block) for block in blocks]
 
 
-def _inline(text: str, redactor: Redactor, cell: bool) -> str:
-    parts = inert(redactor.text(text).replace("\n", " ")).split("`")
+def _inline(text: str, cell: bool = False) -> str:
+    parts = inert(text.replace("\n", " ")).split("`")
     for index, part in enumerate(parts):
         if index % 2:
             # A pipe ends a cell even inside a code span. The comment's own marker must not be quotable either.
@@ -70,10 +65,3 @@ def _inline(text: str, redactor: Redactor, cell: bool) -> str:
 def _fenced(command: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", command)), default=0))
     return f"{fence}sh\n{inert(command)}\n{fence}"
-
-
-@cache
-def _template() -> Any:
-    loader = jinja2.PackageLoader("evalgate.report")
-    environment = jinja2.Environment(loader=loader, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
-    return environment.get_template("document.md.jinja")

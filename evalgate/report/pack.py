@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from evalgate.model.severity import SEVERITIES
 from evalgate.report.document import Block, Bullets, Document, Fold, Heading, Paragraph, Table
 from evalgate.text import count, quote, quote_some
-from evalgate.trace import SEVERITIES
 
 if TYPE_CHECKING:
+    from evalgate.model.row import Row
     from evalgate.pack.drift import Drift
     from evalgate.pack.ingest import Ingested
     from evalgate.pack.inspection import Inspection
     from evalgate.pack.model import Case, Pack
-    from evalgate.run import Row
 
 _DRIFTED_IDS = 50
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from evalgate.report.document import Block, Document, Fold, Table
 from evalgate.report.qa_figures import notes
+from evalgate.report.unported import unported_redacted
 from evalgate.text import count, quote, quote_some
 
 if TYPE_CHECKING:
@@ -71,5 +72,5 @@ def render_card(card: Card, redactor: Redactor) -> str:
     return environment.get_template("card.md.jinja").render(
         card=card,
         front_matter=yaml.safe_dump(card.front_matter, allow_unicode=True, sort_keys=False),
-        contents=render_markdown(contents, redactor) if card.files else "",
+        contents=render_markdown(unported_redacted(contents, redactor)) if card.files else "",
     )

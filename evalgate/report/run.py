@@ -1,28 +1,26 @@
 """A run on its own, with no baseline to judge it by."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from statistics import fmean, median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evalgate.files.write import canonical
-from evalgate.gate.load import Loaded
-from evalgate.gate.results import CRASH, FAIL, NOT_RUN, PASS, Results
+from evalgate.gate.texts import shown
+from evalgate.model.columns import column
+from evalgate.model.run import CRASH, FAIL, NOT_RUN, PASS, Run
 from evalgate.redact import Redactor
 from evalgate.report import v1
 from evalgate.report.document import Block, Chart, Heading, Paragraph, Point, Table, figure
 from evalgate.report.junit import Check, Outcome, labelled
 from evalgate.report.part import Part
 from evalgate.report.scores import distribution
-from evalgate.report.verdict import trial_summary
-from evalgate.run import Row
+from evalgate.report.wording import trial_summary
 from evalgate.stats.intervals import wilson
-from evalgate.text import count, quote, shorten
+from evalgate.text import count, quote
 
 _DETAILED = 200
 _SLICES = 40
-_TEXT_CHARS = 400
 # The worst first.
 _STATES: dict[str, Outcome] = {
     "crashed": "error",
@@ -40,10 +38,12 @@ class _Case(NamedTuple):
     mean: float | None
 
 
-def run_part(loaded: Loaded, redactor: Redactor) -> Part:
-    results, order = loaded.results, list(_STATES)
+def run_part(results: Run, redactor: Redactor) -> Part:
+    order = list(_STATES)
     means = {id: mean and round(mean, 6) for id, mean in results.means().items()}
-    cases = [_Case(id, _state(letters), letters, means[id]) for id, letters in sorted(results.outcomes.items())]
+    cases = [
+        _Case(id, _state(letters), letters, means[id]) for id, letters in sorted(column(results, "outcomes").items())
+    ]
     short = sorted(
         (case for case in cases if case.state != "passed"), key=lambda c: (order.index(c.state), c.mean or 0)
     )
@@ -79,14 +79,14 @@ def run_part(loaded: Loaded, redactor: Redactor) -> Part:
             "limitations": list(_limitations(results)),
         },
     )
-    texts = _texts(loaded.rows, {case.id for case in short[:_DETAILED]}, redactor)
+    texts = _texts(results, {case.id for case in short[:_DETAILED]}, redactor)
     evidence = [distribution(scores)] if scores else []
     checks = [
         Check(c.id, _STATES[c.state], c.state, trial_summary(c.letters, c.mean), labelled(texts.get(c.id, {})))
         for c in cases
     ]
     blocks = [*evidence, *chain.from_iterable(_slice_blocks(by, found) for by, found in slices.items() if found)]
-    return Part(report, _case_blocks(short, texts, bool(results.scores)), blocks, [("run", checks)])
+    return Part(report, _case_blocks(short, texts, results.graded), blocks, [("run", checks)])
 
 
 def _state(letters: str) -> str:
@@ -95,43 +95,45 @@ def _state(letters: str) -> str:
     return "passed" if PASS in letters else "unscored"
 
 
-def _metrics(results: Results, passed: int, scores: list[float]) -> Iterator[v1.Metric]:
-    yield v1.Metric("cases", "Cases", len(results.outcomes))
-    yield v1.Metric("trials", "Trials", sum(len(letters.replace(NOT_RUN, "")) for letters in results.outcomes.values()))
+def _metrics(results: Run, passed: int, scores: list[float]) -> Iterator[v1.Metric]:
+    yield v1.Metric("cases", "Cases", len(column(results, "outcomes")))
+    yield v1.Metric(
+        "trials", "Trials", sum(len(letters.replace(NOT_RUN, "")) for letters in column(results, "outcomes").values())
+    )
     if scores:
         # The interval takes the cases to be independent, which those of a group are not.
-        interval = None if results.groups else wilson(passed, len(scores))
+        interval = None if column(results, "groups") else wilson(passed, len(scores))
         detail = f"; 95% interval {interval[0]:.3f} to {interval[1]:.3f}" if interval else ""
         yield v1.Metric(
             "pass-rate", "Pass rate", round(passed / len(scores), 6), f"Scored cases that never fail{detail}"
         )
         yield v1.Metric("average-score", "Average score", round(fmean(scores), 6), "Over scored cases; a crash is 0")
-    if latency := list(chain.from_iterable(results.latency.values())):
+    if latency := list(chain.from_iterable(column(results, "latency").values())):
         yield v1.Metric("median-latency", "Median latency", round(median(latency), 6), "Seconds a trial")
-    if cost := list(chain.from_iterable(results.cost.values())):
+    if cost := list(chain.from_iterable(column(results, "cost").values())):
         yield v1.Metric("mean-cost", "Mean cost", round(fmean(cost), 9), "A trial")
 
 
-def _limitations(results: Results) -> Iterator[str]:
+def _limitations(results: Run) -> Iterator[str]:
     yield "There is no baseline, so nothing here shows a regression. `evalgate gate` compares two runs."
     if results.pass_threshold is not None:
         yield f"The file gives no verdicts, so a trial passes at a score of {results.pass_threshold:g}."
-    if all(len(letters) == 1 for letters in results.outcomes.values()):
+    if all(len(letters) == 1 for letters in column(results, "outcomes").values()):
         yield "Each case ran once, so a flaky case looks like any other."
 
 
-def _criterion_means(results: Results) -> dict[str, dict[str, float]]:
+def _criterion_means(results: Run) -> dict[str, dict[str, float]]:
     found = defaultdict(list)
-    for criteria in results.criteria.values():
+    for criteria in column(results, "criteria").values():
         for name, trials in criteria.items():
             if known := [score for score in trials if score is not None]:
                 found[name].append(fmean(known))
     return _lowest_first(found)
 
 
-def _tag_means(results: Results, means: dict[str, float | None]) -> dict[str, dict[str, float]]:
+def _tag_means(results: Run, means: dict[str, float | None]) -> dict[str, dict[str, float]]:
     found = defaultdict(list)
-    for case, tags in results.tags.items():
+    for case, tags in column(results, "tags").items():
         if (mean := means[case]) is not None:
             for tag in tags:
                 found[tag].append(mean)
@@ -153,21 +155,14 @@ def _slice_blocks(by: str, found: dict[str, dict[str, float]]) -> list[Block]:
     ]
 
 
-def _texts(runs: Sequence[Sequence[Row]], ids: set[str], redactor: Redactor) -> dict[str, dict[str, str]]:
+def _texts(run: Run, ids: set[str], redactor: Redactor) -> dict[str, dict[str, str]]:
     """What was asked and answered in each case's worst trial."""
-
-    def badness(row: Row) -> tuple[bool, bool, float, bytes]:
-        return not row.error, row.passed is not False, 2 if row.score is None else row.score, canonical(row)
-
-    def text(value: Any) -> str:
-        value = redactor.value(value)
-        return "" if value is None else shorten(value if isinstance(value, str) else quote(value)[1:-1], _TEXT_CHARS)
-
-    best_first = sorted((row for row in chain(*runs) if row.id in ids), key=badness, reverse=True)
-    return {
-        id: {"Input": text(row.input), "Expected": text(row.expected), "Output": text(row.error or row.output)}
-        for id, row in {row.id: row for row in best_first}.items()
-    }
+    texts = {}
+    for id in ids:
+        worst = run.cases[id].worst_first()[0].texts
+        values = {"Input": worst.input, "Expected": worst.expected, "Output": worst.error or worst.output}
+        texts[id] = {label: shown(redactor, value) or "" for label, value in values.items()}
+    return texts
 
 
 def _case_blocks(short: list[_Case], texts: dict[str, dict[str, str]], graded: bool) -> list[Block]:

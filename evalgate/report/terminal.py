@@ -1,6 +1,5 @@
 """Documents for a terminal or a CI log."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -16,25 +15,20 @@ from evalgate.report.document import (
     Paragraph,
     Table,
 )
-from evalgate.text import inert, shorten
+from evalgate.text import inert, sentence, shorten
 
 _COLOURS = {"pass": "green", "warn": "yellow", "block": "red", "": None}
 _MARKS = {"pass": "ok", "warn": "warn", "block": "block", "": "-"}
 _SCREEN_CHARS = 130
 _CELL_CHARS = 110
-_QUOTE_CHARS = 200
 _TABLE_ROWS = 50
 _LISTED_ROWS = 15
 
 
-def sentence(text: str) -> str:
-    """A message made safe to print, with long quotations cut."""
-    return inert(re.sub("`([^`]*)`", lambda quoted: f"`{shorten(quoted[1], _QUOTE_CHARS)}`", text))
-
-
-def render_text(document: Document) -> str:
+def render_text(document: Document, colour: bool = False) -> str:
     title = click.style(sentence(document.title), fg=_COLOURS[document.tone], bold=True)
-    return "\n".join([title, *_lines(document.blocks)]) + "\n"
+    text = "\n".join([title, *_lines(document.blocks)]) + "\n"
+    return text if colour else click.unstyle(text)
 
 
 def _lines(blocks: Sequence[Block]) -> Iterator[str]:

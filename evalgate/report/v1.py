@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate import __version__
+from evalgate.files.write import to_jsonl
 from evalgate.redact import Redactor
 
 SCHEMA = "auraone.evalkit.report.v1"
@@ -190,7 +191,7 @@ def finished(report: Report, redactor: Redactor) -> Report:
         sections={name: report.sections.get(name) for name in SECTIONS},
         omitted_evidence=list(dict.fromkeys(omitted)),
     )
-    plain = msgspec.json.decode(msgspec.json.encode(report))
+    plain = msgspec.json.decode(to_jsonl([report]))
     del plain["metadata"]["input_sha256"]
     # Field by field, so that a long list with nothing to hide is passed over at a glance.
     plain = {key: redactor.value(value) for key, value in plain.items()}

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from evalgate.files import json_text, values
-from evalgate.files.records import field_name, format_of, read_batches
-from evalgate.files.rows import Finite, Id, column_names
+from evalgate.files.names import field_name
+from evalgate.files.records import format_of, read_batches
 from evalgate.files.source import Record, Source
+from evalgate.files.struct_rows import Finite, Id, column_names
 from evalgate.rubric.finding import Severity
 from evalgate.rubric.model import Criterion
 from evalgate.rubric.scales import level_named
@@ -66,7 +67,7 @@ class Entry(msgspec.Struct, eq=False):
     parent: "Entry | None" = None
     number: int = 0
     fields: Fields = msgspec.field(default_factory=Fields)
-    criterion: Criterion = msgspec.field(default_factory=lambda: Criterion("", ""))
+    criterion: Criterion = msgspec.field(default_factory=lambda: Criterion(id="", text=""))
 
 
 class Problem(msgspec.Struct):

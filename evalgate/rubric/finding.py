@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-import msgspec
+from evalgate.model.result import OwnText
+from evalgate.validation import Model
 
 Severity = Literal["info", "warning", "error"]
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "error")
 
 
-class Finding(msgspec.Struct, kw_only=True):
+class Finding(Model):
     """The fields are in alphabetical order, as EvalKit writes its own."""
 
     criterion_id: str | None = None
@@ -18,7 +19,7 @@ class Finding(msgspec.Struct, kw_only=True):
     message: str
     rationale: str
     row_number: int | None = None
-    rule_id: str
+    rule_id: OwnText
     severity: Severity
     suggested_fix: str
     # The offending words, as they stand in the file.

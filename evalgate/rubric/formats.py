@@ -8,9 +8,9 @@ from typing import Any
 
 from evalgate.errors import EvalgateError
 from evalgate.files import values
-from evalgate.files.records import field_name
-from evalgate.files.rows import to_row
+from evalgate.files.names import field_name
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import to_row
 from evalgate.files.write import digest
 from evalgate.rubric import scales
 from evalgate.rubric.entries import MAX_DEPTH, Entry, Fields, Problem, field_of, read_entries
@@ -32,7 +32,7 @@ def read_rubric(given: Input) -> Rubric:
     if problems:
         first = min(problems, key=lambda problem: problem.entry.number if problem.entry else 0)
         raise draft.source.error(first.message, first.remedy, first.entry.line if first.entry else None)
-    return Rubric([entry.criterion for entry in draft.entries])
+    return Rubric(criteria=[entry.criterion for entry in draft.entries])
 
 
 class Draft:
@@ -95,7 +95,7 @@ class Draft:
         details |= {key: value for key, value in (("label", name), ("description", description)) if value}
         item = fields.item_id or (entry.parent.criterion.item if entry.parent else entry.item)
         entry.criterion = Criterion(
-            fields.criterion_id or "", text, item=item, parent=fields.parent_id, details=details
+            id=fields.criterion_id or "", text=text, item=item, parent=fields.parent_id, details=details
         )
         try:
             entry.criterion.weight = _weight(fields.weight)

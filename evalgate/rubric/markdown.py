@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from evalgate.files.json_text import Located
-from evalgate.files.records import field_name
+from evalgate.files.names import field_name
 from evalgate.files.source import Record, Source
 from evalgate.rubric.entries import field_of, is_total
 from evalgate.rubric.scales import level_named

@@ -6,22 +6,25 @@ from functools import cached_property
 from math import fsum
 from typing import Any
 
-import msgspec
+from pydantic import ConfigDict
 
 from evalgate.files.write import digest
+from evalgate.validation import Model, Sparse
 
 PLACES = 6
 
 
-class Level(msgspec.Struct, omit_defaults=True, frozen=True):
+class Level(Sparse):
     """One point of a scale. A level such as `3-4` or `high` only describes the scale, and has no value."""
+
+    model_config = ConfigDict(frozen=True)
 
     value: float | None
     name: str = ""
     description: str = ""
 
 
-class Criterion(msgspec.Struct, omit_defaults=True):
+class Criterion(Sparse):
     """A negative weight marks a fault. A criterion that is another's `parent` is a group, and takes no label."""
 
     id: str
@@ -50,7 +53,7 @@ class Criterion(msgspec.Struct, omit_defaults=True):
         return min(max((score - self.low) / (self.high - self.low), 0.0), 1.0)
 
 
-class Rubric(msgspec.Struct, dict=True):
+class Rubric(Model):
     """Criteria in the author's order. Those without an `item` apply to every output."""
 
     criteria: list[Criterion]
@@ -78,7 +81,9 @@ class Rubric(msgspec.Struct, dict=True):
 
     def bare(self) -> "Rubric":
         """Only what `rescore` depends on, without the author's text and free fields."""
-        return Rubric([Criterion(c.id, "", c.weight, c.item, c.parent) for c in self.criteria])
+        return Rubric(
+            criteria=[Criterion(id=c.id, text="", weight=c.weight, item=c.item, parent=c.parent) for c in self.criteria]
+        )
 
     def rescore(self, values: Mapping[str, float | None]) -> float | None:
         """One output's score from values between 0 and 1. A criterion without a value does not apply."""

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from evalgate.files import values
-from evalgate.files.records import field_name
+from evalgate.files.names import field_name
 from evalgate.rubric.model import Level
 
 _BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "bool")
@@ -33,7 +33,9 @@ def level_named(name: str, description: Any) -> Level | None:
     if not (found := _LEVEL_NAME.fullmatch(name.strip())):
         return None
     word = found["name"] or found["name_first"] or ""
-    return Level(float(found["value"] or found["value_last"]), word.strip(), _described(description))
+    return Level(
+        value=float(found["value"] or found["value_last"]), name=word.strip(), description=_described(description)
+    )
 
 
 def read_levels(given: Any) -> list[Level]:
@@ -45,7 +47,7 @@ def read_levels(given: Any) -> list[Level]:
         given = None if pieces[0].strip() else dict(zip(pieces[1::2], pieces[2::2], strict=True))
     if isinstance(given, dict):
         levels = [
-            level_named(str(name), text) or Level(_value(name), str(name), _described(text))
+            level_named(str(name), text) or Level(value=_value(name), name=str(name), description=_described(text))
             for name, text in given.items()
         ]
         return levels if any(level.value is not None for level in levels) else _ranked(levels)
@@ -55,9 +57,15 @@ def read_levels(given: Any) -> list[Level]:
     written = [next((anchor[key] for key in _ANCHOR_KEYS if key in anchor), None) for anchor in anchors]
     pairs = list(zip(written, anchors, strict=True))
     if any(_value(value) is None for value in written):
-        return _ranked([Level(None, _described(value), _described(anchor)) for value, anchor in pairs])
+        return _ranked(
+            [Level(value=None, name=_described(value), description=_described(anchor)) for value, anchor in pairs]
+        )
     return [
-        Level(_value(value), _described(anchor.get("label", anchor.get("name"))), _described(anchor.get("description")))
+        Level(
+            value=_value(value),
+            name=_described(anchor.get("label", anchor.get("name"))),
+            description=_described(anchor.get("description")),
+        )
         for value, anchor in pairs
     ]
 
@@ -69,7 +77,7 @@ def _ranked(levels: list[Level]) -> list[Level]:
     if not merits or merits[0] == merits[-1]:
         return levels
     rising = levels if merits[0] < merits[-1] else levels[::-1]
-    return [Level(float(place), level.name, level.description) for place, level in enumerate(rising)]
+    return [level.model_copy(update={"value": float(place)}) for place, level in enumerate(rising)]
 
 
 def is_binary(scoring_type: str | None) -> bool:

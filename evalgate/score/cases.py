@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from evalgate.files.rows import Amount, Id
 from evalgate.files.source import Source
+from evalgate.files.struct_rows import Amount, Id
 from evalgate.files.values import to_error
-from evalgate.run import Row
+from evalgate.model.row import Row
 from evalgate.text import quote
 
 CaseKey = tuple[str, int | None]
@@ -30,7 +30,7 @@ class Case(msgspec.Struct, gc=False):
     def row(self, id: str, **results: Any) -> Row:
         facts = {name: getattr(self, name) for name in Case.__struct_fields__}
         facts.update(results, error=self.crash)
-        return Row(id, **facts)
+        return Row(id=id, **facts)
 
 
 def require_distinct(source: Source, numbered: Iterable[tuple[int, CaseKey]]) -> None:

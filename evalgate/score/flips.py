@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from evalgate.files.source import Input
+from evalgate.model.row import PASS_THRESHOLD
 from evalgate.rubric.diff import Flip, RubricDiff, compare_rubrics
 from evalgate.rubric.formats import read_rubric
 from evalgate.rubric.model import Rubric
-from evalgate.run import PASS_THRESHOLD
 from evalgate.score.cases import CaseKey
 from evalgate.score.labels import OutputScore, score_outputs
 from evalgate.score.marks import Mark, Marked, Marks, Sheet
@@ -31,7 +29,11 @@ def diff_rubrics(
     # The labels may name the criteria of either version; a renamed one answers to both its ids.
     twins = {rename.old_id: rename.new_id for rename in diff.renamed_candidates}
     twins |= {new_id: old_id for old_id, new_id in twins.items()}
-    both = Rubric([replace(criterion, parent=None) for criterion in (after.leaves | before.leaves).values()])
+    both = Rubric(
+        criteria=[
+            criterion.model_copy(update={"parent": None}) for criterion in (after.leaves | before.leaves).values()
+        ]
+    )
     marked = list(read_marks(both, responses, labels))
     threshold = PASS_THRESHOLD if pass_threshold is None else pass_threshold
 

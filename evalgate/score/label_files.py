@@ -8,8 +8,8 @@ import msgspec
 
 from evalgate.files import values
 from evalgate.files.records import Batch, peek, read_batches
-from evalgate.files.rows import Id, column_names, typed_batches
 from evalgate.files.source import Record, Source
+from evalgate.files.struct_rows import Id, column_names, typed_batches
 from evalgate.rubric.model import Level
 from evalgate.score.cases import Case
 

@@ -9,9 +9,9 @@ import msgspec
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Input
+from evalgate.model.row import PASS_THRESHOLD, Row
 from evalgate.rubric.formats import read_rubric
 from evalgate.rubric.model import PLACES, Criterion, Rubric, score_of
-from evalgate.run import PASS_THRESHOLD, Row
 from evalgate.score.cases import CaseKey
 from evalgate.score.label_files import Response
 from evalgate.score.marks import Mark, Marked, Sheet

@@ -5,7 +5,7 @@ from math import fsum
 
 import msgspec
 
-from evalgate.files.records import field_name
+from evalgate.files.names import field_name
 from evalgate.rubric.model import Rubric
 from evalgate.score.label_files import Response
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from evalgate.errors import suggest
-from evalgate.files.records import field_name
-from evalgate.files.rows import read_numbered
+from evalgate.files.names import field_name
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import read_numbered
 from evalgate.rubric.model import Criterion, Rubric
 from evalgate.score.cases import CaseKey, named, require_distinct
 from evalgate.score.label_files import Label, Response, read_labels, to_score

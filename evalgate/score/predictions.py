@@ -7,10 +7,10 @@ from typing import Any, ClassVar, TypedDict
 
 from evalgate.errors import EvalgateError
 from evalgate.files.records import format_of
-from evalgate.files.rows import Id, read_numbered
 from evalgate.files.source import Input, Source
+from evalgate.files.struct_rows import Id, read_numbered
 from evalgate.files.write import digest
-from evalgate.run import Row
+from evalgate.model.row import Row
 from evalgate.score.answers import parse_json
 from evalgate.score.cases import Case, require_distinct
 from evalgate.score.scorers import Pair, Scorer, apply, choose

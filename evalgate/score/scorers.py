@@ -88,7 +88,7 @@ def _numeric(pair: Pair) -> bool:
 
 
 def _json_match(pair: Pair) -> bool:
-    from evalgate.trace import same_json
+    from evalgate.model.trace import same_json
 
     if isinstance(pair.reference, list | tuple):
         # A list is the array to expect, or alternatives. A bare number or word in it is only ever an element.

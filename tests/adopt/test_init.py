@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from evalgate.adopt.origin import installed_origin
-from evalgate.gate.config import load_config
+from evalgate.config.load import load_config
 from tests.repos import EXAMPLE, ROOT, change_agent, commit, copy_example, git, shell
 
 RESULTS = ROOT / "tests/fixtures/results"

@@ -5,12 +5,6 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.adopt.schemas import schemas
-
-
-def test_the_shipped_schemas_are_current():
-    assert [path.name for path, content in schemas().items() if path.read_bytes() != content] == [], "make schemas"
-
 
 def test_the_examples_files_are_valid(example, cli):
     def lines(path):

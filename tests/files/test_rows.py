@@ -14,9 +14,9 @@ from evalgate.files.records import read_document, read_records
 from evalgate.files.rows import read_numbered
 from evalgate.files.source import FieldMap, Source
 from evalgate.files.values import to_date, to_number
-from evalgate.run import Row
+from evalgate.model.row import Row
 
-ROWS = [Row("007", score=0.5, passed=True, tags=("é", "b")), Row("8", score=1, passed=False)]
+ROWS = [Row(id="007", score=0.5, passed=True, tags=("é", "b")), Row(id="8", score=1, passed=False)]
 ONE, TWO = '{"id": "007", "score": 0.5, "passed": true, "tags": ["é", "b"]}', '{"id": 8, "score": 1, "passed": false}'
 FILES = {
     "plain.jsonl": f"{ONE}\n{TWO}\n",
@@ -66,7 +66,7 @@ def test_every_spelling_gives_the_same_rows(name, encoding, newline):
         ("a.yaml", "- id: a\n  id: b\n", 2, "repeats the key"),
         ("a.yaml", "- id: a\n score: [\n", 2, "not valid YAML"),
         ("a.xlsx", b"PK\x03\x04", None, "Export it as CSV"),
-        ("a.jsonl.gz", gzip.compress(ONE.encode())[:-9], None, "damaged gzip"),
+        ("a.jsonl.gz", gzip.compress(ONE.encode(), mtime=0)[:-9], None, "damaged gzip"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(name, content, line, said):
@@ -77,7 +77,7 @@ def test_a_mistake_is_named_with_its_line(name, content, line, said):
 
 def test_map_reads_nested_and_dotted_keys():
     assert rows("a.jsonl", '{"n": "a", "score": 9, "m": {"f.1": [0.2]}}', id="n", score="m.f.1.0") == [
-        Row("a", score=0.2)
+        Row(id="a", score=0.2)
     ]
 
 

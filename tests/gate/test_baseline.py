@@ -6,9 +6,9 @@ import pytest
 
 import evalgate
 from evalgate.files.source import Source
-from evalgate.gate.baseline import read_baseline
-from evalgate.gate.results import collect
-from evalgate.run import Row
+from evalgate.model.baseline import read_baseline
+from evalgate.model.collect import collect
+from evalgate.model.row import Row
 
 
 def random_rows(seed):
@@ -32,11 +32,11 @@ def random_rows(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_order_and_splitting_change_no_byte_and_nothing_is_lost(seed):
     rows = random_rows(seed)
-    recorded = evalgate.record_baseline([rows], "one.jsonl")
+    assert evalgate.record_baseline([rows], "one.jsonl").cases == 10
     random.Random(seed).shuffle(rows)
     evalgate.record_baseline([rows[7:], rows[:7]], "two.jsonl")
     assert Path("one.jsonl").read_bytes() == Path("two.jsonl").read_bytes()
-    assert read_baseline(Source.of("one.jsonl")) == recorded == collect([recorded.rows()], 0.75)
+    assert read_baseline(Source.of("one.jsonl")) == collect([evalgate.read_run(rows)], 0.75)
     assert "model text" not in Path("one.jsonl").read_text()
 
 
@@ -45,7 +45,7 @@ def test_the_first_format_still_opens(write):
         "b.jsonl",
         '{"format":"evalgate/baseline/v1","pass_threshold":0.75,"ruler":null}\n{"id":"a","trials":"PF","scores":[0.8,0.6]}\n',
     )
-    expected = collect([[Row("a", 0, 0.8), Row("a", 1, 0.6)]], 0.75)
+    expected = collect([[Row(id="a", trial=0, score=0.8), Row(id="a", trial=1, score=0.6)]], 0.75)
     assert read_baseline(Source.of("b.jsonl")) == expected
     assert evalgate.compare("b.jsonl", "b.jsonl", pass_threshold=0.5).suites[0].pass_rate.base == 1
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import evalgate
-from evalgate.gate.verdict import LEVELS
+from evalgate.model.result import LEVELS
 from tests.benchmarks import detection
 
 SCORES = {"P": {"score": 1}, "F": {"score": 0}, "E": {"error": "Timeout"}, "U": {"score": None}}

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from evalgate import EvalgateError
-from evalgate.gate.config import load_config
+from evalgate.config.load import load_config
 
 WAIVER = '[[waivers]]\ncase = 7\nreason = "r"\nowner = "o"\n'
 

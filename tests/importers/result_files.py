@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 from evalgate.files.source import FieldMap, Source
-from evalgate.importers.results import read_run
+from evalgate.importers.detect import detect
+from evalgate.importers.results.read import read_run
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "results"
 
@@ -43,3 +44,9 @@ def mangle(value, chance):
         del value[key]
     else:
         value[key] = chance.choice([None, True, -1, 7.5, 10**400, float("nan"), "", "x", [], [None], {}, {"a": [{}]}])
+
+
+def run_format(path):
+    """None for a file that is no run."""
+    kind, format = detect(Source.of(path))
+    return format if kind == "run" else None

@@ -8,8 +8,7 @@ import pytest
 import zstandard
 
 from evalgate.errors import EvalgateError
-from evalgate.importers.results import recognise
-from tests.importers.result_files import FIXTURES, load, outcomes, read
+from tests.importers.result_files import FIXTURES, load, outcomes, read, run_format
 
 
 def log(*samples, **fields):
@@ -45,7 +44,7 @@ def zstandard_archive(frames, size, checksum=0, copies=1):
 
 def test_an_archive_gives_what_the_json_log_does():
     whole, trimmed = outcomes(read("inspect.whole.eval")), outcomes(read("inspect.head.json"))
-    assert recognise(FIXTURES / "inspect.whole.eval") == "inspect"
+    assert run_format(FIXTURES / "inspect.whole.eval") == "inspect"
     assert trimmed.items() <= whole.items()
     assert sorted("".join(whole.values())) == sorted("P" * 15 + "F" * 7 + "E" * 2)
 

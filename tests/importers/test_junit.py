@@ -1,7 +1,7 @@
 import pytest
 
 from evalgate.errors import EvalgateError
-from evalgate.importers.pytest_names import read_names
+from evalgate.importers.results.pytest_names import read_names
 from tests.importers.result_files import outcomes, read
 
 

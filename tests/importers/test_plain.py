@@ -1,9 +1,9 @@
 import pytest
 
+from evalgate import read_run
 from evalgate.errors import EvalgateError
-from evalgate.importers.results import read_run, recognise
-from evalgate.run import Row
-from tests.importers.result_files import read
+from evalgate.model.row import Row
+from tests.importers.result_files import read, run_format
 
 
 @pytest.mark.parametrize(
@@ -16,8 +16,8 @@ from tests.importers.result_files import read
     ],
 )
 def test_every_container_gives_the_same_rows(write, name, text):
-    assert read_run(write(name, text)) == [Row("007", score=0.5), Row("7", passed=True)]
-    assert recognise(name) == "plain"
+    assert read_run(write(name, text)) == [Row(id="007", score=0.5), Row(id="7", passed=True)]
+    assert run_format(name) == "plain"
 
 
 @pytest.mark.parametrize("name", ["run.jsonl", "run.json", "run.csv", "run.yaml", "run.xml"])
@@ -28,14 +28,14 @@ def test_an_empty_file_is_an_empty_run(write, name):
 @pytest.mark.parametrize("nothing", [None, "", " ", False, 0, "false", "None", "N/A", "-", {}, [], float("nan")])
 def test_ways_to_write_no_error(nothing):
     given = [{"id": "a", "score": 1, "error": nothing}]
-    assert read_run(given) == [Row("a", score=1)]
+    assert read_run(given) == [Row(id="a", score=1)]
     assert given[0]["error"] is nothing
 
 
 @pytest.mark.parametrize(("error", "text"), [("boom", "boom"), (True, "true"), ({"code": 504}, '{"code": 504}')])
 def test_an_error_becomes_text(error, text):
-    assert read_run([{"id": "a", "error": error}]) == [Row("a", error=text)]
-    assert read([{"id": "a", "run": {"fault": error}}], error="run.fault") == [Row("a", error=text)]
+    assert read_run([{"id": "a", "error": error}]) == [Row(id="a", error=text)]
+    assert read([{"id": "a", "run": {"fault": error}}], error="run.fault") == [Row(id="a", error=text)]
 
 
 @pytest.mark.parametrize("trial", [{}, {"trial": 2}])
@@ -53,12 +53,12 @@ def test_rows_without_a_result_need_a_map_or_leave():
     rows = [{"id": "a", "output": "hi", "accuracy": 1}]
     with pytest.raises(EvalgateError, match=r"`accuracy`.*--map score=FIELD"):
         read_run(rows)
-    assert read(rows, score="accuracy") == [Row("a", score=1, output="hi")]
-    assert read_run(rows, allow_unscored=True) == [Row("a", output="hi")]
+    assert read(rows, score="accuracy") == [Row(id="a", score=1, output="hi")]
+    assert read_run(rows, allow_unscored=True) == [Row(id="a", output="hi")]
 
 
 def test_a_null_score_is_unscored():
-    assert read_run([{"id": "a", "score": None}]) == [Row("a")]
+    assert read_run([{"id": "a", "score": None}]) == [Row(id="a")]
 
 
 @pytest.mark.parametrize("score", ["NaN", "1.5", "-0.1", '"high"'])

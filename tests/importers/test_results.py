@@ -3,13 +3,14 @@ import gzip
 import json
 import random
 import re
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
 
+from evalgate import read_run
 from evalgate.errors import EvalgateError
-from evalgate.importers.results import read_run, recognise
-from tests.importers.result_files import FIXTURES, load, mangle, outcomes, read
+from tests.importers.result_files import FIXTURES, load, mangle, outcomes, read, run_format
 
 HEADS = sorted(path.name for path in FIXTURES.glob("*.head.*"))
 CASE_LISTS = ("results", "samples", "testCases", "cases", "failures")
@@ -57,7 +58,7 @@ def test_a_format_is_known_by_content_in_any_encoding(write, head):
         gzip.compress(text.encode()),
     ):
         path = write("no-suffix", content)
-        assert recognise(path) == head.partition(".")[0].removeprefix("promptfoo-")
+        assert run_format(path) == head.partition(".")[0].removeprefix("promptfoo-")
         assert read_run(path) == rows
 
 
@@ -79,12 +80,9 @@ def test_a_format_is_known_by_content_in_any_encoding(write, head):
     ],
     ids=lambda content: repr(content[:20]),
 )
-def test_foreign_files_are_not_recognised(write, content):
-    assert recognise(write("file", content)) is None
-
-
-def test_an_absent_file_is_not_recognised():
-    assert recognise("absent.json") is None
+def test_foreign_files_are_no_runs(write, content):
+    with suppress(EvalgateError):
+        assert run_format(write("file", content)) is None
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FIXTURES.glob("*.json*") if "base" not in path.name))

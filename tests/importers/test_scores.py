@@ -1,8 +1,8 @@
 import pytest
 
+from evalgate import read_run
 from evalgate.errors import EvalgateError
-from evalgate.importers.results import read_run, recognise
-from tests.importers.result_files import outcomes, read
+from tests.importers.result_files import outcomes, read, run_format
 
 
 @pytest.mark.parametrize("format", ["json", "jsonl", "csv", "report-json"])
@@ -18,7 +18,7 @@ def test_scores_from_labels_are_a_run(cli, write, format):
     inputs = ("--rubric", rubric, "--responses", responses, "--labels", write("labels.jsonl", labels))
     assert cli("score", *inputs, "--format", format, "-o", "scores").code == 0
     rows = read_run("scores")
-    assert recognise("scores") == "scores"
+    assert run_format("scores") == "scores"
     assert outcomes(rows) == {"007": "P", "bad": "F", "partial": "U"}
     assert [row.score for row in rows] == [1, 0.5, None]
     assert rows[1].criteria == (None if format == "csv" else {"kind": 1, "true": 0})
@@ -33,7 +33,7 @@ def test_text_scores_are_a_run(cli, write, format):
     ]
     cli("score", write("in.jsonl", predictions), "--scorers", "exact,contains", "--format", format, "-o", "scores")
     rows = read_run("scores")
-    assert recognise("scores") == "scores"
+    assert run_format("scores") == "scores"
     assert outcomes(rows) == {"a": "P", "b": "F", "c": "E"}
     assert (rows[1].score, rows[1].criteria) == (0.5, {"exact": 0, "contains": 1})
 

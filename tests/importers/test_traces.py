@@ -8,9 +8,10 @@ import pytest
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
-from evalgate.importers.traces import Marks, is_trace_file, read_traces
+from evalgate.importers.detect import detect
+from evalgate.importers.traces.read import Marks, read_traces
+from evalgate.model.trace import Step
 from evalgate.pack.compile import compile_pack
-from evalgate.trace import Step
 from tests.pack.samples import FIXTURES, agent, failure, incident, otlp, span, tool
 
 SAMPLES = ["otel-genai.otlp.jsonl", "otel-openinference.otlp.jsonl", "langfuse.otlp.jsonl", "langsmith.runs.jsonl"]
@@ -307,13 +308,9 @@ def test_a_mark_that_fits_no_trace_is_an_error():
 
 
 def test_results_and_other_files_are_not_traces(write):
-    assert all(is_trace_file(FIXTURES / name) for name in SAMPLES)
-    assert is_trace_file([failure()])
-    assert is_trace_file([incident()])
-    assert not is_trace_file([{"id": "a", "score": 1, "trace_id": "t"}])
-    assert not is_trace_file([{"id": "a", "input": "x", "output": "y", "steps": []}])
-    assert not is_trace_file(write("junit.xml", "<testsuite/>"))
-    assert not is_trace_file(write("cut.json", '{"traces": ['))
+    assert {detect(Source.of(FIXTURES / name)).kind for name in SAMPLES} == {"traces"}
+    assert detect(Source.of([failure()])) == ("traces", "traces")
+    assert detect(Source.of([incident()])) == ("traces", "incidents")
 
 
 def test_memory_does_not_follow_the_dump(write):

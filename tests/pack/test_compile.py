@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from evalgate.errors import EvalgateError
+from evalgate.files.source import Source
 from evalgate.files.write import to_json
+from evalgate.importers.detect import detect
 from evalgate.pack.compile import compile_pack
-from evalgate.pack.model import is_pack, read_pack
+from evalgate.pack.model import read_pack
 from evalgate.rubric.lint import lint_rubrics
 from tests.pack.planted import PASSWORD, SECRETS
 from tests.pack.samples import failure, incident
@@ -153,7 +155,7 @@ def test_evalorigin_files_give_its_cases(reference_data):
 def test_a_pack_that_cannot_be_trusted_is_refused(write, change, message):
     pack = json.loads(to_json(compile_pack([failure()])))
     change(pack)
-    assert is_pack(write("pack.json", json.dumps(pack, sort_keys=True)))
+    assert detect(Source.of(write("pack.json", json.dumps(pack, sort_keys=True)))).kind == "pack"
     with pytest.raises(EvalgateError, match=message):
         read_pack("pack.json")
 

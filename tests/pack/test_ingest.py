@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from evalgate.files.write import canonical
-from evalgate.importers.traces import read_traces
+from evalgate.importers.traces.read import read_traces
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.ingest import ingest
 from tests.pack.samples import FIXTURES, agent, failure, otlp

@@ -6,16 +6,16 @@ import subprocess
 import pytest
 
 from evalgate.files.write import to_json
+from evalgate.model.severity import SEVERITIES
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.risk import RiskPolicy, assess
-from evalgate.trace import SEVERITIES
 from tests.conftest import ROOT
 from tests.pack.samples import incident
 
 
 def verdict(opened, passing=0, **policy):
-    severities = dict(enumerate([*opened, *["critical"] * passing]))
-    return assess(severities, range(len(opened)), RiskPolicy(**policy))
+    severities = {str(number): name for number, name in enumerate([*opened, *["critical"] * passing])}
+    return assess(severities, list(severities)[: len(opened)], RiskPolicy(**policy))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_threshold_is_met_exactly():
 
 def test_an_open_critical_case_that_does_not_block_still_warns():
     assessment = verdict(["critical"], 99, block_severities=())
-    assert (assessment.verdict, assessment.blocking, assessment.serious) == ("warn", [], [0])
+    assert (assessment.verdict, assessment.blocking, assessment.serious) == ("warn", [], ["0"])
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,12 @@ def generated_pack(rng):
     choices = rng.sample(SEVERITIES, rng.randint(1, 4))
     pack = compile_pack([incident(n, n, severity=rng.choice(choices)) for n in range(rng.randint(1, 16))])
     if rng.random() < 0.3:
-        pack.policy = RiskPolicy({name: round(rng.random(), 2) for name in SEVERITIES}, ("low",), 0.2, 0.5)
+        pack.policy = RiskPolicy(
+            weights={name: round(rng.random(), 2) for name in SEVERITIES},
+            block_severities=("low",),
+            warn_threshold=0.2,
+            block_threshold=0.5,
+        )
     return pack
 
 

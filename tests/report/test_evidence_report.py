@@ -83,7 +83,7 @@ def test_a_mangled_result_gives_a_report_or_a_message(cli, saved, kind):
         except EvalgateError:
             refused += 1
         else:
-            assert "</html>" in render_html(report_document(*built), Redactor())
+            assert "</html>" in render_html(report_document(*built))
             assert built.junit(Redactor()).startswith(b"<?xml")
     assert 0 < refused < 40
 

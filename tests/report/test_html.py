@@ -7,7 +7,6 @@ from html.parser import HTMLParser
 
 import pytest
 
-from evalgate.redact import Redactor
 from evalgate.report.document import Bullets, Chart, Command, Document, Fold, Heading, Paragraph, Point, Table
 from evalgate.report.html import MOST_ROWS, render_html
 from evalgate.text import quote
@@ -45,8 +44,8 @@ class Page(HTMLParser):
 
 @pytest.mark.parametrize("spelt", [quote, str])
 def test_users_text_stays_text(spelt):
-    text = render_html(every_block(spelt(MARKUP)), Redactor())
-    page, tame = Page(text), Page(render_html(every_block(spelt("x" * len(MARKUP))), Redactor()))
+    text = render_html(every_block(spelt(MARKUP)))
+    page, tame = Page(text), Page(render_html(every_block(spelt("x" * len(MARKUP)))))
     assert page.tags == tame.tags
     assert [name for name, _ in page.attributes] == [name for name, _ in tame.attributes]
     assert "<script>alert(1)</script>" in page.text
@@ -54,21 +53,16 @@ def test_users_text_stays_text(spelt):
 
 
 def test_the_page_needs_nothing_else():
-    text = render_html(every_block("plain"), Redactor())
+    text = render_html(every_block("plain"))
     page = Page(text)
     assert not {"script", "link", "img", "iframe"} & set(page.tags)
     assert all(value.startswith("#") for name, value in page.attributes if name in ("href", "src"))
     assert not re.search(r"url\(|@import|https?:", text)
 
 
-def test_every_place_is_redacted_before_it_is_cut():
-    text = render_html(every_block("jo.bloggs@example.com"), Redactor())
-    assert "bloggs" not in text
-
-
 def test_long_tables_and_quotations_are_bounded():
     rows = [[quote("word " * 10_000)]] + [["x"]] * 9_999
-    text = render_html(Document("t", [Table(["Case"], rows, 5)]), Redactor())
+    text = render_html(Document("t", [Table(["Case"], rows, 5)]))
     assert text.count("<tr>") == 1 + MOST_ROWS
     assert f"{10_005 - MOST_ROWS:,} more" in text
     assert len(text) < 60_000
@@ -96,7 +90,7 @@ onload = () => document.body.textContent = JSON.stringify(Array.from(window, fra
 def measured(program, tmp_path_factory):
     """The page in Chromium, in frames of several sizes, since it may run no script of its own."""
     folder = tmp_path_factory.mktemp("browser")
-    page = render_html(every_block(quote("A long answer, with_a_long_word" + "x" * 150)), Redactor())
+    page = render_html(every_block(quote("A long answer, with_a_long_word" + "x" * 150)))
     printed = page.replace("@media screen", "@media speech").replace("@media print", "@media all")
     views = {"desktop": (page, 1200, "light"), "phone": (page, 340, "dark"), "print": (printed, 700, "dark")}
     frames = "".join(

@@ -7,11 +7,10 @@ import pytest
 from cmarkgfm import Options, github_flavored_markdown_to_html
 
 import evalgate
-from evalgate.redact import Redactor
 from evalgate.report.document import Bullets, Command, Document, Paragraph, Table
 from evalgate.report.markdown import render_markdown
 from evalgate.report.terminal import render_text
-from evalgate.report.verdict import verdict_document
+from evalgate.report.views.verdict import document as verdict_document
 
 PIECES = [
     *("@team", "#12", "GH-12", "https://example.com/x", "www.example.com", "![i](//example.com/i.png)", "[a](b)"),
@@ -63,8 +62,8 @@ def comment(text):
 def test_model_output_stays_text(seed):
     generator = random.Random(seed)
     document = comment(lambda: "x" + "".join(generator.choices(PIECES, k=4)))
-    markdown = render_markdown(document, Redactor())
-    hostile, plain = Page(markdown), Page(render_markdown(comment(lambda: "x"), Redactor()))
+    markdown = render_markdown(document)
+    hostile, plain = Page(markdown), Page(render_markdown(comment(lambda: "x")))
     assert (hostile.tags, hostile.prose) == (plain.tags, plain.prose)
     assert "<!--" not in markdown
     assert not re.search(r"(?m)^\s*::|##\[|\u202e|\x1b", click.unstyle(render_text(document).replace("[2J", "")))
@@ -74,7 +73,7 @@ def test_model_output_stays_text(seed):
 def test_even_text_that_nobody_quoted_stays_text(seed):
     text = "".join(random.Random(seed).choices(PIECES, k=5))
     blocks = [Paragraph(text), Bullets([Paragraph(text)]), Table(["a", "b"], [[text, "end"]]), Command(text)]
-    page = Page(render_markdown(Document(text, blocks), Redactor()))
+    page = Page(render_markdown(Document(text, blocks)))
     assert set(page.tags) <= OUR_TAGS
     assert (page.tags.count("td"), page.tags.count("pre"), "end" in page.prose) == (2, 1, True)
     assert not re.search(r"@\w|#\d|GH-\d", page.prose)
@@ -86,7 +85,7 @@ def test_what_a_reviewer_reads():
         {"id": n, "score": int(n > "b"), "input": "Returns?", "expected": "30", "output": "90 days."} for n in "abcd"
     ]
     verdict = evalgate.compare(base, head)
-    lines = [line for line in render_markdown(verdict_document(verdict), Redactor()).splitlines() if line]
+    lines = [line for line in render_markdown(verdict_document(verdict)).splitlines() if line]
     assert lines[0] == "## ⛔ evalgate: block (2 regressed)"
     assert lines[1].startswith("- ⛔ 2 cases went from pass to fail, beyond the suite's noise")
     assert lines[2] == "| Suite | Passing | Measure | Base | Head | Change (95% interval) |"

@@ -2,7 +2,6 @@ import json
 import random
 from contextlib import suppress
 
-import msgspec
 import pytest
 
 from evalgate.errors import EvalgateError
@@ -35,7 +34,7 @@ def test_every_format_gives_the_same_rubric(write, name):
     rubric = read_rubric(write(name, SPELLINGS[name]))
     assert [(c.key, c.text, c.weight) for c in rubric.criteria] == [tuple(row.values()) for row in ROWS]
     assert rubric.scoring_digest() == read_rubric(ROWS[::-1]).scoring_digest()
-    assert msgspec.json.decode(msgspec.json.encode(rubric), type=Rubric) == rubric
+    assert Rubric.model_validate_json(rubric.model_dump_json()) == rubric
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalgate.stats.permutation import upper_tail
+from evalgate.stats.permutation import permutation_tails
 
 
-def tail(blocks, drawn):
+def tail(blocks, drawn, offset=1):
     """The first `drawn` values of each block are the chosen ones."""
-    chosen = [position < drawn for block in blocks for position in range(len(block))]
-    numbers = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-    return upper_tail(np.concatenate(blocks).astype(float), numbers, np.array(chosen))
+    return permutation_tails([(tuple(block[drawn:]), tuple(block[:drawn])) for block in blocks], offset).upper
+
+
+@pytest.mark.parametrize("cases", [10, 900])
+def test_the_lower_tail_is_the_upper_tail_of_the_negated_values(cases):
+    blocks = np.random.default_rng(cases).integers(0, 4, (cases, 3)).tolist()
+    lower = permutation_tails([(tuple(block[1:]), (block[0],)) for block in blocks]).lower
+    assert lower == pytest.approx(tail([[-value for value in block] for block in blocks], 1))
 
 
 @pytest.mark.parametrize(("broke", "mended"), [(5, 0), (12, 5), (3, 9), (140, 110), (560, 500), (2100, 1950)])
@@ -25,14 +30,16 @@ def test_one_block_is_fishers_exact_test():
     assert tail([[1] * 7 + [0] * 3 + [1] * 2 + [0] * 13], 10) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_whole_numbers_match_a_count_of_every_arrangement(seed):
+@pytest.mark.parametrize("parts", [1, 3, 4, 10])
+@pytest.mark.parametrize("seed", range(10))
+def test_simple_fractions_match_a_count_of_every_arrangement(seed, parts):
     random = np.random.default_rng(seed)
     drawn = int(random.integers(1, 4))
     blocks = [random.integers(0, 9, random.integers(4, 6)).tolist() for _ in range(4)]
     totals = [sum(choice) for choice in product(*([sum(c) for c in combinations(b, drawn)] for b in blocks))]
     observed = sum(sum(block[:drawn]) for block in blocks)
-    assert tail(blocks, drawn) == pytest.approx(np.mean(np.array(totals) >= observed))
+    scores = [[round(value / parts, 6) for value in block] for block in blocks]
+    assert tail(scores, drawn) == pytest.approx(np.mean(np.array(totals) >= observed))
 
 
 @pytest.mark.parametrize("cases", [12, 600])
@@ -63,5 +70,5 @@ def test_discounted_shortfalls_match_a_count_of_every_arrangement(seed):
 
     totals = [sum(choice) for choice in product(*([bent(b, c) for c in combinations(b, 2)] for b in blocks))]
     expected = np.mean(np.array(totals) >= sum(bent(block, block[:2]) for block in blocks))
-    found = upper_tail(blocks.ravel(), np.repeat(np.arange(4), 5), np.tile(np.arange(5) < 2, 4), 0.3)
+    found = tail(blocks.tolist(), 2, 0.3)
     assert found == pytest.approx(expected, abs=0.003)

@@ -1,0 +1,64 @@
+"""`evalgate gate`."""
+
+import os
+from typing import Any
+
+import click
+
+from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.options import (
+    FRACTION,
+    VERDICT_FORMATS,
+    as_of_option,
+    base_option,
+    baselines_option,
+    fail_on_option,
+    runs_option,
+)
+from evalgate.errors import exit_code
+from evalgate.files.write import write_file
+from evalgate.gate.decide import decide
+from evalgate.gate.evidence_file import evidence_bytes
+from evalgate.gate.options import Options
+from evalgate.github.event import base_commit
+
+
+def _words(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else text.lower().replace(",", " ").split()
+
+
+@command(
+    "gate",
+    formats=VERDICT_FORMATS,
+    example="evalgate gate --base origin/main\nevalgate gate --run head.json --baseline base.json",
+)
+@click.argument("inputs", nargs=-1, metavar="[PACK | TRACES...]")
+@runs_option
+@baselines_option
+@base_option
+@fail_on_option
+@click.option("--block-severities", metavar="A,B", callback=_words, help="Open pack cases of these block.")
+@click.option("--warn-threshold", type=FRACTION, help="The pack risk that warns.  [default: 0.35]")
+@click.option("--block-threshold", type=FRACTION, help="The pack risk that blocks.  [default: 0.65]")
+@click.option("--pass-threshold", type=FRACTION, help="The score that passes.  [default: 0.75]")
+@click.option("--false-block-rate", type=float, help="How often noise alone may block.  [default: 0.05]")
+@click.option("--deterministic", is_flag=True, default=None, help="Reruns never differ, so any regression blocks.")
+@click.option("--allow-missing", is_flag=True, default=None, help="The run is a deliberate subset of the baseline.")
+@as_of_option
+@click.option(
+    "--evidence", "evidence_file", metavar="FILE", help="Also write the file that `evalgate reproduce` reads."
+)
+def run(call: Call, fail_on: str, evidence_file: str | None, **flags: Any) -> int:
+    """Say pass, warn or block."""
+    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    options = Options(config=call.config_path, fields=call.fields, in_ci=in_ci, **flags)
+    if options.base is None and "GITHUB_EVENT_PATH" in os.environ and options.needs_base(call.config):
+        options.base = base_commit(os.environ, call.config.path("."))
+    inputs = [*options.inputs, *options.runs, *options.baselines, *call.config.all_paths]
+    protect_inputs([call.out, evidence_file], inputs)
+
+    verdict, evidence = decide(options, call.config)
+    if evidence_file is not None:
+        write_file(evidence_file, evidence_bytes(evidence, verdict))
+    call.emit(verdict)
+    return exit_code(verdict.verdict, fail_on)

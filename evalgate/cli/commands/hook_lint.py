@@ -1,0 +1,25 @@
+"""`evalgate hook lint`."""
+
+from evalgate.cli.common import Call, command
+from evalgate.errors import FINDINGS
+from evalgate.gate.fixes import lint_fix
+from evalgate.gate.locate import required_sources, staged_project
+from evalgate.report.document import with_next_step
+from evalgate.report.lint import lint_document
+from evalgate.rubric.lint import lint_rubrics
+
+
+@command("lint", example="evalgate hook lint")
+def run(call: Call) -> int:
+    """Lint the staged rubrics."""
+    with staged_project(call.config_path) as (index, config):
+        call.config = config
+        rubrics = required_sources(config, index, config.rubric_paths)
+    if not rubrics:
+        return 0
+    result = lint_rubrics(rubrics, disable=config.lint.disable)
+    if result.ok:
+        return 0
+    fix = lint_fix(result.findings, config)
+    call.emit_unported(result, lambda: with_next_step(lint_document(result), *fix))
+    return FINDINGS

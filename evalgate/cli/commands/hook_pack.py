@@ -1,0 +1,25 @@
+"""`evalgate hook pack`."""
+
+from evalgate.cli.common import Call, command
+from evalgate.errors import FINDINGS
+from evalgate.gate.fixes import drift_fix
+from evalgate.gate.inputs import Inputs
+from evalgate.gate.locate import staged_project
+from evalgate.report.document import with_next_step
+from evalgate.report.pack import drift_document
+
+
+@command("pack", example="evalgate hook pack")
+def run(call: Call) -> int:
+    """Check the staged packs against their staged sources."""
+    drifts = {}
+    with staged_project(call.config_path) as (index, config):
+        call.config = config
+        for suite in config.suites.values():
+            if suite.pack and (drift := Inputs(config, suite, index).drift):
+                drifts[config.path(suite.pack)] = drift
+    if not drifts:
+        return 0
+    fix = drift_fix(config)
+    call.emit_unported(drifts, lambda: with_next_step(drift_document(drifts), *fix))
+    return FINDINGS

@@ -1,0 +1,30 @@
+"""`evalgate qa drift`."""
+
+import click
+
+from evalgate.cli.common import Call, command
+from evalgate.cli.options import REPORT_FORMATS
+from evalgate.qa.drift import drift
+from evalgate.report.qa_reviewers import drift_document
+
+
+@command("drift", example="evalgate qa drift weekly_labels.csv", formats=REPORT_FORMATS)
+@click.argument("batches")
+@click.option(
+    "--reviewer-threshold",
+    type=click.FloatRange(0),
+    default=0.35,
+    show_default=True,
+    help="The smallest change in a reviewer worth a warning, in typical errors.",
+)
+@click.option(
+    "--criterion-threshold", type=click.FloatRange(0), default=0.4, show_default=True, help="The same for a criterion."
+)
+def run(call: Call, batches: str, reviewer_threshold: float, criterion_threshold: float) -> None:
+    """Find reviewers whose labels changed over time.
+
+    BATCHES has a row for each label: item_id, reviewer_id, score, batch_id or timestamp, and optionally gold_score
+    and criterion_id.
+    """
+    result = drift(call.source(batches), reviewer_threshold=reviewer_threshold, criterion_threshold=criterion_threshold)
+    call.emit_unported(result, lambda: drift_document(result))

@@ -1,0 +1,1 @@
+"""`evalgate.toml`, or `[tool.evalgate]` in `pyproject.toml`."""

@@ -1,0 +1,92 @@
+"""The gate from end to end: plan, gather the evidence, judge it."""
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from evalgate.config.load import load_config
+from evalgate.config.settings import Config
+from evalgate.files.source import Input
+from evalgate.gate.evidence import Evidence
+from evalgate.gate.gather import gather
+from evalgate.gate.judge import judge
+from evalgate.gate.options import Options
+from evalgate.gate.plan import open_plan
+from evalgate.gate.verdict import Verdict
+from evalgate.git import Disk, Tree
+from evalgate.model.severity import Severity
+
+
+class Decision(NamedTuple):
+    verdict: Verdict
+    evidence: Evidence
+
+
+def decide(options: Options, config: Config, head: Tree | None = None) -> Decision:
+    """Judge the files on disk, or those of `head`, under their config."""
+    with open_plan(options, head or Disk(), config) as plan:
+        evidence = gather(plan)
+    verdict = judge(evidence, config.redact.redactor().text(plan.command))
+    if not plan.uses_config:
+        # The project's waivers are mostly for its other suites.
+        verdict.waivers = [use for use in verdict.waivers if use.status != "needless"]
+    return Decision(verdict, evidence)
+
+
+def run_gate(
+    *,
+    config: str | os.PathLike[str] | None = None,
+    inputs: Sequence[Input] = (),
+    runs: Sequence[Input] = (),
+    baselines: Sequence[Input] = (),
+    base: str | None = None,
+    as_of: date | None = None,
+    block_severities: Sequence[Severity] | None = None,
+    warn_threshold: float | None = None,
+    block_threshold: float | None = None,
+    false_block_rate: float | None = None,
+    pass_threshold: float | None = None,
+    deterministic: bool | None = None,
+    allow_missing: bool | None = None,
+    in_ci: bool = False,
+) -> Verdict:
+    """What `evalgate gate` does. An option that is None comes from the config. `in_ci` makes absent files errors."""
+    options = Options(
+        config=config,
+        inputs=inputs,
+        runs=runs,
+        baselines=baselines,
+        base=base,
+        as_of=as_of,
+        block_severities=block_severities,
+        warn_threshold=warn_threshold,
+        block_threshold=block_threshold,
+        false_block_rate=false_block_rate,
+        pass_threshold=pass_threshold,
+        deterministic=deterministic,
+        allow_missing=allow_missing,
+        in_ci=in_ci,
+    )
+    return decide(options, load_config(config)).verdict
+
+
+def compare(
+    baseline_rows: Input,
+    run_rows: Input,
+    *,
+    pass_threshold: float | None = None,
+    deterministic: bool | None = None,
+    allow_missing: bool | None = None,
+    false_block_rate: float | None = None,
+) -> Verdict:
+    """The verdict on one run against one baseline, each a list of dicts or a path. No config or git is consulted."""
+    options = Options(
+        runs=[run_rows],
+        baselines=[baseline_rows],
+        pass_threshold=pass_threshold,
+        deterministic=deterministic,
+        allow_missing=allow_missing,
+        false_block_rate=false_block_rate,
+    )
+    return decide(options, Config.model_construct()).verdict

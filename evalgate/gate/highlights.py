@@ -1,0 +1,58 @@
+"""The cases that a report shows, by kind and worst first."""
+
+from evalgate.gate.compare import CaseChange, Comparison
+from evalgate.gate.verdict import MOST_DETAILED, CaseDetail, CaseText, Highlight
+from evalgate.model.run import Case
+
+
+def ranked_changes(comparison: Comparison) -> dict[str, list[CaseChange]]:
+    """Each case goes in the first list that fits: the most severe first, then the largest and surest drop."""
+    candidates = {
+        "waived": [change for change in comparison.needing_a_waiver() if change.waived],
+        "regressed": comparison.of_kind("regressed"),
+        "open": comparison.unwaived("unproven"),
+        "errored": comparison.of_kind("newly_errored"),
+        "missing": comparison.of_kind("missing"),
+        "unscored": comparison.of_kind("unscored"),
+        "new_failing": [change for change in comparison.of_kind("new") if change.head.tally.failures],
+        "fixed": comparison.of_kind("fixed"),
+        "flaky": comparison.of_kind("flaky"),
+        "lower": comparison.of_kind("worse"),
+        "still_failing": comparison.of_kind("still_failing"),
+    }
+    pack = comparison.evidence.pack
+    weights = {id: pack.policy.weights[severity] for id, severity in pack.severities.items()} if pack else {}
+
+    def worst_first(change: CaseChange) -> tuple[float, float, int]:
+        return -weights.get(change.id, 0), -round(change.drop or 0, 6), -change.base.tally.scored
+
+    ranked = {}
+    listed: set[str] = set()
+    for kind, changes in candidates.items():
+        if fresh := [change for change in changes if change.id not in listed]:
+            ranked[kind] = sorted(fresh, key=worst_first)
+            listed.update(change.id for change in fresh)
+    return ranked
+
+
+def highlights(comparison: Comparison) -> list[Highlight]:
+    return [
+        Highlight(kind=kind, count=len(changes), worst=[_detail(comparison, one) for one in changes[:MOST_DETAILED]])
+        for kind, changes in ranked_changes(comparison).items()
+    ]
+
+
+def _detail(comparison: Comparison, change: CaseChange) -> CaseDetail:
+    return CaseDetail(
+        id=change.id,
+        base=change.base.trials,
+        head=change.head.trials,
+        base_score=_score(change.base),
+        head_score=_score(change.head),
+        severity=comparison.severities.get(change.id),
+        text=comparison.evidence.texts.get(change.id) or CaseText(),
+    )
+
+
+def _score(case: Case) -> float | None:
+    return round(case.mean, 6) if case.tally.scored else None

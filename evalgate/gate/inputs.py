@@ -1,0 +1,91 @@
+"""One suite's files as they stand in one tree: on disk, in the index or in a commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from evalgate.config.settings import Config, Suite
+from evalgate.files.source import FieldMap, Source
+from evalgate.gate.locate import required_sources
+from evalgate.git import Tree, find
+from evalgate.importers.detect import detect
+from evalgate.redact import Redactor
+
+if TYPE_CHECKING:
+    from evalgate.pack.drift import Drift
+    from evalgate.pack.model import Pack
+    from evalgate.rubric.model import Rubric
+
+
+@dataclass
+class Inputs:
+    """Files named on the command line take the place of the suite's own. Each part is read when first asked for."""
+
+    config: Config
+    suite: Suite
+    tree: Tree
+    command_line_map: FieldMap | None = None
+    named_runs: Sequence[Source] = ()
+    named_pack: Sequence[Source] = ()  # a pack, or its sources
+
+    @cached_property
+    def fields(self) -> FieldMap:
+        return FieldMap(self.suite.map, parent=self.command_line_map)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return self.config.redact.redactor()
+
+    def required(self, *patterns: str) -> list[Source]:
+        return required_sources(self.config, self.tree, patterns, self.fields)
+
+    @cached_property
+    def absent(self) -> list[str]:
+        """The configured result files that the tree does not have."""
+        if self.named_runs:
+            return []
+        return [path for path in self.suite.result_paths if not find(self.tree, self.config.path(path))]
+
+    @cached_property
+    def baseline_file(self) -> Source | None:
+        return self.tree.source(self.config.path(self.suite.baseline)) if self.suite.baseline else None
+
+    @cached_property
+    def rubric(self) -> "Rubric | None":
+        if self.suite.rubric is None:
+            return None
+        from evalgate.rubric.formats import read_rubric
+
+        return read_rubric(self.required(self.suite.rubric)[0].unmapped())
+
+    @cached_property
+    def pack(self) -> "Pack | None":
+        if not (self.named_pack or self.suite.pack or self.suite.sources):
+            return None
+        from evalgate.pack.model import DEFAULT_NAME, read_pack
+
+        if len(self.named_pack) == 1 and detect(self.named_pack[0]).kind == "pack":
+            return read_pack(self.named_pack[0].unmapped())
+        if self.suite.pack and not self.named_pack:
+            return read_pack(self.required(self.suite.pack)[0].unmapped())
+        sources = self.named_pack or self.required(*self.suite.sources)
+        pack = self._compiled(sources, DEFAULT_NAME)
+        if not pack.cases:
+            cause = "has no failing trace, golden trace or incident, so there is nothing to judge"
+            raise sources[0].error(cause, "Check the file; to compare results, use `--run` and `--baseline`")
+        return pack
+
+    @cached_property
+    def drift(self) -> "Drift | None":
+        """How the pack differs from what its sources compile to, if it does."""
+        if self.named_pack or not (self.suite.pack and self.suite.sources and self.pack):
+            return None
+        from evalgate.pack.drift import pack_drift
+
+        return pack_drift(self.pack, self._compiled(self.required(*self.suite.sources), self.pack.name)) or None
+
+    def _compiled(self, sources: Sequence[Source], name: str) -> "Pack":
+        from evalgate.pack.compile import compile_pack
+
+        return compile_pack(sources, name=name, redactor=self.redactor)

@@ -1,0 +1,1 @@
+"""The rules of the gate, each of which gives reasons. docs/gate.md states them."""

@@ -1,0 +1,123 @@
+"""Floors on scores, budgets for latency and cost, lint and the QA checks."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+from math import fsum
+from statistics import fmean
+from typing import NamedTuple
+
+from evalgate.config.settings import Suite
+from evalgate.gate.compare import Comparison
+from evalgate.gate.evidence import Evidence
+from evalgate.gate.rules.reason import reason
+from evalgate.gate.verdict import Reason
+from evalgate.model.columns import column
+from evalgate.model.result import Level
+from evalgate.model.run import Case, Run
+from evalgate.stats.change import percentile
+from evalgate.text import count, quote, quote_some
+
+_ROUNDING = 1e-9
+# A baseline keeps six digits of a latency or cost.
+_STORED_PRECISION = 1e-5
+
+
+class _Breach(NamedTuple):
+    key: str
+    message: str
+    level: Level = "block"
+
+
+def limit_reasons(comparison: Comparison) -> Iterator[Reason]:
+    if not comparison.run.is_scored:
+        return
+    breaches = [
+        *_floors(comparison, "pass_rate", "pass rate", ".1%", lambda case: case.tally.pass_rate),
+        *_floors(comparison, "mean", "mean score", ".3f", lambda case: case.mean),
+        *_budgets(comparison, "latency", f"p{comparison.suite.latency_percentile:g} latency", " s"),
+        *_budgets(comparison, "cost", "cost of one trial", ""),
+    ]
+    for key, message, level in breaches:
+        yield reason(level, "limits", key, message, f"Fix the change, or revise `{key}` in the config", comparison.name)
+
+
+def _floors(
+    comparison: Comparison, measure: str, name: str, spec: str, value_of: Callable[[Case], float]
+) -> Iterator[_Breach]:
+    floor = getattr(comparison.suite, f"min_{measure}")
+    if floor is not None:
+        value = fmean(value_of(case) for case in comparison.run.cases.values() if case.tally.scored)
+        if value < floor - _ROUNDING:
+            yield _Breach(f"min_{measure}", f"The {name} is {value:{spec}}, below the floor of {floor:{spec}}")
+    most = getattr(comparison.suite, f"max_{measure}_drop")
+    if most is not None and comparison.tested:
+        drop = fmean(value_of(change.base) - value_of(change.head) for change in comparison.tested)
+        if drop > most + _ROUNDING:
+            yield _Breach(f"max_{measure}_drop", f"The {name} fell by {drop:{spec}}, more than {most:{spec}}")
+
+
+def _budgets(comparison: Comparison, measure: str, name: str, unit: str) -> Iterator[_Breach]:
+    suite, run = comparison.suite, comparison.run
+    budget_key, growth_key = f"max_{measure}", f"max_{measure}_increase"
+    budget, growth = getattr(suite, budget_key), getattr(suite, growth_key)
+    if budget is None and growth is None:
+        return
+    amounts = column(run, measure)
+    finished = [id for id, case in run.cases.items() if case.tally.scored and not case.tally.crashes]
+    if lacking := sum(id not in amounts for id in finished):
+        level: Level = "warn" if lacking < len(amounts) or comparison.baseline_stands_in else "block"
+        message = f"There is a {measure} budget, but no `{measure}` for {lacking:,} of the run's cases"
+        yield _Breach(growth_key if budget is None else budget_key, message, level)
+    if not amounts:
+        return
+
+    spent = _spent(list(amounts.values()), measure, suite)
+    if budget is not None and spent > budget * (1 + _ROUNDING):
+        yield _Breach(budget_key, f"The {name} is {spent:.4g}{unit}, over the budget of {budget:g}{unit}")
+    if growth is None or not comparison.has_both_sides:
+        return
+    rise = spending_rise(comparison.base, run, measure, suite)
+    if rise is None:
+        yield _Breach(growth_key, f"The baseline holds no {measure} to compare with", "warn")
+    elif rise.exceeds(growth):
+        message = f"The {name} rose from {rise.before:.4g}{unit} to {rise.after:.4g}{unit}, by more than {growth:.0%}"
+        yield _Breach(growth_key, message)
+
+
+class Rise(NamedTuple):
+    before: float
+    after: float
+
+    def exceeds(self, growth: float) -> bool:
+        return self.after > self.before * (1 + growth + _STORED_PRECISION)
+
+
+def spending_rise(before: Run, after: Run, measure: str, suite: Suite) -> Rise | None:
+    """Each side's latency or cost, on the cases for which both have it."""
+    old, new = column(before, measure), column(after, measure)
+    shared = old.keys() & new.keys()
+    if not shared:
+        return None
+    return Rise(_spent([old[id] for id in shared], measure, suite), _spent([new[id] for id in shared], measure, suite))
+
+
+def _spent(amounts_by_case: list[list[float]], measure: str, suite: Suite) -> float:
+    if measure == "cost":
+        return fsum(map(fmean, amounts_by_case))
+    return percentile(chain.from_iterable(amounts_by_case), suite.latency_percentile)
+
+
+def check_reasons(evidence: Evidence) -> Iterator[Reason]:
+    """Lint's errors, and the QA checks that failed or did not run."""
+    if errors := [finding for finding in evidence.lint if finding.severity == "error"]:
+        files = quote_some(sorted({finding.file for finding in errors}))
+        message = f"Lint found {count(len(errors), 'error')} in {files}"
+        yield reason("block", "limits", "lint", message, "Fix what `evalgate lint` lists")
+    for name, check in sorted(evidence.config.qa.items()):
+        result = evidence.qa.get(name)
+        if result is None:
+            message = f"The QA check {quote(name)} was not run, as one of its files is absent"
+            yield reason("warn", "evidence", "not-run", message, "Create the file, or leave this check to CI")
+        elif not result.passed:
+            message = f"The QA check {quote(name)} failed: {result.summary.rstrip('.')}"
+            yield reason(check.on_failure, "limits", f"qa-{check.check}", message, result.remedy.rstrip("."))

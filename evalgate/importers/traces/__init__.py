@@ -1,0 +1,1 @@
+"""Trace dumps and incident files of any tool, as traces."""

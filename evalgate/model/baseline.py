@@ -1,0 +1,89 @@
+"""The baseline file: a header, then one line for each case, sorted by id. It holds no model output."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from evalgate.files.documents import require_format, to_model
+from evalgate.files.records import Batch, read_batches
+from evalgate.files.source import Source
+from evalgate.files.write import to_jsonl
+from evalgate.model.run import Case, Run, Scores
+from evalgate.text import quote
+from evalgate.validation import Fraction, Model, first_problem
+
+FORMAT = "evalgate/baseline/v1"
+_MEND = "Finish the merge if one is under way, or delete the file and run `evalgate baseline`"
+
+
+class Header(Model):
+    format: str
+    pass_threshold: Fraction | None = None
+    ruler: str | None = None
+
+
+def baseline_bytes(run: Run) -> bytes:
+    header = Header(format=FORMAT, pass_threshold=run.pass_threshold, ruler=run.ruler)
+    return to_jsonl(chain([header], (_line(run.cases[id]) for id in sorted(run.cases))))
+
+
+def _line(case: Case) -> dict[str, Any]:
+    line: dict[str, Any] = {"id": case.id, "trials": case.trials}
+    if case.scores:
+        line["scores"] = _compact(case.scores)
+    if case.criteria:
+        line["criteria"] = {name: _compact(values) for name, values in case.criteria.items()}
+    if case.group:
+        line["group"] = case.group
+    if case.tags:
+        line["tags"] = case.tags
+    if case.latency:
+        line["latency"] = _compact(_six_digits(case.latency))
+    if case.cost:
+        line["cost"] = _compact(_six_digits(case.cost))
+    if case.digest:
+        line["digest"] = case.digest
+    return line
+
+
+def _compact(numbers: Scores) -> list[float | None]:
+    """With `1` for `1.0`."""
+    return [int(number) if number is not None and number == int(number) else number for number in numbers]
+
+
+def _six_digits(amounts: Sequence[float]) -> list[float]:
+    return [float(f"{amount:.6g}") for amount in amounts]
+
+
+def read_baseline(source: Source) -> Run:
+    batches = read_batches(source)
+    first = next(batches)
+    header = to_model(source, first.records[0], Header, line=first.lines[0], remedy=_MEND)
+    require_format(source, header.format, FORMAT, first.lines[0])
+
+    cases: dict[str, Case] = {}
+    below_header = Batch(first.lines[1:], first.records[1:])
+    for batch in chain([below_header], batches):
+        for line, case in _numbered_cases(source, batch):
+            if case.id in cases:
+                raise source.error(f"has the case {quote(case.id)} twice", _MEND, line)
+            if not case.is_consistent():
+                raise source.error(f"has trials and scores that do not fit for the case {quote(case.id)}", _MEND, line)
+            cases[case.id] = case
+    return Run(cases, header.pass_threshold, header.ruler)
+
+
+def _numbered_cases(source: Source, batch: Batch) -> Iterator[tuple[int, Case]]:
+    try:
+        return zip(batch.lines, _cases_adapter().validate_python(batch.records), strict=True)
+    except ValidationError as error:
+        problem = first_problem(error)
+        raise source.error(problem.cause, _MEND, batch.lines[int(problem.path[0])]) from None
+
+
+@cache
+def _cases_adapter() -> TypeAdapter[list[Case]]:
+    return TypeAdapter(list[Case], config=ConfigDict(coerce_numbers_to_str=True))

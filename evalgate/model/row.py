@@ -1,0 +1,41 @@
+"""The row that every kind of result file becomes."""
+
+from typing import Any, ClassVar
+
+from evalgate.validation import Amount, Fraction, Id, Names, RowModel, Sparse
+
+PASS_THRESHOLD = 0.75
+
+
+class Row(RowModel, Sparse):
+    """One trial of one case.
+
+    With `error` the case crashed, and so failed. With none of `score`, `passed` and `error` it is unscored, as after
+    a grader outage. Without `passed` it passes at the suite's threshold.
+    """
+
+    ALIASES: ClassVar[dict[str, str]] = {
+        "case_id": "id",
+        "output_id": "id",
+        "item_id": "id",
+        "pass": "passed",
+        "success": "passed",
+        "reference": "expected",
+        "prediction": "output",
+    }
+
+    id: Id
+    trial: int | None = None
+    score: Fraction | None = None
+    passed: bool | None = None
+    error: str | None = None
+    input: Any = None
+    expected: Any = None
+    output: Any = None
+    steps: Any = None
+    latency: Amount | None = None  # seconds
+    cost: Amount | None = None
+    tags: Names = ()
+    group: Id | None = None
+    # Each criterion's or scorer's own score; null where it does not apply.
+    criteria: dict[str, Fraction | None] | None = None

@@ -1,0 +1,25 @@
+"""Phrases about a verdict that several formats share."""
+
+from evalgate.gate.verdict import Verdict
+
+
+def headline(verdict: Verdict) -> str:
+    counts = {
+        "regressed": sum(len(suite.regressed) for suite in verdict.suites),
+        "fixed": sum(len(suite.fixed) for suite in verdict.suites),
+        "new": sum(len(suite.new) for suite in verdict.suites),
+        "open": sum(len(set(suite.open).difference(suite.regressed)) for suite in verdict.suites),
+    }
+    told = [f"{number:,} {kind}" for kind, number in counts.items() if number]
+    return f"evalgate: {verdict.verdict}" + (f" ({', '.join(told)})" if told else "")
+
+
+def trial_summary(letters: str, score: float | None = None) -> str:
+    """`pass`, `fail 0.40`, `crash`, `3/5 pass`."""
+    scored = letters.replace("-", "").replace("U", "")
+    if not scored:
+        return "unscored" if "U" in letters else ""
+    if set(scored) == {"E"}:
+        return "crash"
+    result = f"{scored.count('P')}/{len(scored)} pass" if len(scored) > 1 else "pass" if scored == "P" else "fail"
+    return result if score is None else f"{result} ({score:.2f})"
