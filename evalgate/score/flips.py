@@ -42,13 +42,13 @@ def diff_rubrics(
 
     diff.flips = [
         Flip(
-            sorted({*was.missing_criteria, *now.missing_criteria}),
-            now.passed,
-            now.score,
-            was.passed,
-            was.score,
-            was.output_id,
-            was.trial,
+            missing_criteria=sorted({*was.missing_criteria, *now.missing_criteria}),
+            new_passed=now.passed,
+            new_score=now.score,
+            old_passed=was.passed,
+            old_score=was.score,
+            output_id=was.output_id,
+            trial=was.trial,
         )
         for was, now in zip(scored(before), scored(after), strict=True)
         if was.passed != now.passed
