@@ -1,7 +1,11 @@
 """A copy of any model with its secrets replaced."""
 
+import dataclasses
 import typing
+from collections import defaultdict
 from functools import cache
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
@@ -17,43 +21,108 @@ def redacted(model: AnyModel, redactor: Redactor) -> AnyModel:
 
     A field of type `Any` holds a user's JSON, whose keys can show that a value is secret. Elsewhere only text changes.
     """
-    text_fields, json_fields = _fields_to_redact(type(model))
-    changes = {}
-    for name in text_fields:
-        value = getattr(model, name)
-        if (clean := _redacted_value(value, redactor)) is not value:
-            changes[name] = clean
-    for name in json_fields:
-        value = getattr(model, name)
-        if value is not None and (clean := redactor.value(value)) != value:
-            changes[name] = clean
-    return model.model_copy(update=changes) if changes else model
+    clean: AnyModel = _redacted_records([model], redactor)[0]
+    return clean
 
 
-def _redacted_value(value: Any, redactor: Redactor) -> Any:
-    """The same object if it has nothing to redact."""
-    if isinstance(value, str):
-        clean = redactor.value(value)
-    elif isinstance(value, BaseModel):
-        return redacted(value, redactor)
-    elif isinstance(value, dict):
-        keys = _redacted_value(list(value), redactor)
-        clean = dict(zip(keys, _redacted_value(list(value.values()), redactor), strict=True))
-    elif type(value) not in (list, tuple) or not value:
-        return value
-    elif all(isinstance(member, str) for member in value):
-        clean = type(value)(redactor.texts(value))
-    else:
-        clean = type(value)(_redacted_value(member, redactor) for member in value)
+def _redacted_values(values: list[Any], redactor: Redactor) -> list[Any]:
+    """Each value, or a redacted copy. Those of one type are taken together, so that their texts need one search."""
+    distinct = dict(zip(map(id, values), values, strict=True)).values()
+    replacements: dict[int, Any] = {}
+    for kind in set(map(type, distinct)):
+        alike = [value for value in distinct if type(value) is kind]
+        cleaned = _redacted_alike(kind, alike, redactor)
+        if cleaned is not alike:
+            replacements |= {id(old): new for old, new in zip(alike, cleaned, strict=True) if new is not old}
+    if not replacements:
+        return values
+    return [replacements.get(id(value), value) for value in values]
+
+
+def _redacted_alike(kind: type, values: list[Any], redactor: Redactor) -> list[Any]:
+    if issubclass(kind, str):
+        return _redacted_texts(values, redactor)
+    if issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind):
+        return _redacted_records(values, redactor)
+    if issubclass(kind, dict):
+        return _redacted_mappings(values, redactor)
+    if kind in (list, tuple):
+        return _redacted_sequences(values, redactor)
+    return values
+
+
+def _redacted_texts(texts: list[str], redactor: Redactor) -> list[str]:
+    cleaned = []
+    for text, clean in zip(texts, redactor.texts(texts), strict=True):
+        if text.lstrip().startswith(("{", "[")):
+            clean = redactor.value(text)
+        cleaned.append(text if clean == text else clean)
+    return cleaned
+
+
+def _redacted_sequences(sequences: list[Any], redactor: Redactor) -> list[Any]:
+    members = list(chain.from_iterable(sequences))
+    clean_members = _redacted_values(members, redactor)
+    if clean_members is members:
+        return sequences
+    remaining = iter(clean_members)
+    return [type(sequence)(islice(remaining, len(sequence))) for sequence in sequences]
+
+
+def _redacted_mappings(mappings: list[dict[Any, Any]], redactor: Redactor) -> list[dict[Any, Any]]:
+    keys = [list(mapping) for mapping in mappings]
+    values = [list(mapping.values()) for mapping in mappings]
+    clean_keys, clean_values = _redacted_sequences(keys, redactor), _redacted_sequences(values, redactor)
+    if clean_keys is keys and clean_values is values:
+        return mappings
+    return [dict(zip(*pair, strict=True)) for pair in zip(clean_keys, clean_values, strict=True)]
+
+
+def _redacted_records(records: list[Any], redactor: Redactor) -> list[Any]:
+    """Models or dataclasses of one type, a field at a time."""
+    record_type: type = type(records[0])
+    text_fields, json_fields = _fields_to_redact(record_type)
+    changes: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    for name in (*text_fields, *json_fields):
+        column = list(map(attrgetter(name), records))
+        if name in json_fields:
+            clean_column = [_redacted_json(value, redactor) for value in column]
+        else:
+            clean_column = _redacted_values(column, redactor)
+        if clean_column is column:
+            continue
+        for index, clean in enumerate(clean_column):
+            if clean is not column[index]:
+                changes[index][name] = clean
+    if not changes:
+        return records
+    cleaned = list(records)
+    for index, fields in changes.items():
+        cleaned[index] = _changed(records[index], fields)
+    return cleaned
+
+
+def _redacted_json(value: Any, redactor: Redactor) -> Any:
+    clean = redactor.value(value)
     return value if clean == value else clean
 
 
+def _changed(record: Any, fields: dict[str, Any]) -> Any:
+    if isinstance(record, BaseModel):
+        return record.model_copy(update=fields)
+    return dataclasses.replace(record, **fields)
+
+
 @cache
-def _fields_to_redact(model: type[BaseModel]) -> tuple[list[str], list[str]]:
+def _fields_to_redact(record_type: type) -> tuple[list[str], list[str]]:
     """The fields that can hold a user's text, and those that hold a user's JSON."""
+    if issubclass(record_type, BaseModel):
+        annotations = {name: field.rebuild_annotation() for name, field in record_type.model_fields.items()}
+    else:
+        annotations = typing.get_type_hints(record_type, include_extras=True)
     text_fields, json_fields = [], []
-    for name, field in model.model_fields.items():
-        leaves = _leaf_types(field.rebuild_annotation())
+    for name, annotation in annotations.items():
+        leaves = _leaf_types(annotation)
         if Any in leaves:
             json_fields.append(name)
         elif not leaves <= {Literal, int, float, bool, type(None), ...}:
