@@ -7,7 +7,7 @@ where that is unambiguous.
 import re
 import types
 import typing
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, TypeVar
@@ -56,10 +56,16 @@ def typed_batches(
 def mapped(source: Source, batch: Batch, model: type[RowModel]) -> Batch:
     """A batch out of any wrapper such as `{"data": [...]}`, and with `--map` applied."""
     if len(batch.records) == 1 and not spellings(model, batch.records):
-        lists = [value for value in batch.records[0].values() if _is_list_of_objects(value)]
-        if len(lists) == 1:
-            batch = Batch([getattr(record, "line", batch.lines[0]) for record in lists[0]], lists[0])
+        batch = unwrapped(batch)
     return batch._replace(records=source.fields.apply(batch.records))
+
+
+def unwrapped(batch: Batch) -> Batch:
+    """The rows inside a batch's one record, if that holds a single list of objects."""
+    lists = [value for value in batch.records[0].values() if _is_list_of_objects(value)]
+    if len(lists) != 1:
+        return batch
+    return Batch([getattr(record, "line", batch.lines[0]) for record in lists[0]], lists[0])
 
 
 def _is_list_of_objects(value: Any) -> bool:
@@ -86,11 +92,11 @@ def to_rows(source: Source, batch: Batch, model: type[RowType]) -> list[RowType]
             misfits = [(int(place[0]), str(place[1])) for place in places if len(place) > 1]
 
     converted = [dict(record) for record in records]
-    converters = _converters(model)
+    convert = converters(model)
     for index, field in misfits:
         written = records[index].get(field)
         try:
-            value = None if written is None else converters[field](written)
+            value = None if written is None else convert[field](written)
         except ValueError as expected:
             key = next(key for key in keys_by_field[field] if batch.records[index].get(key) is not None)
             raise source.error(f"{quote(key)} is {quote(written)}", f"Write {expected}", batch.lines[index]) from None
@@ -127,11 +133,19 @@ def spellings(model: type[RowModel], records: Iterable[Record]) -> dict[str, lis
 def _spellings(model: type[RowModel], keys: frozenset[Any]) -> dict[str, list[Any]]:
     keys_by_field: dict[str, list[Any]] = {}
     for name, field in column_names(model).items():
-        matching = [key for key in keys if name in _readings(str(key))]
-        # A key in our own spelling comes before any other of the same name.
-        for key in sorted(matching, key=lambda key: (key != name, str(key))):
+        for key in keys_named([name], keys):
             keys_by_field.setdefault(field, []).append(key)
     return keys_by_field
+
+
+def keys_named(names: Iterable[str], keys: Collection[Any]) -> list[Any]:
+    """The keys that spell any of the names, in the order of the names."""
+    named = []
+    for name in names:
+        matching = [key for key in keys if name in _readings(str(key))]
+        # A key in our own spelling comes before any other of the same name.
+        named += sorted(matching, key=lambda key: (key != name, str(key)))
+    return named
 
 
 @lru_cache(maxsize=4096)
@@ -154,7 +168,7 @@ def _under_field_names(records: list[Record], keys_by_field: dict[str, list[Any]
 
 
 @cache
-def _converters(model: type[RowModel]) -> dict[str, _Converter]:
+def converters(model: type[RowModel]) -> dict[str, _Converter]:
     return {name: _converter(field.rebuild_annotation()) for name, field in model.model_fields.items()}
 
 

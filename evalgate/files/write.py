@@ -43,6 +43,13 @@ def to_jsonl(values: Iterable[Any], *, sort_keys: bool = False) -> bytes:
     return _encoder(sort_keys).encode_lines(values)
 
 
+def pre_encoded(value: Any) -> "msgspec.Raw":
+    """A value that `to_json` and `to_jsonl` can write many times for the cost of once."""
+    import msgspec
+
+    return msgspec.Raw(_encoder().encode(value))
+
+
 def canonical(value: Any) -> bytes:
     """Compact JSON that does not depend on the order of keys."""
     return _encoder(True).encode(value)

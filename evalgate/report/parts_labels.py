@@ -1,40 +1,34 @@
 """evalgate's own results as parts of a report."""
 
 from contextlib import suppress
-from typing import Any
 
-import msgspec
+from pydantic import ValidationError
 
+from evalgate.files import struct_rows
+from evalgate.files.documents import to_model
 from evalgate.files.source import Record, Source
-from evalgate.files.struct_rows import Fraction, to_model
 from evalgate.report import v1
 from evalgate.report.evalkit_input import read_report_input
+from evalgate.report.output import view_of
 from evalgate.report.part import Part
 from evalgate.report.parts import check_part
+from evalgate.score.label_scores import LabelScores
+from evalgate.score.predictions import TextScores
 from evalgate.text import count, quote, quote_some
 
 
 def labels_part(source: Source, payload: Record) -> Part:
-    from evalgate.report.scores import labels_document
-
     report = read_report_input(source, payload)
     # A payload written by hand may lack what the view draws, and may bring evidence of its own.
     if not payload.get("evidence"):
-        with suppress(msgspec.ValidationError):
-            return Part(report, None, labels_document(payload).blocks)
+        with suppress(ValidationError):
+            scores = LabelScores.model_validate(payload)
+            return Part(report, None, view_of(scores).document(scores).blocks)
     return Part(report)
 
 
-class _Predictions(msgspec.Struct):
-    count: int
-    means: dict[str, Fraction]
-    rows: list[dict[str, Any]]
-
-
 def predictions_part(source: Source, payload: Record) -> Part:
-    from evalgate.report.scores import predictions_document
-
-    scores = to_model(source, payload, _Predictions)
+    scores = to_model(source, payload, TextScores, remedy="Run `evalgate score` again")
     values = (row.get(name) for row in scores.rows for name in ("mean", *scores.means))
     if not scores.means or not all(isinstance(value, int | float) and 0 <= value <= 1 for value in values):
         raise source.error("has a row without a score from 0 to 1 for each scorer", "Run `evalgate score` again")
@@ -48,7 +42,7 @@ def predictions_part(source: Source, payload: Record) -> Part:
         evidence=[v1.Evidence(f"record-{at}", f"Record {at}", "score", row) for at, row in enumerate(scores.rows, 1)],
         sections={"score_breakdown": scores.means},
     )
-    return Part(report, None, predictions_document(msgspec.structs.asdict(scores)).blocks)
+    return Part(report, None, view_of(scores).document(scores).blocks)
 
 
 def qa_part(source: Source, saved: Record) -> Part | None:
@@ -57,15 +51,15 @@ def qa_part(source: Source, saved: Record) -> Part | None:
         from evalgate.qa.agreement import Agreement
         from evalgate.report.qa_reviewers import agreement_document
 
-        return check_part("agreement", saved, agreement_document(to_model(source, saved, Agreement)))
+        return check_part("agreement", saved, agreement_document(struct_rows.to_model(source, saved, Agreement)))
     if "reviewer_drift" in saved:
         from evalgate.qa.drift import Drift
         from evalgate.report.qa_reviewers import drift_document
 
-        return check_part("drift", saved, drift_document(to_model(source, saved, Drift)))
+        return check_part("drift", saved, drift_document(struct_rows.to_model(source, saved, Drift)))
     if "pairwise_agreement" in saved:
         from evalgate.qa.judges import JudgeCalibration
         from evalgate.report.qa_judges import judge_document
 
-        return check_part("judges", saved, judge_document(to_model(source, saved, JudgeCalibration)))
+        return check_part("judges", saved, judge_document(struct_rows.to_model(source, saved, JudgeCalibration)))
     return None

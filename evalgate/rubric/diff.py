@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, Literal
 
-from evalgate.model.result import OwnText
+from evalgate.model.result import OwnText, Result
 from evalgate.rubric.model import Criterion, Level, Rubric
 from evalgate.text import quote
 from evalgate.validation import Model
@@ -54,9 +54,10 @@ class Flip(Model):
     trial: int | None
 
 
-class RubricDiff(Model):
+class RubricDiff(Result):
     """EvalKit's keys, in alphabetical order. A renamed criterion is also among the added and the removed."""
 
+    kind: Literal["rubric_diff"] = "rubric_diff"
     added: list[str]
     breaking_change: bool
     changed: list[Change]
@@ -68,6 +69,10 @@ class RubricDiff(Model):
     schema_version: OwnText = "evalkit-rubric-diff-v0.1"
     scoring_impact_changes: list[Change]
     warnings: list[OwnText]
+
+    @property
+    def level(self) -> Literal["pass", "warn"]:
+        return "warn" if self.breaking_change else "pass"
 
 
 def compare_rubrics(old: Rubric, new: Rubric) -> RubricDiff:

@@ -9,9 +9,9 @@ import msgspec
 from evalgate.score.numbers import GROUPED, SIGN, fold_numbers
 from evalgate.text import words
 
-# Punctuation that carries meaning is spelt out, so that it survives as part of a word.
-_SPELT: list[tuple[re.Pattern[str], Any]] = [
-    (re.compile(GROUPED), lambda found: found[0].replace(",", "")),
+# The marks in a number become letters, so that they survive as part of its word: `-1.5` is `minus1point5`.
+_NUMBER_MARKS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (re.compile(GROUPED), lambda number: number[0].replace(",", "")),
     (re.compile(r"(?<![\w.)])\.(?=\d)"), "0."),
     (re.compile(r"(?<![\d,])(\d+),(?=\d++(?!,\d))"), r"\1comma"),
     (re.compile(r"(?<![\d/])(\d+)[/⁄](?=\d++(?!/\d))"), r"\1over"),
@@ -19,11 +19,16 @@ _SPELT: list[tuple[re.Pattern[str], Any]] = [
     (re.compile(r"(?<=\d)\.(?=\d)"), "point"),
     (re.compile(r"(?<=\d):(?=\d)"), "colon"),
 ]
-# As in `C++`, the grade `B-`, `2*3` and `x > 5`.
+# As in `C++`, `C#` and the grade `B-`.
 _SUFFIX = re.compile(r"(?<=[a-z])(?:\+\+?|#)(?![\w+])|(?<=\b[a-fo])[-−](?![\w-])")
 _OPERATOR = re.compile(
-    r"[≤≥≠±√]|[<>]=?(?= ?(?:\d|minus))|(?<=\d) ?[*×÷^](?= ?(?:\d|minus))"
-    r"|(?<![\w)-])[-−](?=[b-hj-z]\b)|(?<=\w) ?(?:\+|!=)(?= ?\w)|(?<=\w )[<>]=?(?= \w)|(?<=\b[a-z])[<>]=?(?=[a-z]\b)"
+    r"[≤≥≠±√]"
+    r"|[<>]=?(?= ?(?:\d|minus))"  # > 5
+    r"|(?<=\d) ?[*×÷^](?= ?(?:\d|minus))"  # 2*3
+    r"|(?<![\w)-])[-−](?=[b-hj-z]\b)"  # -x
+    r"|(?<=\w) ?(?:\+|!=)(?= ?\w)"  # a + b
+    r"|(?<=\w )[<>]=?(?= \w)"  # x > y
+    r"|(?<=\b[a-z])[<>]=?(?=[a-z]\b)"  # x>y
 )
 _NEGATION = re.compile(r"n['’ʼ]t\b")
 _CURRENCY = re.compile("[$€£¥₹₩₽]")
@@ -33,29 +38,41 @@ NOT_JSON: Any = object()
 
 def matches(prediction: str, references: list[str], compare: Callable[[str, str], bool]) -> bool:
     """Whether any reference compares true with the prediction. `$5` may match `5`, but never `€5`."""
-    predicted, currencies = _spellings(prediction), set(_CURRENCY.findall(prediction))
-    return any(
-        any(map(compare, predicted, _spellings(reference)))
-        for reference in references
-        if not currencies or currencies.issuperset(_CURRENCY.findall(reference))
-    )
+    predicted = _normal_forms(prediction)
+    currencies = set(_CURRENCY.findall(prediction))
+    for reference in references:
+        if currencies and not currencies.issuperset(_CURRENCY.findall(reference)):
+            continue
+        if any(map(compare, predicted, _normal_forms(reference))):
+            return True
+    return False
 
 
-def _spellings(text: str) -> tuple[str, str]:
+def _normal_forms(text: str) -> tuple[str, str]:
     """The words between spaces, with marks inside a word read as a break (`New-York`) and as nothing (`U.S.`)."""
-    text = _NEGATION.sub("nt", fold_numbers(text))
-    if any(digit in text for digit in "0123456789"):
-        for pattern, spelt in _SPELT:
-            text = pattern.sub(spelt, text)
-    text = _SUFFIX.sub(lambda found: "x" + found[0].encode().hex(), text)
-    text = _OPERATOR.sub(lambda found: f" x{found[0].strip().encode().hex()} ", text)
-    joined = _INSIDE_A_WORD.sub("", text)
+    text = _with_marks_as_letters(_NEGATION.sub("nt", fold_numbers(text)))
     # Text such as an emoji has no words, and can only be itself.
     broken = " ".join(words(text) or text.split())
-    return f" {broken} ", f" {broken if joined == text else ' '.join(words(joined))} "
+    without_marks = _INSIDE_A_WORD.sub("", text)
+    joined = broken if without_marks == text else " ".join(words(without_marks))
+    return f" {broken} ", f" {joined} "
+
+
+def _with_marks_as_letters(text: str) -> str:
+    """Text in which the punctuation that carries meaning is written in letters and digits."""
+    if any(digit in text for digit in "0123456789"):
+        for pattern, replacement in _NUMBER_MARKS:
+            text = pattern.sub(replacement, text)
+    text = _SUFFIX.sub(_as_letters, text)
+    return _OPERATOR.sub(lambda operator: f" {_as_letters(operator)} ", text)
+
+
+def _as_letters(mark: re.Match[str]) -> str:
+    return "x" + mark[0].strip().encode().hex()
 
 
 def parse_json(text: str) -> Any:
+    """The value of JSON text, or `NOT_JSON`."""
     try:
         return msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError, UnicodeError):

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from evalgate.files.source import Input
 from evalgate.model.row import PASS_THRESHOLD
-from evalgate.rubric.diff import Flip, RubricDiff, compare_rubrics
+from evalgate.rubric.diff import Flip, Rename, RubricDiff, compare_rubrics
 from evalgate.rubric.formats import read_rubric
-from evalgate.rubric.model import Rubric
-from evalgate.score.cases import CaseKey
-from evalgate.score.labels import OutputScore, score_outputs
-from evalgate.score.marks import Mark, Marked, Marks, Sheet
+from evalgate.rubric.model import Criterion, Rubric
+from evalgate.score.label_scores import OutputScore
+from evalgate.score.labels import score_outputs
+from evalgate.score.marks import Mark, MarkedOutput, Sheet
 from evalgate.score.matching import read_marks
 
 
@@ -21,55 +21,71 @@ def diff_rubrics(
     responses: Input | None = None,
     pass_threshold: float | None = None,
 ) -> RubricDiff:
-    """With labels, each output is scored under both versions, as `score` would, and `flips` is filled in."""
+    """What changed between two versions of a rubric. With labels, `flips` lists the outputs whose result changes."""
     before, after = read_rubric(old), read_rubric(new)
     diff = compare_rubrics(before, after)
     if labels is None:
         return diff
-    # The labels may name the criteria of either version; a renamed one answers to both its ids.
-    twins = {rename.old_id: rename.new_id for rename in diff.renamed_candidates}
-    twins |= {new_id: old_id for old_id, new_id in twins.items()}
-    both = Rubric(
-        criteria=[
-            criterion.model_copy(update={"parent": None}) for criterion in (after.leaves | before.leaves).values()
-        ]
-    )
-    marked = list(read_marks(both, responses, labels))
-    threshold = PASS_THRESHOLD if pass_threshold is None else pass_threshold
+    if pass_threshold is None:
+        pass_threshold = PASS_THRESHOLD
 
-    def scored(rubric: Rubric) -> Iterator[OutputScore]:
-        return score_outputs(rubric, _under(rubric, both, twins, marked), threshold)
-
-    diff.flips = [
-        Flip(
-            missing_criteria=sorted({*was.missing_criteria, *now.missing_criteria}),
-            new_passed=now.passed,
-            new_score=now.score,
-            old_passed=was.passed,
-            old_score=was.score,
-            output_id=was.output_id,
-            trial=was.trial,
-        )
-        for was, now in zip(scored(before), scored(after), strict=True)
-        if was.passed != now.passed
-    ]
+    # The labels may name the criteria of either version.
+    outputs = list(read_marks(_leaves_of_both(before, after), responses, labels))
+    other_ids = _other_ids(diff.renamed_candidates)
+    old_scores = score_outputs(before, _marked_under(before, outputs, other_ids), pass_threshold)
+    new_scores = score_outputs(after, _marked_under(after, outputs, other_ids), pass_threshold)
+    diff.flips = []
+    for was, now in zip(old_scores, new_scores, strict=True):
+        if was.passed != now.passed:
+            diff.flips.append(_flip(was, now))
     return diff
 
 
-def _under(
-    rubric: Rubric, both: Rubric, twins: dict[str, str], marked: list[tuple[CaseKey, Marked]]
-) -> Iterator[tuple[CaseKey, Marked]]:
-    sheets: dict[str | None, Sheet] = {}
-    for case, output in marked:
-        item = output.sheet.item
-        sheet = sheets.get(item) or sheets.setdefault(item, Sheet(rubric, item))
-        given = dict(zip(output.sheet.keys, output.combined(), strict=True))
-        marks: list[Mark | Marks | None] = []
+def _leaves_of_both(before: Rubric, after: Rubric) -> Rubric:
+    """Every criterion that takes a label in either version, on its old scale if it is in both."""
+    leaves = after.leaves | before.leaves
+    return Rubric(criteria=[criterion.model_copy(update={"parent": None}) for criterion in leaves.values()])
+
+
+def _other_ids(renames: list[Rename]) -> dict[str, str]:
+    """For each id of a renamed criterion, its id in the other version."""
+    other_ids = {}
+    for rename in renames:
+        other_ids[rename.old_id], other_ids[rename.new_id] = rename.new_id, rename.old_id
+    return other_ids
+
+
+def _marked_under(rubric: Rubric, outputs: list[MarkedOutput], other_ids: dict[str, str]) -> Iterator[MarkedOutput]:
+    """The outputs with their marks moved to one version's criteria."""
+    sheets = {item: Sheet(rubric, item) for item in {output.sheet.item for output in outputs}}
+    for output in outputs:
+        labelled = {}
+        for key, criterion, mark in zip(output.sheet.keys, output.sheet.criteria, output.marks, strict=True):
+            if mark is not None:
+                labelled[key] = mark, criterion
+        sheet = sheets[output.sheet.item]
+        marks = []
         for key, criterion in zip(sheet.keys, sheet.criteria, strict=True):
-            labelled = key if given.get(key) else twins.get(key, key)
-            if (mark := given.get(labelled)) and mark.score is not None:
-                # A label keeps its place on the scale when the scale changes.
-                place = both.by_key[labelled].normalized(mark.score)
-                mark = Mark(criterion.low + place * (criterion.high - criterion.low), None)
-            marks.append(mark)
-        yield case, Marked(sheet, output.response, marks)
+            label = labelled.get(key) or labelled.get(other_ids.get(key, key))
+            marks.append(None if label is None else _rescaled(*label, criterion))
+        yield output._replace(sheet=sheet, marks=marks)
+
+
+def _rescaled(mark: Mark, labelled_on: Criterion, criterion: Criterion) -> Mark:
+    """A label keeps its place on the scale when the scale changes."""
+    if mark.score is None:
+        return mark
+    place = labelled_on.normalized(mark.score)
+    return Mark(criterion.low + place * (criterion.high - criterion.low))
+
+
+def _flip(was: OutputScore, now: OutputScore) -> Flip:
+    return Flip(
+        missing_criteria=sorted({*was.missing_criteria, *now.missing_criteria}),
+        new_passed=now.passed,
+        new_score=now.score,
+        old_passed=was.passed,
+        old_score=was.score,
+        output_id=was.output_id,
+        trial=was.trial,
+    )

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import deque
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
 
 from evalgate.text import fold
@@ -19,12 +18,18 @@ _LATEX_COMMA = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,)(?=\d)")
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _POWER = r"[-+−]?\d{1,4}(?!\d)"
 _NUMBER = re.compile(
+    # The power of a unit, as in `m^2`, which is no number.
     rf"(?P<unit>(?<=[a-z])\^[{{(]?{_POWER})"
     rf"|(?P<sign>{SIGN})?(?<![0-9a-z_])(?:"
+    # `1,250.5` and `1 250,5`
     rf"(?P<grouped>(?:{GROUPED}|(?<![\d.,])[1-9]\d{{0,2}}(?: \d{{3}})+(?![\d/⁄]|,\d{{3}}))(?:[.,]\d+)?)"
+    # `1.250,5`
     r"|(?P<dotted>[1-9]\d{0,2}(?:\.\d{3})+,\d+)"
+    # A time, a date or a version.
     r"|(?P<compound>\d+(?::\d+)+|\d+(?P<mark>[-/.,])\d+(?:(?P=mark)\d+)+)"
+    # `2`, `2.5`, `.5`, and the start of `2 1/2`
     r"|(?:(?P<whole>\d+) (?=\d+[/⁄][1-9]))?(?P<plain>\d+(?:[.,]\d+)?|(?<![\w.])\.\d+))"
+    # `e3`, `× 10^3` and `^3`
     rf"(?:(?:e| ?(?:[x×*·]|\\times|\\cdot) ?10\^[{{(]?)(?P<exponent>{_POWER})|\^[{{(]?(?P<power>{_POWER}))?"
     r"(?:[/⁄](?P<divisor>[1-9]\d*))?"
     rf"(?: (?P<scale>{'|'.join(_SCALES)})\b)?"
@@ -38,22 +43,30 @@ def fold_numbers(text: str) -> str:
 
 
 def last_number(text: str) -> Decimal | str | None:
-    """Worked answers end with their result. What is no quantity, such as a time, a date or `0^0`, stays text."""
+    """The last number in a text. One that is no quantity, such as a time, a date or `0^0`, stays text."""
     text = _LATEX_COMMA.sub(",", _LATEX_FRACTION.sub(_slashed, fold_numbers(text)))
-    if not (numbers := deque((found for found in _NUMBER.finditer(text) if not found["unit"]), maxlen=1)):
+    last = None
+    for match in _NUMBER.finditer(text):
+        if not match["unit"]:
+            last = match
+    if last is None:
         return None
-    found = numbers[0]
-    if found["compound"]:
-        return found[0]
+    if last["compound"]:
+        return last[0]
+    number = _value(last)
+    return number if number.is_finite() else last[0]
+
+
+def _value(match: re.Match[str]) -> Decimal:
     with localcontext(_WIDE):
-        number = Decimal(_digits(found))
-        if found["power"]:
-            number **= _integer(found["power"])
-        number = number.scaleb(_integer(found["exponent"])) / Decimal(found["divisor"] or 1)
-        number = (number + Decimal(found["whole"] or 0)).scaleb(_SCALES.get(found["scale"], 0))
-        if not number.is_finite():
-            return found[0]
-        return -number if found["sign"] else number
+        number = Decimal(_digits(match))
+        if match["power"]:
+            number **= _integer(match["power"])
+        number = number.scaleb(_integer(match["exponent"]))
+        number /= Decimal(match["divisor"] or 1)
+        number += Decimal(match["whole"] or 0)
+        number = number.scaleb(_SCALES.get(match["scale"], 0))
+        return -number if match["sign"] else number
 
 
 def _slashed(fraction: re.Match[str]) -> str:
@@ -61,11 +74,12 @@ def _slashed(fraction: re.Match[str]) -> str:
     return f"{whole} {above}/{below}" if whole else f"{above}/{below}"
 
 
-def _digits(found: re.Match[str]) -> str:
-    """With no marks between thousands, and a point before the decimals."""
-    if grouped := found["grouped"]:
+def _digits(match: re.Match[str]) -> str:
+    """The digits with no marks between thousands, and a point before the decimals."""
+    grouped = match["grouped"]
+    if grouped:
         return grouped.replace(" " if " " in grouped else ",", "").replace(",", ".")
-    return (found["plain"] or found["dotted"].replace(".", "")).replace(",", ".")
+    return (match["plain"] or match["dotted"].replace(".", "")).replace(",", ".")
 
 
 def _integer(written: str | None) -> int:
@@ -74,6 +88,8 @@ def _integer(written: str | None) -> int:
 
 def same_number(a: Decimal | str, b: Decimal | str) -> bool:
     """Whole numbers must be equal; others may differ by the rounding of floating point."""
-    if isinstance(a, str) or isinstance(b, str) or (a == a.to_integral_value() and b == b.to_integral_value()):
+    if isinstance(a, str) or isinstance(b, str):
+        return a == b
+    if a == a.to_integral_value() and b == b.to_integral_value():
         return a == b
     return math.isclose(a, b, rel_tol=1e-9)

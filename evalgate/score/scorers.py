@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from math import fsum, isfinite
 from typing import Any, NamedTuple
 
@@ -16,27 +17,22 @@ from evalgate.text import quote, words
 DEFAULT_SCORERS = ("normalized_exact", "token_f1", "rouge_l")
 REGEX_SECONDS = 2
 MAX_WORD_PAIRS = 10**11
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff \n"
 
 
 class Pair:
-    """A prediction and the references that are not blank. Its words are found once, for every scorer."""
-
-    __slots__ = ("_words", "prediction", "reference", "references")
+    """A prediction and its reference. `references` has the text of each one that is not blank."""
 
     def __init__(self, prediction: Any, reference: Any) -> None:
-        self.prediction, self.reference = _text(prediction), reference
-        given = map(_text, reference) if isinstance(reference, list | tuple) else (_text(reference),)
-        self.references = [text for text in given if text and not text.isspace()]
-        self._words: tuple[list[str], list[list[str]]] | None = None
+        self.prediction = _text(prediction)
+        self.reference = reference
+        alternatives = reference if isinstance(reference, list | tuple) else [reference]
+        self.references = [text for text in map(_text, alternatives) if text.strip()]
 
-    def best_f1(self, shared: Callable[[list[str], list[str]], int]) -> float:
-        if self._words is None:
-            self._words = words(self.prediction), [words(reference) for reference in self.references]
-        predicted, references = self._words
-        best = 0.0
-        for wanted in references if predicted else ():
-            best = max(best, 2 * shared(predicted, wanted) / (len(predicted) + len(wanted)))
-        return best
+    @cached_property
+    def words(self) -> tuple[list[str], list[list[str]]]:
+        """The words of the prediction, and of each reference."""
+        return words(self.prediction), [words(reference) for reference in self.references]
 
 
 def _text(value: Any) -> str:
@@ -47,17 +43,29 @@ def _text(value: Any) -> str:
     return values.to_text(value) if isinstance(value, int | float) else canonical(value).decode()
 
 
+def _best_f1(pair: Pair, count_shared: Callable[[list[str], list[str]], int]) -> float:
+    """The F1 of the prediction's words and those of the closest reference."""
+    predicted, references = pair.words
+    if not predicted:
+        return 0.0
+    best = 0.0
+    for wanted in references:
+        best = max(best, 2 * count_shared(predicted, wanted) / (len(predicted) + len(wanted)))
+    return best
+
+
 def _shared_words(predicted: list[str], wanted: list[str]) -> int:
-    """`Counter & Counter` says the same, in twice the time."""
+    """How many words the two have in common. `Counter & Counter` takes twice the time."""
     unmatched, shared = dict(Counter(predicted)), 0
     for word in wanted:
-        if left := unmatched.get(word):
-            unmatched[word] = left - 1
+        if unmatched.get(word):
+            unmatched[word] -= 1
             shared += 1
     return shared
 
 
 def _words_in_order(predicted: list[str], wanted: list[str]) -> int:
+    """The length of the longest common subsequence."""
     if len(predicted) * len(wanted) > MAX_WORD_PAIRS:
         cause = f"`rouge_l` would compare {len(predicted):,} words with {len(wanted):,}"
         raise EvalgateError(cause, f"Use `token_f1`, or keep the product of the two within {MAX_WORD_PAIRS:,}")
@@ -83,27 +91,37 @@ def _numeric(pair: Pair) -> bool:
     wanted = [number for number in map(numbers.last_number, pair.references) if number is not None]
     if pair.references and not wanted:
         raise EvalgateError(f"the reference {quote(pair.reference)} holds no number", "Use `numeric` only on numbers")
-    given = numbers.last_number(pair.prediction)
-    return given is not None and any(numbers.same_number(given, number) for number in wanted)
+    answer = numbers.last_number(pair.prediction)
+    return answer is not None and any(numbers.same_number(answer, number) for number in wanted)
 
 
 def _json_match(pair: Pair) -> bool:
     from evalgate.model.trace import same_json
 
-    if isinstance(pair.reference, list | tuple):
-        # A list is the array to expect, or alternatives. A bare number or word in it is only ever an element.
-        members = [
-            answers.parse_json(m) if isinstance(m, str) else m
-            for m in pair.reference
-            if isinstance(m, str | dict | list)
-        ]
-        wanted = [list(pair.reference), *members] if pair.reference else []
-    else:
-        wanted = [answers.parse_json(reference) for reference in pair.references]
-        if answers.NOT_JSON in wanted:
+    wanted = _json_references(pair)
+    answer = answers.parse_json(pair.prediction)
+    return answer is not answers.NOT_JSON and any(same_json(value, answer) for value in wanted)
+
+
+def _json_references(pair: Pair) -> list[Any]:
+    """The JSON values that would match."""
+    if not isinstance(pair.reference, list | tuple):
+        parsed = [answers.parse_json(reference) for reference in pair.references]
+        if answers.NOT_JSON in parsed:
             raise EvalgateError(f"the reference {quote(pair.reference)} is not JSON", "Write it as JSON")
-    given = answers.parse_json(pair.prediction)
-    return given is not answers.NOT_JSON and any(same_json(value, given) for value in wanted)
+        return parsed
+    # A list is the array to expect, or alternatives. A bare number or word in it is only ever an element.
+    wanted: list[Any] = [list(pair.reference)] if pair.reference else []
+    for member in pair.reference:
+        if isinstance(member, str):
+            wanted.append(answers.parse_json(member))
+        elif isinstance(member, dict | list):
+            wanted.append(member)
+    return wanted
+
+
+def _nonempty(pair: Pair) -> bool:
+    return bool(pair.prediction.strip().strip(_INVISIBLE))
 
 
 class Scorer(NamedTuple):
@@ -115,22 +133,26 @@ SCORERS = {
     "exact": Scorer(lambda pair: pair.prediction in pair.references),
     "normalized_exact": Scorer(lambda pair: answers.matches(pair.prediction, pair.references, str.__eq__)),
     "contains": Scorer(lambda pair: answers.matches(pair.prediction, pair.references, str.__contains__)),
-    "token_f1": Scorer(lambda pair: pair.best_f1(_shared_words)),
-    "rouge_l": Scorer(lambda pair: pair.best_f1(_words_in_order)),
+    "token_f1": Scorer(lambda pair: _best_f1(pair, _shared_words)),
+    "rouge_l": Scorer(lambda pair: _best_f1(pair, _words_in_order)),
     "regex": Scorer(_regex),
     "numeric": Scorer(_numeric),
     "json_match": Scorer(_json_match),
-    "json_valid": Scorer(lambda pair: answers.parse_json(pair.prediction) is not answers.NOT_JSON, False),
-    "nonempty": Scorer(lambda pair: bool(pair.prediction.strip().strip("\u200b\u200c\u200d\u2060\ufeff \n")), False),
-    "no_refusal": Scorer(lambda pair: not guards.refuses(pair.prediction), False),
-    "no_placeholder": Scorer(lambda pair: not guards.has_placeholder(pair.prediction), False),
+    "json_valid": Scorer(
+        lambda pair: answers.parse_json(pair.prediction) is not answers.NOT_JSON, needs_reference=False
+    ),
+    "nonempty": Scorer(_nonempty, needs_reference=False),
+    "no_refusal": Scorer(lambda pair: not guards.refuses(pair.prediction), needs_reference=False),
+    "no_placeholder": Scorer(lambda pair: not guards.has_placeholder(pair.prediction), needs_reference=False),
 }
 
 
 def choose(names: Iterable[str] | None) -> dict[str, Scorer]:
     """The named scorers, or the defaults. One string may list several, with commas."""
+    if isinstance(names, str):
+        names = values.to_texts(names.lower())
     chosen = {}
-    for name in values.to_texts(names.lower()) if isinstance(names, str) else names or ():
+    for name in names or ():
         if name not in SCORERS:
             raise EvalgateError(f"there is no scorer {quote(name)}", suggest(name, SCORERS))
         chosen[name] = SCORERS[name]
@@ -138,6 +160,7 @@ def choose(names: Iterable[str] | None) -> dict[str, Scorer]:
 
 
 def apply(scorers: dict[str, Scorer], pair: Pair) -> dict[str, float]:
+    """Each scorer's value, and their `mean`."""
     scores = {name: float(scorer.score(pair)) for name, scorer in scorers.items()}
     scores["mean"] = fsum(scores.values()) / len(scores)
     return scores

@@ -8,9 +8,12 @@ import pytest
 from evalgate.errors import EvalgateError
 from evalgate.files.records import read_records
 from evalgate.files.write import to_json
+from evalgate.redact import Redactor
 from evalgate.report.document import Chart
-from evalgate.report.scores import labels_document, labels_json
+from evalgate.report.output import joined, render
+from evalgate.report.views.label_scores import document
 from evalgate.rubric.formats import read_rubric
+from evalgate.score.label_scores import LabelScores
 from evalgate.score.labels import label_rows, score_labels
 
 RUBRIC = [
@@ -66,6 +69,7 @@ def test_reviewers_are_averaged_and_repeats_count_once():
         ({"applicable": False}, "contradicts the label on line 1"),
         ({"score": float("nan")}, "is `nan`"),
         ({"score": 1.5}, "from 0 to 1"),
+        ({"score": [1]}, "from 0 to 1"),
         ({"criterion_id": "tone", "score": 0}, "from 1 to 3"),
         ({"criterion_id": "fakt"}, "Use `fact`"),
         ({"output_id": "other"}, "`other`, which is not in"),
@@ -122,7 +126,7 @@ def test_order_changes_no_byte_and_the_gate_gets_the_same_scores():
     ]
     result = score_labels(RUBRIC, None, given)
     chance.shuffle(given)
-    assert b"".join(labels_json(score_labels(RUBRIC, None, given))) == to_json(result)
+    assert joined(render(score_labels(RUBRIC, None, given), "json", Redactor())) == to_json(result)
     assert [row.score for row in label_rows(read_rubric(RUBRIC), None, given)] == [o.score for o in result.outputs]
 
 
@@ -138,7 +142,7 @@ def test_the_command(cli, write):
     payload = cli(*arguments, "--format", "report-json")
     assert payload.out == json.dumps(payload.json, indent=2, sort_keys=True) + "\n"
     assert payload.json["report_input_type"] == "auraone.evalkit.report_input.v0.1"
-    assert sum(isinstance(block, Chart) for block in labels_document(payload.json).blocks) == 2
+    assert sum(isinstance(block, Chart) for block in document(LabelScores.model_validate(payload.json)).blocks) == 2
     assert list(csv.reader(io.StringIO(cli(*arguments, "--format", "csv").out)))[1:] == [
         ["'=a", "1.0", "True", "4.0", "4.0", ""],
         ["b", "0.25", "False", "4.0", "1.0", "tone,leak"],
@@ -188,3 +192,12 @@ def test_the_labels_found_beside_the_responses_are_not_written_over(cli, write):
     before = labels.read_bytes()
     assert cli("score", "--rubric", rubric, "--responses", responses, "-o", labels).code == 2
     assert labels.read_bytes() == before
+
+
+@pytest.mark.parametrize("format", ["text", "json", "report-json", "jsonl", "csv", "markdown"])
+def test_an_address_is_hidden_in_every_format(cli, write, format):
+    rows = labels("bob@example.com", {"rationale": "Ask eve@example.com."}, fact=1) + labels("plain", fact=1)
+    result = cli("score", "--rubric", write("r.jsonl", RUBRIC), "--labels", write("l.jsonl", rows), "--format", format)
+    assert "@example.com" not in result.out + result.err
+    assert Redactor().text("bob@example.com") in result.out
+    assert "plain" in result.out

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from evalgate.errors import EvalgateError
-from evalgate.report.scores import predictions_document
-from evalgate.score.predictions import evaluate, prediction_rows
+from evalgate.redact import Redactor
+from evalgate.report.views.text_scores import document
+from evalgate.score.predictions import RecordScores, TextScores, evaluate, prediction_rows
 from evalgate.score.scorers import SCORERS
 
 
@@ -57,11 +58,23 @@ def test_the_command_on_a_table(cli, write):
         "open,0.0,1.0,0.5",
     ]
     assert "1 record has no reference, and so can match none: `open`." in cli(*arguments).out
-    assert predictions_document(cli(*arguments, "--json").json).title == "Score: 3 records"
+    assert document(TextScores.model_validate(cli(*arguments, "--json").json)).title == "Score: 3 records"
 
 
 def test_the_help_names_every_scorer(cli):
     assert all(name in cli("score", "--help").out for name in SCORERS)
+
+
+def test_a_rows_type_names_every_scorer():
+    assert RecordScores.__optional_keys__ == {*SCORERS, "trial", "error", "no_reference"}
+
+
+@pytest.mark.parametrize("format", ["text", "json", "jsonl", "csv", "markdown"])
+def test_an_address_is_hidden_in_every_format(cli, write, format):
+    records = [{"id": "bob@example.com", "prediction": "a", "reference": "a", "error": "No mail for eve@example.com"}]
+    result = cli("score", write("p.jsonl", records), "--format", format)
+    assert "@example.com" not in result.out
+    assert Redactor().text("bob@example.com") in result.out
 
 
 def test_published_texts_give_their_reference_rouge_l(reference_data):

@@ -4,7 +4,6 @@ import click
 
 from evalgate.cli.common import Call, command
 from evalgate.cli.options import pass_threshold_option
-from evalgate.report.rubric_changes import diff_document
 from evalgate.score.flips import diff_rubrics
 
 
@@ -24,6 +23,11 @@ def run(
     """Show what changed between two versions of a rubric."""
     if labels is None and (responses or pass_threshold is not None):
         raise click.UsageError("--responses and --pass-threshold go with --labels.")
-    marks, answers = (None if path is None else call.source(path) for path in (labels, responses))
-    result = diff_rubrics(call.source(old), call.source(new), marks, responses=answers, pass_threshold=pass_threshold)
-    call.emit_unported(result, lambda: diff_document(result))
+    diff = diff_rubrics(
+        call.source(old),
+        call.source(new),
+        None if labels is None else call.source(labels),
+        responses=None if responses is None else call.source(responses),
+        pass_threshold=pass_threshold,
+    )
+    call.emit(diff)

@@ -8,17 +8,9 @@ from evalgate.cli.common import Call, command, protect_inputs
 from evalgate.cli.console import say
 from evalgate.cli.options import pass_threshold_option
 from evalgate.errors import FINDINGS
-from evalgate.files.write import to_jsonl
-from evalgate.report.scores import (
-    labels_csv,
-    labels_document,
-    labels_json,
-    labels_jsonl,
-    predictions_csv,
-    predictions_document,
-)
+from evalgate.score.label_scores import LabelScores
 from evalgate.score.labels import score_labels
-from evalgate.score.predictions import evaluate
+from evalgate.score.predictions import TextScores, evaluate
 from evalgate.text import count, quote, quote_some
 
 
@@ -60,46 +52,33 @@ def run(
 
     Give --rubric and --labels for weighted scores, or a FILE of predictions and references for the text scorers.
     """
-    call.format = "json" if as_json else call.format
+    if as_json:
+        call.format = "json"
     if file is not None:
-        if rubric or responses or labels or strict or pass_threshold is not None or call.format == "report-json":
+        if any([rubric, responses, labels, strict, pass_threshold is not None, call.format == "report-json"]):
             raise click.UsageError("FILE takes --scorers; the other options and report-json go with --rubric.")
-        return _score_predictions(call, file, scorers)
+        call.emit(TextScores.model_validate(evaluate(call.source(file), scorers)))
+        return 0
+
     if labels is None and responses is not None:
         labels = os.path.join(os.path.dirname(responses), "labels.jsonl")
         protect_inputs([call.out], [labels])
     if rubric is None or labels is None or scorers is not None:
         raise click.UsageError("Give either --rubric and --labels, or a FILE of predictions with --scorers.")
-    return _score_labels(call, rubric, responses, labels, pass_threshold, strict)
+    response_file = None if responses is None else call.source(responses)
+    result = score_labels(call.source(rubric), response_file, call.source(labels), pass_threshold=pass_threshold)
+    call.emit(result)
+    return _report_missing_labels(call, result, strict)
 
 
-def _score_predictions(call: Call, file: str, scorers: str | None) -> int:
-    result = evaluate(call.source(file), scorers)
-    call.emit_unported(
-        result,
-        lambda: predictions_document(result),
-        jsonl=lambda: to_jsonl(result["rows"]),
-        csv=lambda: predictions_csv(result),
-    )
-    return 0
-
-
-def _score_labels(
-    call: Call, rubric: str, responses: str | None, labels: str, threshold: float | None, strict: bool
-) -> int:
-    answers = None if responses is None else call.source(responses)
-    result = score_labels(call.source(rubric), answers, call.source(labels), pass_threshold=threshold)
-    call.emit_unported(
-        result,
-        lambda: labels_document(result),
-        json=lambda: labels_json(result),
-        report_json=lambda: labels_json(result, report_input_type="auraone.evalkit.report_input.v0.1"),
-        jsonl=lambda: labels_jsonl(result),
-        csv=lambda: labels_csv(result),
-    )
-    first = next((output for output in result.outputs if output.missing_criteria), None)
-    if first and (strict or call.out or call.format != "text"):
+def _report_missing_labels(call: Call, result: LabelScores, strict: bool) -> int:
+    """Name a missing label on standard error, unless the text on the screen has just done so. Gives the exit code."""
+    if not result.summary.missing_label_count:
+        return 0
+    if strict or call.out or call.format != "text":
+        first = next(output for output in result.outputs if output.missing_criteria)
         missing = count(result.summary.missing_label_count, "label is", "labels are")
-        example = f"{quote(first.output_id)} has none for {quote_some(first.missing_criteria)}"
-        say(f"{'error' if strict else 'warning'}: {missing} missing; {example}. Add them, or mark them not applicable.")
-    return FINDINGS if first and strict else 0
+        example = call.redactor.text(f"{quote(first.output_id)} has none for {quote_some(first.missing_criteria)}")
+        severity = "error" if strict else "warning"
+        say(f"{severity}: {missing} missing; {example}. Add them, or mark them not applicable.")
+    return FINDINGS if strict else 0

@@ -1,0 +1,1 @@
+"""Files of labels, for `score` and `qa`."""
