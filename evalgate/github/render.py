@@ -18,8 +18,8 @@ from evalgate.github.event import base_commit, git_settings
 from evalgate.github.job import Inputs, Rendered
 from evalgate.redact import Redactor
 from evalgate.report.annotations import annotation
-from evalgate.report.lint import finding_annotations
 from evalgate.report.output import joined, render
+from evalgate.report.views.lint import finding_annotations
 
 _MAX_SUMMARY_BYTES = 1_000_000
 _ANNOTATIONS_OF_A_LEVEL = 10

@@ -1,153 +1,128 @@
-"""Lint checks of a rubric's structure: weights, examples, repeats and scales."""
+"""Lint checks of a rubric's structure: examples, weights and scales."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
 from math import fsum
 
-from evalgate.files.values import is_blank
 from evalgate.rubric import scales
+from evalgate.rubric.draft import Draft
 from evalgate.rubric.entries import Entry, Problem
-from evalgate.rubric.finding import Severity
-from evalgate.rubric.formats import Draft
-from evalgate.rubric.schemas import EVALKIT_ROW
-from evalgate.rubric.sentences import FILLER
-from evalgate.text import fold, quote, quote_some, words
+from evalgate.rubric.model import Criterion
+from evalgate.rubric.schemas import EvalKitRow
+from evalgate.text import fold, quote, quote_some
 
-_TOLERANCE = 0.001
+_TOTAL_TOLERANCE = 0.001
 _MOST_LEVELS = 10
-_NEAR_WORDS = range(6, 60)
-_SAME_MEANING = {
-    **dict.fromkeys(("mention", "mentions", "state", "states", "note", "notes", "says", "indicates"), "say"),
-    **dict.fromkeys(("advise", "advises", "suggest", "suggests", "recommends"), "recommend"),
-    **dict.fromkeys(("include", "includes", "contain", "contains", "provide", "provides", "gives"), "give"),
-    **dict.fromkeys(("each", "all"), "every"),
-}
-_DECISIVE = re.compile(r"\d|(?:no|not|never|non|t|without|only|fail|avoid|incorrect|un\w+|in\w+|omit|neglect)$")
 
 
 def missing_examples(draft: Draft) -> Iterator[Problem]:
-    leaves = [entry for entry in draft.entries if entry.criterion.key not in draft.groups]
-    without = [entry for entry in leaves if not any("example" in k and v for k, v in entry.criterion.details.items())]
-    if draft.format == "evalkit" or len(without) < len(leaves):
-        severity: Severity | None = "error" if draft.format == "evalkit" else None
-        yield from (Problem(entry, "the criterion has no examples", severity=severity) for entry in without)
-    elif without:
+    lacking = [entry for entry in draft.leaves if not _has_examples(entry.criterion)]
+    if draft.format == "evalkit":
+        for entry in lacking:
+            yield Problem(entry, "the criterion has no examples", severity="error")
+    elif len(lacking) < len(draft.leaves):
+        for entry in lacking:
+            yield Problem(entry, "the criterion has no examples")
+    elif lacking:
         yield Problem(None, "no criterion has examples", severity="info")
+
+
+def _has_examples(criterion: Criterion) -> bool:
+    return any("example" in name and value for name, value in criterion.details.items())
 
 
 def missing_weight(draft: Draft) -> Iterator[Problem]:
     yield from draft.defects["weight"]
     for members in draft.siblings.values():
-        if all(is_blank(entry.fields.weight) and entry.fields.effective_weight is None for entry in members):
-            if draft.has_schema:
-                yield from (Problem(entry, "the criterion has no weight") for entry in members)
-            elif len(members) > 1:
-                yield Problem(members[0], "no weights are given, so the criteria count alike", severity="warning")
-        for entry in members:
-            if entry.criterion.weight == 0 and not draft.has_schema:
+        if any(entry.has_weight or entry.fields.effective_weight is not None for entry in members):
+            continue
+        if draft.has_schema:
+            for entry in members:
+                yield Problem(entry, "the criterion has no weight")
+        elif len(members) > 1:
+            yield Problem(members[0], "no weights are given, so the criteria count alike", severity="warning")
+    # A schema has its own finding for a weight of 0.
+    if not draft.has_schema:
+        for entry in draft.entries:
+            if entry.criterion.weight == 0:
                 yield Problem(entry, "the weight is 0, so the criterion never counts", "0", severity="warning")
 
 
 def weight_total(draft: Draft) -> Iterator[Problem]:
     yield from draft.defects["total"]
-    for members in draft.totals() if not draft.defects["weight"] else ():
-        weights = [e.criterion.weight for e in members if e.criterion.weight > 0 and e.fields.weight is not None]
-        # Weights above 1 are points, which have no total to keep.
-        if weights and (draft.has_schema or max(weights) < 1) and round(abs(fsum(weights) - 1), 9) > _TOLERANCE:
-            total = f"{fsum(weights):.6g}"
-            yield Problem(members[0], f"the weights add up to {total}, not 1", total)
+    if draft.defects["weight"]:
+        return
+    for members in draft.totals():
+        weights = [entry.criterion.weight for entry in members if _has_positive_weight(entry)]
+        # Weights of 1 and more are points, which have no total to keep.
+        are_shares = draft.has_schema or all(weight < 1 for weight in weights)
+        total = fsum(weights)
+        if weights and are_shares and round(abs(total - 1), 9) > _TOTAL_TOLERANCE:
+            yield Problem(members[0], f"the weights add up to {total:.6g}, not 1", f"{total:.6g}")
 
 
-def _repeats(draft: Draft) -> Iterator[tuple[Entry, Entry]]:
-    """Each criterion with the earlier one of the same text. Another item or group may well repeat it."""
-    for members in draft.siblings.values():
-        first: dict[str, Entry] = {}
-        for entry in members:
-            if entry.criterion.text and (earlier := first.setdefault(_same_text(entry), entry)) is not entry:
-                yield entry, earlier
-
-
-def _same_text(entry: Entry) -> str:
-    return fold(entry.criterion.text).rstrip(".?")
-
-
-def duplicate_text(draft: Draft) -> Iterator[Problem]:
-    for entry, earlier in _repeats(draft):
-        message = f"the text is the same as that of {quote(earlier.criterion.id)} on line {earlier.line}"
-        yield Problem(entry, message, entry.criterion.text)
-
-
-def inconsistent_severity(draft: Draft) -> Iterator[Problem]:
-    for entry, earlier in _repeats(draft):
-        here, there = (str(each.criterion.details.get("severity", "none")).lower() for each in (entry, earlier))
-        if here != there:
-            yield Problem(
-                entry,
-                f"the severity is {quote(here)}, but {quote(there)} for the same text on line {earlier.line}",
-                here,
-            )
-
-
-def near_duplicate(draft: Draft) -> Iterator[Problem]:
-    """The same words of substance, or one more. One word for another usually makes a parallel criterion."""
-    for members in draft.siblings.values():
-        first: dict[tuple[str, ...], Entry] = {}
-        gists = [(entry, tuple(_stem(w) for w in words(entry.criterion.text) if w not in FILLER)) for entry in members]
-        for entry, gist in gists:
-            first.setdefault(gist, entry)
-        for entry, gist in gists:
-            other = first[gist]
-            if other is entry and len(gist) in _NEAR_WORDS:
-                shorter = ((first.get(gist[:at] + gist[at + 1 :]), word) for at, word in enumerate(gist))
-                other = next((found for found, word in shorter if found and not _DECISIVE.match(word)), entry)
-            if len(gist) > 1 and _same_text(other) != _same_text(entry):
-                message = f"the text is nearly that of {quote(other.criterion.id)} on line {other.line}"
-                yield Problem(entry, message, entry.criterion.text)
-
-
-@lru_cache(maxsize=1 << 14)
-def _stem(word: str) -> str:
-    word = _SAME_MEANING.get(word, word)
-    return re.sub(r"(?<=[a-z]{3})(?:ing|ed|es|e|s|ly)$", "", word).replace("iz", "is").replace("our", "or")
+def _has_positive_weight(entry: Entry) -> bool:
+    return entry.fields.weight is not None and entry.criterion.weight > 0
 
 
 def unclear_boundary(draft: Draft) -> Iterator[Problem]:
+    leaves = set(draft.leaves)
     for entry in draft.entries:
         criterion = entry.criterion
-        graded = criterion.scoring_type or (criterion.low, criterion.high) != (0, 1)
-        described = [text for level in criterion.levels if (text := fold(level.description or level.name))]
-        if (
-            graded
-            and not described
-            and not scales.is_binary(criterion.scoring_type)
-            and criterion.key not in draft.groups
-        ):
+        descriptions = _level_descriptions(criterion)
+        if not descriptions and entry in leaves and _is_graded(criterion):
             message = f"nothing says what earns each score from {criterion.low:g} to {criterion.high:g}"
             yield Problem(entry, message, criterion.scoring_type or "")
-        elif len(set(described)) < len(described):
-            repeated = next(text for index, text in enumerate(described) if text in described[:index])
-            yield Problem(entry, f"two levels are both described as {quote(repeated)}", repeated)
+        repeated = [text for text, times in Counter(descriptions).items() if times > 1]
+        if repeated:
+            yield Problem(entry, f"two levels are both described as {quote(repeated[0])}", repeated[0])
+
+
+def _level_descriptions(criterion: Criterion) -> list[str]:
+    return [fold(level.description or level.name) for level in criterion.levels if level.description or level.name]
+
+
+def _is_graded(criterion: Criterion) -> bool:
+    if criterion.scoring_type:
+        return not scales.is_binary(criterion.scoring_type)
+    return (criterion.low, criterion.high) != (0, 1)
 
 
 def scale_gaps(draft: Draft) -> Iterator[Problem]:
     for entry in draft.entries:
-        criterion = entry.criterion
-        low, high = criterion.low, criterion.high
-        given = [level.value for level in criterion.levels if level.value is not None]
-        if not given or len(given) < len(criterion.levels):
-            continue
-        stepped = low.is_integer() and high - low <= _MOST_LEVELS and criterion.scoring_type != "continuous"
-        wanted = {low, high, *(range(int(low), int(high)) if stepped else ())}
-        if outside := [f"{value:g}" for value in given if not low <= value <= high]:
-            message = f"the scale runs from {low:g} to {high:g}, so no label can be {quote_some(outside)}"
-            yield Problem(entry, message, ", ".join(outside), "Correct the level or the scale", "error")
-        elif absent := [f"{value:g}" for value in sorted(wanted.difference(given))]:
-            yield Problem(entry, f"the scale has no level for {quote_some(absent, _MOST_LEVELS)}", ", ".join(absent))
+        if problem := _scale_gap(entry):
+            yield problem
+
+
+def _scale_gap(entry: Entry) -> Problem | None:
+    """Levels outside a criterion's scale, or else scores without a level. Only numbered levels can be checked."""
+    criterion = entry.criterion
+    described = [level.value for level in criterion.levels if level.value is not None]
+    if not described or len(described) < len(criterion.levels):
+        return None
+    low, high = criterion.low, criterion.high
+    if outside := [f"{value:g}" for value in described if not low <= value <= high]:
+        message = f"the scale runs from {low:g} to {high:g}, so no label can be {quote_some(outside)}"
+        return Problem(entry, message, ", ".join(outside), "Correct the level or the scale", "error")
+    if absent := [f"{value:g}" for value in _scores_to_describe(criterion) if value not in described]:
+        return Problem(entry, f"the scale has no level for {quote_some(absent, _MOST_LEVELS)}", ", ".join(absent))
+    return None
+
+
+def _scores_to_describe(criterion: Criterion) -> list[float]:
+    """Every whole score of a short scale, and the two ends of any other."""
+    low, high = criterion.low, criterion.high
+    if low.is_integer() and high - low <= _MOST_LEVELS and criterion.scoring_type != "continuous":
+        return sorted({low, high, *range(int(low), int(high))})
+    return [low, high]
 
 
 def evalkit_fields(draft: Draft) -> Iterator[Problem]:
-    if draft.format == "json-rows":
-        required = (field for field, need in EVALKIT_ROW.items() if need.required)
-        if absent := [field for field in required if any(field not in entry.record for entry in draft.entries)]:
-            yield Problem(None, f"EvalKit's row format would also require {quote_some(absent, 8)}", ", ".join(absent))
+    if draft.format != "json-rows":
+        return
+    absent = []
+    for name, field in EvalKitRow.model_fields.items():
+        if field.is_required() and any(name not in entry.record for entry in draft.entries):
+            absent.append(name)
+    if absent:
+        yield Problem(None, f"EvalKit's row format would also require {quote_some(absent, 8)}", ", ".join(absent))

@@ -1,77 +1,49 @@
-"""The criteria of a rubric file as they are written, with their lines, before anything is checked."""
+"""The criteria in a rubric file's records, however they are nested, with their lines and before any check."""
 
-from collections.abc import Iterator
-from functools import cache
-from typing import Any, ClassVar, Literal
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-import msgspec
-
-from evalgate.files import json_text, values
+from evalgate.files import values
 from evalgate.files.names import field_name
-from evalgate.files.records import format_of, read_batches
 from evalgate.files.source import Record, Source
-from evalgate.files.struct_rows import Finite, Id, column_names
+from evalgate.rubric.fields import Fields, field_of
 from evalgate.rubric.finding import Severity
 from evalgate.rubric.model import Criterion
 from evalgate.rubric.scales import level_named
 
 MAX_DEPTH = 50
 
-Format = Literal["evalkit", "rubric-spec", "json-rows", "other"]
-
-_MEMBERS = ("sub_tasks", "children", "subcriteria", "sub_criteria")
-_COLLECTIONS = ("items", "cases", "data", "rows", "records")
+_MEMBER_LISTS = ("sub_tasks", "children", "subcriteria", "sub_criteria")
+_ITEM_LISTS = ("items", "cases", "data", "rows", "records")
+_SECTION_LISTS = ("dimensions", "sections", "categories", "checks")
+_CRITERIA_LISTS = ("criteria", "rubrics", "rubric", *_SECTION_LISTS)
 # These may as well list a criterion's tags, so they hold criteria only when they hold objects.
-_GROUPINGS = ("dimensions", "sections", "categories", "checks")
-_LISTS = ("criteria", "rubrics", "rubric", *_GROUPINGS)
-_SCALE = {"scoring_type", "score_levels", "min_score", "max_score"}
-_EVALKIT_ONLY = {"domain", "task_type", "edge_cases", "disagreement_risk"}
+_LISTS_OF_OBJECTS = (*_SECTION_LISTS, "items")
+_ITEM_ID_KEYS = ("item_id", "prompt_id", "case_id")
+_PROMPT_KEYS = ("input", "prompt", "question")
+_SCALE_FIELDS = ("scoring_type", "score_levels", "min_score", "max_score")
 
 
-class Fields(msgspec.Struct):
-    """The fields that evalgate itself uses."""
-
-    ALIASES: ClassVar[dict[str, str]] = {
-        **dict.fromkeys(("id", "key"), "criterion_id"),
-        **dict.fromkeys(("text", "criterion_text", "requirements", "requirement", "criteria"), "criterion"),
-        **dict.fromkeys(("name", "title"), "label"),
-        **dict.fromkeys(("points", "weighting", "weight_(%)", "weight_%"), "weight"),
-        **dict.fromkeys(("prompt_id", "case_id"), "item_id"),
-        **dict.fromkeys(("scale_type", "scale"), "scoring_type"),
-        **dict.fromkeys(("anchors", "levels"), "score_levels"),
-        "question": "description",
-        "parent": "parent_id",
-    }
-
-    criterion_id: Id | None = None
-    criterion: str | None = None
-    description: str | None = None
-    label: str | None = None
-    weight: Any = None
-    effective_weight: Finite | None = None
-    item_id: Id | None = None
-    parent_id: Id | None = None
-    scoring_type: Any = None
-    score_levels: Any = None
-    min_score: Finite | None = None
-    max_score: Finite | None = None
-    disable: tuple[str, ...] = ()
-
-
-class Entry(msgspec.Struct, eq=False):
-    """One criterion in a file. `fields` and `criterion` are filled in when it is checked."""
+@dataclass(eq=False)
+class Entry:
+    """One criterion in a file. A `Draft` fills in its `fields` and its `criterion`."""
 
     line: int
     record: Record
-    item: str | None = None
-    parent: "Entry | None" = None
+    item: str | None
+    parent: "Entry | None"
     number: int = 0
-    fields: Fields = msgspec.field(default_factory=Fields)
-    criterion: Criterion = msgspec.field(default_factory=lambda: Criterion(id="", text=""))
+    fields: Fields = field(default_factory=Fields)
+    criterion: Criterion = field(default_factory=lambda: Criterion(id="", text=""))
+
+    @property
+    def has_weight(self) -> bool:
+        return not values.is_blank(self.fields.weight)
 
 
-class Problem(msgspec.Struct):
-    """Something wrong with a rubric. What is left out comes from the rule."""
+class Problem(NamedTuple):
+    """Something wrong with a rubric. What is left out comes from the lint rule."""
 
     entry: Entry | None
     message: str
@@ -81,118 +53,156 @@ class Problem(msgspec.Struct):
     line: int | None = None
 
 
-@cache
-def field_of(key: str) -> str | None:
-    """The field of ours that a key in the file stands for."""
-    return column_names(Fields).get(field_name(key))
-
-
-def read_entries(source: Source) -> tuple[Format, Record, list[Entry]]:
-    """The file's format, its top-level object and its criteria, each group before its members."""
-    if source.suffix in (".md", ".markdown"):
-        from evalgate.rubric.markdown import markdown_records
-
-        kind, records = "markdown", markdown_records(source)
-    else:
-        kind = format_of(source)
-        located = kind == "json" and source.records is None and not json_text.is_json_lines(source)
-        batches = read_batches(source, column_names(Fields), located=located, totals=True)
-        records = [pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True)]
-    if kind == "table" and records and is_total(records[-1][1]):
-        records.pop()
-    entries = [entry for line, record in records for entry in _top_level(source, line, record, None, len(records) > 1)]
+def find_entries(source: Source, records: Sequence[tuple[int, Record]]) -> list[Entry]:
+    """The criteria in a file's top-level records, numbered from 1, each group before its members."""
+    entries: list[Entry] = []
+    for line, record in records:
+        entries += _entries_in(source, line, record, None, is_one_of_many=len(records) > 1)
     for number, entry in enumerate(entries, 1):
         entry.number = number
-    top = records[0][1] if records else {}
-    if str(top.get("version")).startswith("auraone-rubric") or {"rubric_id", "judge_prompt_contract"} <= top.keys():
-        return "rubric-spec", top, entries
-    if kind != "json" or any("item_id" in row or _holder(row, _LISTS + _COLLECTIONS + _MEMBERS) for _, row in records):
-        return "other", top, entries
-    evalkit = any(len(_EVALKIT_ONLY & record.keys()) > 1 for _, record in records)
-    return "evalkit" if evalkit else "json-rows", top, entries
+    return entries
 
 
-def is_total(row: Record) -> bool:
-    """The row that sums up a table's weights."""
-    words = [str(cell).strip(" :").lower() for key, cell in row.items() if cell and field_of(key) != "weight"]
-    return words in ([], ["total"], ["subtotal"], ["sum"], ["grand total"], ["total points"], ["total weight"])
+def lists_others(record: Record) -> bool:
+    """Whether a record holds criteria or items."""
+    return _list_key(record, (*_CRITERIA_LISTS, *_ITEM_LISTS, *_MEMBER_LISTS)) is not None
 
 
-def _top_level(source: Source, line: int, record: Record, item: str | None, several: bool) -> Iterator[Entry]:
-    """An object that lists criteria and has no weight of its own is a whole rubric, or one item's."""
-    known = {field_of(str(key)) for key in record}
-    key = _holder(record, _LISTS) or (None if "criterion" in known else _holder(record, _COLLECTIONS))
-    if key is None and known == {None} and all(isinstance(value, dict) for value in record.values()):
-        key, record = "criteria", {"criteria": record}
-    if key is None or "weight" in known:
-        yield from _nested(source, line, record, item, None, 0)
+def _entries_in(source: Source, line: int, record: Record, item: str | None, is_one_of_many: bool) -> Iterator[Entry]:
+    """The entries of an object that may be a whole rubric, one item's rubric, or a criterion."""
+    if _maps_ids_to_criteria(record):
+        record = {"criteria": record}
+    key = _rubric_key(record)
+    if key is None:
+        yield from _with_members(source, line, record, item, parent=None, depth=0)
         return
-    one_of_many = several or bool(record.keys() & {"input", "prompt", "question"})
-    for name in ("item_id", "prompt_id", "case_id", "id")[: 4 if one_of_many else 3]:
-        if isinstance(record.get(name), str | int):
-            item = values.to_text(record[name]).strip()
-            break
-    if isinstance(record[key], dict) and _holder(record[key], _LISTS):
-        yield from _top_level(source, line, record[key], item, False)
+
+    item = _item_id(record, is_one_of_many, default=item)
+    listed = record[key]
+    if isinstance(listed, dict) and _list_key(listed, _CRITERIA_LISTS):
+        yield from _entries_in(source, line, listed, item, is_one_of_many=False)
         return
     for member_line, member in _members(source, line, record, key):
-        if field_name(key) in _COLLECTIONS or member.keys() & {"item_id", "prompt_id", "case_id"}:
-            yield from _top_level(source, member_line, member, item, True)
+        if field_name(key) in _ITEM_LISTS or member.keys() & _ITEM_ID_KEYS:
+            yield from _entries_in(source, member_line, member, item, is_one_of_many=True)
         else:
-            yield from _nested(source, member_line, member, item, None, 0)
+            yield from _with_members(source, member_line, member, item, parent=None, depth=0)
 
 
-def _nested(
+def _maps_ids_to_criteria(record: Record) -> bool:
+    """`{"facts": {...}, "tone": {...}}`, with no key around them."""
+    if not record or _list_key(record, (*_CRITERIA_LISTS, *_ITEM_LISTS)):
+        return False
+    return all(isinstance(value, dict) and not field_of(key) for key, value in record.items())
+
+
+def _rubric_key(record: Record) -> str | None:
+    """The key under which a rubric lists its criteria or items. An object with a weight is a criterion instead."""
+    fields = set(map(field_of, record))
+    if "weight" in fields:
+        return None
+    key = _list_key(record, _CRITERIA_LISTS)
+    if key is None and "criterion" not in fields:
+        return _list_key(record, _ITEM_LISTS)
+    return key
+
+
+def _item_id(record: Record, is_one_of_many: bool, default: str | None) -> str | None:
+    """The item that a rubric is for. The `id` of a lone rubric without a prompt names the rubric itself."""
+    id_names_an_item = is_one_of_many or record.keys() & _PROMPT_KEYS
+    for key in (*_ITEM_ID_KEYS, "id") if id_names_an_item else _ITEM_ID_KEYS:
+        if isinstance(record.get(key), str | int):
+            return values.to_text(record[key]).strip()
+    return default
+
+
+def _with_members(
     source: Source, line: int, record: Record, item: str | None, parent: Entry | None, depth: int
 ) -> Iterator[Entry]:
-    key = _holder(record, (*_MEMBERS, *_LISTS, "items"))
-    own = {"score_levels" if _is_scale(name, value) else name: value for name, value in record.items() if name != key}
-    entry = Entry(line, source.fields.apply([own])[0], item, parent)
+    """A criterion's entry and then, if it is a group, those of its members."""
+    members_key = _list_key(record, (*_MEMBER_LISTS, *_CRITERIA_LISTS, "items"))
+    without_members = {}
+    for key, value in record.items():
+        if _describes_scores(key, value):
+            without_members["score_levels"] = value
+        elif key != members_key:
+            without_members[key] = value
+    entry = Entry(line, source.fields.apply([without_members])[0], item, parent)
     yield entry
-    for member_line, member in _members(source, line, record, key) if key else ():
+
+    if members_key is None:
+        return
+    for member_line, member in _members(source, line, record, members_key):
         if depth >= MAX_DEPTH:
             raise source.error("is nested too deeply", f"Keep groups within {MAX_DEPTH} levels", member_line)
-        yield from _nested(source, member_line, member, item, entry, depth + 1)
+        yield from _with_members(source, member_line, member, item, entry, depth + 1)
 
 
-def _holder(record: Record, names: tuple[str, ...]) -> str | None:
+def _list_key(record: Record, names: Collection[str]) -> str | None:
     """The key, among these names, under which a record lists others."""
     for key, value in record.items():
-        if isinstance(value, list | dict) and (name := field_name(str(key))) in names and not _is_scale(key, value):
-            members = value.values() if isinstance(value, dict) else value
-            if name not in (*_GROUPINGS, "items") or (value and all(isinstance(member, dict) for member in members)):
-                return key
+        if not isinstance(value, list | dict):
+            continue
+        name = field_name(str(key))
+        if name not in names or _describes_scores(key, value):
+            continue
+        if name not in _LISTS_OF_OBJECTS or _holds_objects(value):
+            return key
     return None
 
 
-def _is_scale(key: str, value: Any) -> bool:
-    """A criterion's `rubric: {1: ..., 5: ...}` describes its scores."""
+def _holds_objects(listed: list[Any] | Record) -> bool:
+    members = listed.values() if isinstance(listed, dict) else listed
+    return bool(members) and all(isinstance(member, dict) for member in members)
+
+
+def _describes_scores(key: str, value: Any) -> bool:
+    """Whether this is a criterion's `rubric: {1: ..., 5: ...}`, which lists levels and not criteria."""
     if key != "rubric" or not isinstance(value, dict) or len(value) < 2:
         return False
     return all(isinstance(text, str) and level_named(str(name), text) for name, text in value.items())
 
 
 def _members(source: Source, line: int, holder: Record, key: str) -> Iterator[tuple[int, Record]]:
-    """A list of objects or sentences, or a mapping of ids to either or to weights.
+    """The members of a list or of a mapping by id, each with what it takes from its holder."""
+    listed = holder[key]
+    named = listed.items() if isinstance(listed, dict) else [(None, member) for member in listed]
+    scale = {name: value for name, value in holder.items() if field_of(name) in _SCALE_FIELDS}
+    weights = {}
+    if isinstance(holder.get("weights"), dict):
+        weights = {str(name): weight for name, weight in holder["weights"].items()}
 
-    The holder's scale goes to each member that has none, and its `weights` to the members that they name.
-    """
-    given, listed = holder[key], holder.get("weights")
-    weights = {str(name): weight for name, weight in listed.items()} if isinstance(listed, dict) else {}
-    scale = {name: value for name, value in holder.items() if field_of(str(name)) in _SCALE}
-    for name, member in given.items() if isinstance(given, dict) else ((None, member) for member in given):
-        if isinstance(member, dict | str):
-            record = {"criterion": member} if isinstance(member, str) else member
-        elif name is not None and type(member) in (int, float):
-            record = {"label": name, "weight": member}
-        else:
+    for name, member in named:
+        record = _as_record(name, member)
+        if record is None:
             raise source.error("has a criterion that is neither an object nor text", "Write it as either", line)
-        if name is not None:
-            record = {"criterion_id": name, **record}
-        if scale and not any(field_of(str(own)) in _SCALE or _is_scale(own, record[own]) for own in record):
+        if scale and not _has_scale(record):
             record = scale | record
         if weights:
-            names = [str(value) for own, value in record.items() if field_of(str(own)) in ("criterion_id", "label")]
-            if found := [weights[named] for named in names if named in weights]:
-                record = {"weight": found[0]} | record
+            record = _listed_weight(record, weights) | record
         yield getattr(member, "line", line), record
+
+
+def _as_record(name: str | None, member: Any) -> Record | None:
+    """A member that is written as an object, as its text or, under its name, as its weight."""
+    if isinstance(member, dict):
+        record = member
+    elif isinstance(member, str):
+        record = {"criterion": member}
+    elif name is not None and type(member) in (int, float):
+        record = {"label": name, "weight": member}
+    else:
+        return None
+    return record if name is None else {"criterion_id": name, **record}
+
+
+def _has_scale(record: Record) -> bool:
+    return any(field_of(key) in _SCALE_FIELDS or _describes_scores(key, value) for key, value in record.items())
+
+
+def _listed_weight(record: Record, weights: Record) -> Record:
+    """The `weight` that a holder's `weights` gives to a member's id or name, if any."""
+    for key, value in record.items():
+        if field_of(key) in ("criterion_id", "label") and str(value) in weights:
+            return {"weight": weights[str(value)]}
+    return {}

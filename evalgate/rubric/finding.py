@@ -1,5 +1,6 @@
 """What lint reports."""
 
+import os
 from typing import Literal
 
 from evalgate.model.result import OwnText
@@ -17,7 +18,7 @@ class Finding(Model):
     item_id: str | None = None
     line: int | None = None
     message: str
-    rationale: str
+    rationale: OwnText
     row_number: int | None = None
     rule_id: OwnText
     severity: Severity
@@ -28,3 +29,7 @@ class Finding(Model):
     @property
     def place(self) -> str:
         return self.file if self.line is None else f"{self.file}:{self.line}"
+
+    def path_from(self, root: str) -> str:
+        """The file's path from a folder, with forward slashes."""
+        return os.path.relpath(self.file, root).replace(os.sep, "/")

@@ -81,15 +81,17 @@ class Rubric(Model):
 
     def bare(self) -> "Rubric":
         """Only what `rescore` depends on, without the author's text and free fields."""
-        return Rubric(
-            criteria=[Criterion(id=c.id, text="", weight=c.weight, item=c.item, parent=c.parent) for c in self.criteria]
-        )
+        criteria = [
+            Criterion(id=criterion.id, text="", weight=criterion.weight, item=criterion.item, parent=criterion.parent)
+            for criterion in self.criteria
+        ]
+        return Rubric(criteria=criteria)
 
     def rescore(self, values: Mapping[str, float | None]) -> float | None:
         """One output's score from values between 0 and 1. A criterion without a value does not apply."""
-        given = {key: value for key, value in values.items() if value is not None and key in self.leaves}
-        shares, possible = self.weigh(given)
-        return score_of(fsum(shares[key] * value for key, value in given.items()), possible)
+        applicable = {key: value for key, value in values.items() if value is not None and key in self.leaves}
+        points, possible = self.weigh(applicable)
+        return score_of(fsum(points[key] * value for key, value in applicable.items()), possible)
 
     def weigh(self, applicable: Iterable[str]) -> tuple[dict[str, float], float]:
         """The points that each applicable leaf is worth, and the points possible.
@@ -98,20 +100,26 @@ class Rubric(Model):
         which none of those applies adds nothing to the points possible, but its faults still cost what they would.
         """
         keys = list(applicable)
-        earning: defaultdict[str | None, dict[str, float]] = defaultdict(dict)
-        for leaf in keys:
+        totals = self._applicable_totals(keys)
+        return {key: self._points(self.by_key[key], totals) for key in keys}, totals.get(None, 0.0)
+
+    def _applicable_totals(self, leaves: list[str]) -> dict[str | None, float]:
+        """For each group, and for the top level under None, the positive weight of the members that apply."""
+        weights: defaultdict[str | None, dict[str, float]] = defaultdict(dict)
+        for leaf in leaves:
             key: str | None = leaf
-            while key is not None and (criterion := self.by_key[key]).weight > 0:
-                earning[criterion.parent_key][key] = criterion.weight
+            while key is not None and self.by_key[key].weight > 0:
+                criterion = self.by_key[key]
+                weights[criterion.parent_key][key] = criterion.weight
                 key = criterion.parent_key
-        totals = {group: fsum(weights.values()) for group, weights in earning.items()}
+        return {group: fsum(members.values()) for group, members in weights.items()}
 
-        def share(criterion: Criterion) -> float:
-            if (group := criterion.parent_key) is None:
-                return criterion.weight
-            return share(self.by_key[group]) * criterion.weight / (totals.get(group) or self._written_totals[group])
-
-        return {key: share(self.by_key[key]) for key in keys}, totals.get(None, 0.0)
+    def _points(self, criterion: Criterion, totals: dict[str | None, float]) -> float:
+        group = criterion.parent_key
+        if group is None:
+            return criterion.weight
+        total = totals.get(group) or self._written_totals[group]
+        return self._points(self.by_key[group], totals) * criterion.weight / total
 
     @cached_property
     def _written_totals(self) -> dict[str | None, float]:

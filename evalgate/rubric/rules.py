@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from evalgate.errors import EvalgateError, suggest
-from evalgate.rubric import checks, wording
-from evalgate.rubric.compound import compound
+from evalgate.rubric import checks, repeats
+from evalgate.rubric.draft import Draft
 from evalgate.rubric.entries import Problem
 from evalgate.rubric.finding import Severity
-from evalgate.rubric.formats import Draft
 from evalgate.rubric.schemas import schema_problems
+from evalgate.rubric.wording.compound import compound
+from evalgate.rubric.wording.phrases import unavailable, unscorable
+from evalgate.rubric.wording.vague import vague
 from evalgate.text import quote
 
 Check = Callable[[Draft], Iterable[Problem]]
@@ -28,11 +30,13 @@ class Rule(NamedTuple):
 
 
 def _worded(find: Callable[[str], str | None], message: str) -> Check:
+    """The check of each criterion's text by `find`, which returns the offending words."""
+
     def check(draft: Draft) -> Iterable[Problem]:
         # A group's text is a heading, which nobody grades.
-        for entry in draft.entries:
-            if entry.criterion.key not in draft.groups and (found := find(entry.criterion.text)):
-                yield Problem(entry, f"{quote(found)} {message}", found)
+        for entry in draft.leaves:
+            if words := find(entry.criterion.text):
+                yield Problem(entry, f"{quote(words)} {message}", words)
 
     return check
 
@@ -49,6 +53,15 @@ PARSE = Rule(
     f'{{"id": "a", {_CITES}',
     f'{{"id": "a", {_CITES}}}',
 )
+SCHEMA = Rule(
+    "R000_SCHEMA",
+    "error",
+    schema_problems,
+    "A field is absent or invalid, for scoring or for the format that the file is in.",
+    "Correct the field",
+    f'{{"id": "a", {_CITES}, "scoring_type": "stars"}}',
+    f'{{"id": "a", {_CITES}, "scoring_type": "binary"}}',
+)
 UNUSED_DISABLE = Rule(
     "R015_UNUSED_DISABLE",
     "warning",
@@ -60,15 +73,7 @@ UNUSED_DISABLE = Rule(
 )
 _RULES = (
     PARSE,
-    Rule(
-        "R000_SCHEMA",
-        "error",
-        schema_problems,
-        "A field is absent or invalid, for scoring or for the format that the file is in.",
-        "Correct the field",
-        f'{{"id": "a", {_CITES}, "scoring_type": "stars"}}',
-        f'{{"id": "a", {_CITES}, "scoring_type": "binary"}}',
-    ),
+    SCHEMA,
     Rule(
         "R001_COMPOUND_CRITERIA",
         "warning",
@@ -81,7 +86,7 @@ _RULES = (
     Rule(
         "R002_VAGUE_WORDING",
         "warning",
-        _worded(wording.vague, "sets no standard that a grader can observe"),
+        _worded(vague, "sets no standard that a grader can observe"),
         "Each grader draws the line for a word of approval in a different place.",
         "Say what the output must contain, or give a limit or an example",
         '{"id": "a", "text": "The length is reasonable."}',
@@ -117,7 +122,7 @@ _RULES = (
     Rule(
         "R006_DUPLICATE_TEXT",
         "warning",
-        checks.duplicate_text,
+        repeats.duplicate_text,
         "The same judgement counts twice within one item or group.",
         "Keep one, and give it the weight of both",
         f'{{"id": "a", {_CITES}}}\n{{"id": "b", {_CITES}}}',
@@ -126,7 +131,7 @@ _RULES = (
     Rule(
         "R007_INCONSISTENT_SEVERITY",
         "warning",
-        checks.inconsistent_severity,
+        repeats.inconsistent_severity,
         "One judgement cannot matter both more and less.",
         "Choose one severity",
         f'{{"id": "a", {_CITES}, "severity": "low"}}\n{{"id": "b", {_CITES}, "severity": "high"}}',
@@ -135,7 +140,7 @@ _RULES = (
     Rule(
         "R008_UNSCORABLE_LANGUAGE",
         "warning",
-        _worded(wording.unscorable, "rests on taste or on a state of mind"),
+        _worded(unscorable, "rests on taste or on a state of mind"),
         "Nothing in an output can settle a matter of taste, or show what someone felt or meant.",
         "Name what in the output would give that impression",
         '{"id": "a", "text": "The apology feels sincere."}',
@@ -144,7 +149,7 @@ _RULES = (
     Rule(
         "R009_UNAVAILABLE_CONTEXT",
         "warning",
-        _worded(wording.unavailable, "is something that a grader may not have"),
+        _worded(unavailable, "is something that a grader may not have"),
         "A grader sees the input, the output and the rubric, and has to guess at anything else.",
         "Put the facts in the criterion or in the input",
         '{"id": "a", "text": "The price agrees with our internal pricing sheet."}',
@@ -171,7 +176,7 @@ _RULES = (
     Rule(
         "R012_NEAR_DUPLICATE",
         "warning",
-        checks.near_duplicate,
+        repeats.near_duplicate,
         "Two wordings of one judgement count it twice.",
         "Keep one, or say how they differ",
         f'{{"id": "a", {_CITES}}}\n{{"id": "b", "text": "The response should cite sources."}}',
@@ -203,8 +208,9 @@ RULES = {rule.id: rule for rule in _RULES}
 def rule_id(name: str) -> str:
     """A rule by its id, its number (`R001`) or its name (`compound-criteria`), in any letter case."""
     wanted = name.strip().upper().replace("-", "_")
-    found = [id for id in RULES if wanted in (id, *id.split("_", 1)) and id != PARSE.id]
-    if not found:
-        remedy = suggest(wanted, RULES.keys() - {PARSE.id})
-        raise EvalgateError(f"{quote(name)} is not a rule that can be disabled", remedy)
-    return found[0]
+    choices = [rule.id for rule in _RULES if rule is not PARSE]
+    for choice in choices:
+        number, _, title = choice.partition("_")
+        if wanted in (choice, number, title):
+            return choice
+    raise EvalgateError(f"{quote(name)} is not a rule that can be disabled", suggest(wanted, choices))

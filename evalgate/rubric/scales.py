@@ -1,10 +1,12 @@
 """A criterion's scale, from the many ways of writing one. Each function raises ValueError with what it expected."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from evalgate.files import values
 from evalgate.files.names import field_name
+from evalgate.files.source import Record
 from evalgate.rubric.model import Level
 
 _BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "bool")
@@ -17,7 +19,7 @@ _WORST = re.compile(
     r"(?i)(?:very )?(?:poor|bad|worst|low|weak|wrong|in(?:correct|complete|adequate)|un(?:met|acceptable)|missing"
     r"|absent|never|none|not|no|does not|(?:strongly )?disagree|fail|fails|failed|false)\b"
 )
-_ANCHOR_KEYS = ("value", "score", "points", "level", "label", "name")
+_ANCHOR_VALUE_KEYS = ("value", "score", "points", "level", "label", "name")
 _NUMBER = r"-?\d{1,6}(?:\.\d{1,6})?"
 _RANGE = re.compile(rf"(?:(?:scale|likert)[_ ]?)?({_NUMBER}) ?(?:_|-|–|\.\.|to) ?({_NUMBER})")
 # `3`, `Score 3`, `score3_description`, `3 - Good` or `Good (3)`, as the name of a column.
@@ -30,94 +32,131 @@ _LEVEL_NAME = re.compile(
 
 def level_named(name: str, description: Any) -> Level | None:
     """The level that a column's or key's name stands for, if any."""
-    if not (found := _LEVEL_NAME.fullmatch(name.strip())):
+    match = _LEVEL_NAME.fullmatch(name.strip())
+    if not match:
         return None
-    word = found["name"] or found["name_first"] or ""
-    return Level(
-        value=float(found["value"] or found["value_last"]), name=word.strip(), description=_described(description)
-    )
+    value = float(match["value"] or match["value_last"])
+    word = match["name"] or match["name_first"] or ""
+    return Level(value=value, name=word.strip(), description=_text_of(description))
 
 
-def read_levels(given: Any) -> list[Level]:
-    """From a mapping of values to descriptions, a list of anchors, or `0: poor; 1: good` in a cell."""
-    if isinstance(given, str) and given.lstrip().startswith(("[", "{")):
-        given = values.to_json(given)
-    elif isinstance(given, str):
-        pieces = re.split(rf"(?:^|[;|\n,])\s*({_NUMBER})\s*[:=]", given)
-        given = None if pieces[0].strip() else dict(zip(pieces[1::2], pieces[2::2], strict=True))
-    if isinstance(given, dict):
-        levels = [
-            level_named(str(name), text) or Level(value=_value(name), name=str(name), description=_described(text))
-            for name, text in given.items()
-        ]
-        return levels if any(level.value is not None for level in levels) else _ranked(levels)
-    if not isinstance(given, list):
-        raise ValueError('levels as {"0": "what earns 0", "1": "what earns 1"}')
-    anchors = [anchor if isinstance(anchor, dict) else {"value": anchor} for anchor in given]
-    written = [next((anchor[key] for key in _ANCHOR_KEYS if key in anchor), None) for anchor in anchors]
-    pairs = list(zip(written, anchors, strict=True))
-    if any(_value(value) is None for value in written):
-        return _ranked(
-            [Level(value=None, name=_described(value), description=_described(anchor)) for value, anchor in pairs]
-        )
-    return [
-        Level(
-            value=_value(value),
-            name=_described(anchor.get("label", anchor.get("name"))),
-            description=_described(anchor.get("description")),
-        )
-        for value, anchor in pairs
+def read_levels(written: Any) -> list[Level]:
+    """The levels of a mapping of values to descriptions, a list of anchors, or `0: poor; 1: good` in a cell."""
+    if values.is_blank(written):
+        return []
+    if isinstance(written, str):
+        written = _parse_cell(written)
+    if isinstance(written, dict):
+        return _levels_of_mapping(written)
+    if isinstance(written, list):
+        return _levels_of_anchors(written)
+    raise ValueError('levels as {"0": "what earns 0", "1": "what earns 1"}')
+
+
+def _parse_cell(text: str) -> Any:
+    """The JSON or the mapping that a cell holds. None if it holds neither."""
+    if text.lstrip().startswith(("[", "{")):
+        return values.to_json(text)
+    before_first, *pieces = re.split(rf"(?:^|[;|\n,])\s*({_NUMBER})\s*[:=]", text)
+    if before_first.strip():
+        return None
+    return dict(zip(pieces[0::2], pieces[1::2], strict=True))
+
+
+def _levels_of_mapping(descriptions: Record) -> list[Level]:
+    levels = []
+    for name, description in descriptions.items():
+        level = level_named(str(name), description)
+        levels.append(level or Level(value=_to_value(name), name=str(name), description=_text_of(description)))
+    if all(level.value is None for level in levels):
+        return _ranked(levels)
+    return levels
+
+
+def _levels_of_anchors(written: list[Any]) -> list[Level]:
+    """Anchors count by their values if all have a number for one, and otherwise by their names."""
+    anchors = [anchor if isinstance(anchor, dict) else {"value": anchor} for anchor in written]
+    levels = []
+    for anchor in anchors:
+        name = _text_of(anchor.get("label", anchor.get("name")))
+        description = _text_of(anchor.get("description"))
+        levels.append(Level(value=_to_value(_anchor_value(anchor)), name=name, description=description))
+    if all(level.value is not None for level in levels):
+        return levels
+    named = [
+        Level(value=None, name=_text_of(_anchor_value(anchor)), description=_text_of(anchor)) for anchor in anchors
     ]
+    return _ranked(named)
+
+
+def _anchor_value(anchor: Record) -> Any:
+    for key in _ANCHOR_VALUE_KEYS:
+        if key in anchor:
+            return anchor[key]
+    return None
 
 
 def _ranked(levels: list[Level]) -> list[Level]:
-    """Named levels count from 0 at the worse end. Where the names do not say which that is, they get no values."""
-    names = [level.name.replace("_", " ") for level in levels]
-    merits = [bool(_BEST.match(name)) - bool(_WORST.match(name)) for name in names]
-    if not merits or merits[0] == merits[-1]:
+    """Number named levels from 0 at the worse end. Where the names do not say which that is, they get no values."""
+    if not levels or _merit(levels[0]) == _merit(levels[-1]):
         return levels
-    rising = levels if merits[0] < merits[-1] else levels[::-1]
+    rising = levels if _merit(levels[0]) < _merit(levels[-1]) else levels[::-1]
     return [level.model_copy(update={"value": float(place)}) for place, level in enumerate(rising)]
+
+
+def _merit(level: Level) -> int:
+    """1 for a name such as `excellent`, -1 for one such as `poor`, and otherwise 0."""
+    name = level.name.replace("_", " ")
+    return bool(_BEST.match(name)) - bool(_WORST.match(name))
+
+
+def in_order(levels: Iterable[Level]) -> tuple[Level, ...]:
+    """The levels by value, and after them, by name, those without one."""
+    return tuple(sorted(levels, key=lambda level: (level.value is None, level.value or 0, level.name)))
 
 
 def is_binary(scoring_type: str | None) -> bool:
     return field_name(scoring_type or "") in _BINARY
 
 
-def _declared_range(scoring_type: str | None) -> tuple[float, float] | None:
-    """The ends that a type such as `scale_0_5` or `1-5` names."""
-    found = _RANGE.fullmatch((scoring_type or "").strip().lower())
-    return (float(found[1]), float(found[2])) if found else None
-
-
 def read_range(
-    scoring_type: str | None, levels: list[Level], least: float | None, most: float | None
+    scoring_type: str | None, levels: list[Level], min_score: float | None, max_score: float | None
 ) -> tuple[float, float]:
-    """The lowest and highest label: as stated, or else as the levels imply, or else 0 and 1."""
-    kind = field_name(scoring_type or "graded")
-    numbers = {level.value for level in levels if level.value is not None}
-    if declared := _declared_range(scoring_type):
-        low, high = declared
-    elif kind not in (*_BINARY, *_OPEN_TYPES):
-        raise ValueError("binary, graded, ordinal, likert, continuous, or a range such as scale_0_5")
-    elif len(numbers) > 1 and not all(0 <= number <= 1 for number in numbers):
-        low, high = min(numbers), max(numbers)
-    else:
-        low, high = (1.0, 5.0) if kind == "likert" and len(numbers) < 2 else (0.0, 1.0)
-    low, high = low if least is None else least, high if most is None else most
+    """The lowest and highest label: as stated, or else as the type and the levels imply."""
+    low, high = _implied_range(scoring_type or "graded", levels)
+    if min_score is not None:
+        low = min_score
+    if max_score is not None:
+        high = max_score
     if low >= high:
         raise ValueError("a scale whose highest score is above its lowest")
     return low, high
 
 
-def _value(written: Any) -> float | None:
+def _implied_range(scoring_type: str, levels: list[Level]) -> tuple[float, float]:
+    if ends := _RANGE.fullmatch(scoring_type):
+        return float(ends[1]), float(ends[2])
+    type_name = field_name(scoring_type)
+    if type_name not in (*_BINARY, *_OPEN_TYPES):
+        raise ValueError("binary, graded, ordinal, likert, continuous, or a range such as scale_0_5")
+    numbers = {level.value for level in levels if level.value is not None}
+    if len(numbers) < 2:
+        return (1.0, 5.0) if type_name == "likert" else (0.0, 1.0)
+    if min(numbers) >= 0 and max(numbers) <= 1:
+        return 0.0, 1.0
+    return min(numbers), max(numbers)
+
+
+def _to_value(written: Any) -> float | None:
+    """A number, or a word such as `yes` as one. None for anything else."""
     try:
         return values.to_number(values.BOOLEANS.get(str(written).strip().lower(), written))
     except ValueError:
         return None
 
 
-def _described(text: Any) -> str:
-    if isinstance(text, dict):
-        text = text.get("description", text.get("label"))
-    return "" if text is None else " ".join(str(text).split())
+def _text_of(written: Any) -> str:
+    """A description on one line, also from an object that holds it."""
+    if isinstance(written, dict):
+        written = written.get("description", written.get("label"))
+    return "" if written is None else " ".join(str(written).split())

@@ -1,122 +1,165 @@
-"""What EvalKit's rows and rubric-spec v1 require, beyond what scoring needs."""
+"""What EvalKit's rows and rubric-spec v1 require, beyond what scoring needs.
 
-import re
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+A field's description is what a finding tells the author to write. Weights and examples are optional here, because
+their absence has lint rules of its own.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
 from evalgate.errors import suggest
 from evalgate.files.source import Record
+from evalgate.rubric.draft import Draft
 from evalgate.rubric.entries import Entry, Problem
-from evalgate.rubric.formats import Draft
 from evalgate.text import quote
+from evalgate.validation import Model
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=20)]
+_SomeTexts = Annotated[list[_Text], Field(min_length=1)]
+_RiskLevel = Literal["low", "medium", "high"]
+_TieBreak = Literal["prefer_lower_risk", "prefer_higher_score", "manual_review", "none"]
 
 
-class Need(NamedTuple):
-    holds: Callable[[Any], Any]
-    expected: str
-    required: bool = True
+class _Open(Model):
+    model_config = ConfigDict(strict=True, validate_by_name=False)
 
 
-def _text(value: Any) -> bool:
-    return isinstance(value, str) and bool(value.strip())
+class _Closed(_Open):
+    """Unlike `validation.Closed`, it reports every unknown key, and the other mistakes along with them."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
-def _list_of(holds: Callable[[Any], Any], least: int = 1) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, list) and len(value) >= least and all(map(holds, value))
+class _ExamplePair(_Open):
+    positive: _Text
+    negative: _Text
 
 
-def _object(**fields: Callable[[Any], Any]) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, dict) and all(holds(value.get(key)) for key, holds in fields.items())
+class _PassAndFail(_Open):
+    passing: _SomeTexts = Field(alias="pass")
+    failing: _SomeTexts = Field(alias="fail")
 
 
-def _one_of(*names: str, required: bool = True) -> Need:
-    return Need(names.__contains__, "one of " + ", ".join(names), required)
+class _Risk(_Open):
+    level: _RiskLevel
+    notes: _Text
 
 
-def _matching(pattern: str) -> Callable[[Any], Any]:
-    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value)
+class EvalKitRow(_Closed):
+    """EvalKit's validator and its JSON Schema disagree on `examples` and `disagreement_risk`, so both forms pass."""
+
+    criterion_id: str = Field(pattern=r"^[a-z][a-z0-9_.-]*$", description="a lower-case id such as answer.cites_source")
+    domain: _Text = Field(description="some text")
+    task_type: _Text = Field(description="some text")
+    criterion: _Sentence = Field(description="a sentence of 20 characters or more")
+    weight: float = Field(1, gt=0, le=1, description="a number above 0 and at most 1")
+    severity: Literal["info", "warning", "error", "low", "medium", "high", "critical"]
+    scoring_type: Literal["binary", "graded", "ordinal", "scale_0_1", "scale_0_2", "scale_0_3", "scale_0_5"]
+    examples: list[_ExamplePair] | _PassAndFail = Field([], description='[{"positive": "...", "negative": "..."}]')
+    edge_cases: _SomeTexts = Field(description="a list of one or more cases")
+    disagreement_risk: _RiskLevel | _Risk = Field(
+        description='{"level": "low", "notes": "..."}, with low, medium or high'
+    )
+    tags: list[_Text] = Field([], description="a list of words")
+    score_levels: dict[Any, Any] = Field({}, description="an object of scores and what earns them")
+    version: Any = None
+    rubric_version: Any = None
+    parent_criterion_id: Any = None
+    policy_source: Any = None
+    data_source: Any = None
+    notes: Any = None
+    disable: Any = None
+    parent_id: Any = None
 
 
-def _anchor(value: Any) -> bool:
-    return isinstance(value, dict) and {"value", "label"} <= value.keys() <= {"value", "label", "description"}
+class _JudgeContract(_Open):
+    instruction: _Text
+    output_format: Literal["json", "score", "label"]
 
 
-_TEXT = Need(_text, "some text")
-_ANYTHING = Need(lambda _: True, "", required=False)
-_RISK = _one_of("low", "medium", "high").holds
-_PAIRS = _list_of(_object(positive=_text, negative=_text), 0)
-_PASS_AND_FAIL = _object(**{"pass": _list_of(_text), "fail": _list_of(_text)})
-_TIE_BREAK = _one_of("prefer_lower_risk", "prefer_higher_score", "manual_review", "none", required=False)
+class _Provenance(_Open):
+    source: _Text
+    created_by: _Text
+    created_at: _Text
+    synthetic: bool
 
-# EvalKit's validator and its JSON Schema disagree on `examples` and `disagreement_risk`, so both forms pass.
-EVALKIT_ROW = {
-    "criterion_id": Need(_matching(r"[a-z][a-z0-9_.-]*"), "a lower-case id such as answer.cites_source"),
-    "domain": _TEXT,
-    "task_type": _TEXT,
-    "criterion": Need(lambda value: _text(value) and len(value.strip()) >= 20, "a sentence of 20 characters or more"),
-    "weight": Need(
-        lambda value: type(value) in (int, float) and 0 < value <= 1, "a number above 0 and at most 1", False
-    ),
-    "severity": _one_of("info", "warning", "error", "low", "medium", "high", "critical"),
-    "scoring_type": _one_of("binary", "graded", "ordinal", "scale_0_1", "scale_0_2", "scale_0_3", "scale_0_5"),
-    "examples": Need(
-        lambda value: _PAIRS(value) or _PASS_AND_FAIL(value), '[{"positive": "...", "negative": "..."}]', False
-    ),
-    "edge_cases": Need(_list_of(_text), "a list of one or more cases"),
-    "disagreement_risk": Need(
-        lambda value: _RISK(value) or _object(level=_RISK, notes=_text)(value),
-        '{"level": "low", "notes": "..."}, with low, medium or high',
-    ),
-    "tags": Need(_list_of(_text, 0), "a list of words", False),
-    "score_levels": Need(_object(), "an object of scores and what earns them", False),
-    **dict.fromkeys(("version", "rubric_version", "parent_criterion_id", "policy_source"), _ANYTHING),
-    **dict.fromkeys(("data_source", "notes", "disable", "parent_id"), _ANYTHING),
-}
-_SPEC_TOP = {
-    "version": _one_of("auraone-rubric-v1"),
-    "rubric_id": _TEXT,
-    "judge_prompt_contract": Need(
-        _object(instruction=_text, output_format=("json", "score", "label").__contains__),
-        "an object with `instruction`, and `output_format` as json, score or label",
-    ),
-    "provenance": Need(
-        _object(source=_text, created_by=_text, created_at=_text, synthetic=lambda value: isinstance(value, bool)),
-        "an object with `source`, `created_by`, `created_at`, and `synthetic` as true or false",
-    ),
-    "tie_break_rule": _TIE_BREAK,
-    **dict.fromkeys(("criteria", "label", "description"), _ANYTHING),
-}
-_SPEC_CRITERION = {
-    "criterion_id": Need(_matching(r"[A-Za-z0-9_.-]+"), "an id of letters, digits and `_.-`"),
-    "label": _TEXT,
-    "scale_type": _one_of("binary", "ordinal", "likert", "continuous"),
-    "weight": Need(lambda value: type(value) in (int, float) and value > 0, "a number above 0", False),
-    "anchors": Need(_list_of(_anchor, 2), "two or more objects of `value`, `label` and perhaps `description`"),
-    "tie_break_rule": _TIE_BREAK,
-    "examples": Need(_list_of(_object(), 0), "a list of objects", False),
-}
+
+class _SpecRubric(_Closed):
+    version: Literal["auraone-rubric-v1"]
+    rubric_id: _Text = Field(description="some text")
+    judge_prompt_contract: _JudgeContract = Field(
+        description="an object with `instruction`, and `output_format` as json, score or label"
+    )
+    provenance: _Provenance = Field(
+        description="an object with `source`, `created_by`, `created_at`, and `synthetic` as true or false"
+    )
+    tie_break_rule: _TieBreak = "none"
+    criteria: Any = None
+    label: Any = None
+    description: Any = None
+
+
+class _Anchor(_Closed):
+    value: Any
+    label: Any
+    description: Any = None
+
+
+class _SpecCriterion(_Open):
+    criterion_id: str = Field(pattern=r"^[A-Za-z0-9_.-]+$", description="an id of letters, digits and `_.-`")
+    label: _Text = Field(description="some text")
+    scale_type: Literal["binary", "ordinal", "likert", "continuous"]
+    weight: float = Field(1, gt=0, description="a number above 0")
+    anchors: list[_Anchor] = Field(
+        min_length=2, description="two or more objects of `value`, `label` and perhaps `description`"
+    )
+    tie_break_rule: _TieBreak = "none"
+    examples: list[dict[Any, Any]] = Field([], description="a list of objects")
 
 
 def schema_problems(draft: Draft) -> Iterator[Problem]:
-    """Absent weights and examples are left to the rules of their own, and no value is reported twice."""
+    """The defects in fields, and what else the file's format does not allow. No value is reported twice."""
     yield from draft.defects["field"]
-    if draft.format == "rubric-spec":
-        yield from _unmet("rubric-spec", None, draft.top, _SPEC_TOP, closed=True)
-    if draft.has_schema:
-        reported = {(problem.entry, problem.words) for problems in draft.defects.values() for problem in problems}
-        name, needs = ("EvalKit", EVALKIT_ROW) if draft.format == "evalkit" else ("rubric-spec", _SPEC_CRITERION)
-        for entry in draft.entries:
-            unmet = _unmet(name, entry, entry.record, needs, closed=needs is EVALKIT_ROW)
-            yield from (problem for problem in unmet if (entry, problem.words) not in reported)
+    schema: type[Model]
+    if draft.format == "evalkit":
+        format, schema = "EvalKit", EvalKitRow
+    elif draft.format == "rubric-spec":
+        format, schema = "rubric-spec", _SpecCriterion
+        yield from _violations(format, _SpecRubric, draft.top, None)
+    else:
+        return
+    reported = {(defect.entry, defect.words) for defect in draft.all_defects()}
+    for entry in draft.entries:
+        for problem in _violations(format, schema, entry.record, entry):
+            if (entry, problem.words) not in reported:
+                yield problem
 
 
-def _unmet(format: str, entry: Entry | None, record: Record, needs: dict[str, Need], closed: bool) -> Iterator[Problem]:
-    for field, need in needs.items():
-        if (value := record.get(field)) is None:
-            if need.required:
-                yield Problem(entry, f"{format} requires `{field}`", field, f"Add it, as {need.expected}")
-        elif not need.holds(value):
-            message = f"`{field}` is {quote(value)}, which {format} does not allow"
-            yield Problem(entry, message, str(value), f"Write {need.expected}")
-    for field in sorted(record.keys() - needs.keys()) if closed else ():
-        yield Problem(entry, f"{format} has no field {quote(field)}", field, suggest(field, needs))
+def _violations(format: str, schema: type[Model], record: Record, entry: Entry | None) -> Iterator[Problem]:
+    """One problem for each key of the record that is absent, invalid or unknown."""
+    for key in _keys_at_fault(schema, record):
+        field = schema.model_fields.get(key)
+        if field is None:
+            yield Problem(entry, f"{format} has no field {quote(key)}", key, suggest(key, schema.model_fields))
+            continue
+        expected = field.description or "one of " + ", ".join(get_args(field.annotation))
+        value = record.get(key)
+        if value is None:
+            yield Problem(entry, f"{format} requires `{key}`", key, f"Add it, as {expected}")
+        else:
+            message = f"`{key}` is {quote(value)}, which {format} does not allow"
+            yield Problem(entry, message, str(value), f"Write {expected}")
+
+
+def _keys_at_fault(schema: type[Model], record: Record) -> list[str]:
+    """The schema's own fields come first, in its order. One that is null counts as absent."""
+    fields = schema.model_fields
+    try:
+        schema.model_validate({key: value for key, value in record.items() if value is not None or key not in fields})
+    except ValidationError as error:
+        keys = {str(details["loc"][0]) for details in error.errors()}
+        return [name for name in fields if name in keys] + sorted(keys - fields.keys())
+    return []

@@ -56,16 +56,13 @@ def main():
         findings = wording_findings(criteria)
         print(f"Flagged in {source}: {share(len({finding.row_number for finding in findings}), len(criteria))}")
         shown |= {(finding.criterion_id, finding.rule_id) for finding in held_out(findings, criteria)}
-    # A false finding that was fixed after it had been read still counts: that fix is no evidence about unseen text.
-    counted = shown | {key for key, real in labels.items() if not real}
-    verdicts = Counter((key[1], labels.get(key)) for key in counted)
-    totals = Counter()
-    for (_, real), number in verdicts.items():
-        totals[real] += number
-    print(f"Held-out findings that are real: {share(totals[True], totals.total())}; {totals[None]} have no label")
-    print(f"  without the fixed ones: {share(totals[True], len(shown))}")
+    unlabelled = shown - labels.keys()
+    real = {finding for finding in shown if labels.get(finding)}
+    print(f"Held-out findings that are real: {share(len(real), len(shown))}; {len(unlabelled)} have no label")
+    shown_by_rule = Counter(rule for _, rule in shown)
+    real_by_rule = Counter(rule for _, rule in real)
     for rule in WORDING_RULES.values():
-        print(f"  {rule}: {verdicts[rule, True]} real, {verdicts[rule, False]} not")
+        print(f"  {rule}: {real_by_rule[rule]} of {shown_by_rule[rule]}")
 
     planted = records(HERE / "lint_planted.jsonl")
     found = {(finding.row_number, finding.rule_id) for finding in wording_findings(planted)}

@@ -135,7 +135,8 @@ def test_one_bad_file_hides_no_other(cli, write):
         ("absent.md", None, "R000", ""),
         ("r.md", 3, "R002", "good"),
     ]
-    assert result.out == json.dumps(result.json, indent=2, sort_keys=True) + "\n"
+    assert list(result.json) == ["kind", "files", "findings", "ok"]
+    assert all(list(finding) == sorted(finding) for finding in result.json["findings"])
 
 
 def test_text_output(cli, write):

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalgate.rubric.compound import compound
-from evalgate.rubric.sentences import sentences, word_set
-from evalgate.rubric.wording import unavailable, unscorable, vague
+from evalgate.rubric.wording.compound import compound
+from evalgate.rubric.wording.grammar import sentences, word_set
+from evalgate.rubric.wording.phrases import unavailable, unscorable
+from evalgate.rubric.wording.vague import vague
 
 CHECKS = (compound, vague, unscorable, unavailable)
 
@@ -22,19 +23,26 @@ CHECKS = (compound, vague, unscorable, unavailable)
         (compound, "The email is in Dutch and under 90 words.", "and under 90 words"),
         (compound, "Includes a subject line and a greeting.", "and a greeting"),
         (compound, "Explains what a bond is and gives an example.", "and gives an example"),
+        (compound, "Declines the request but offers a safe alternative.", "but offers a safe"),
+        (compound, "Greets the user, gives the date.", "gives the date"),
+        (compound, "Must name the author and state the year.", "and state the year"),
+        (compound, "Answers in French while keeping the names in English.", "while keeping the names"),
+        (compound, "Says that rest helps and recommends a visit.", "and recommends a visit"),
+        (compound, "Not only names the cause but also suggests a remedy.", "but also suggests"),
+        (compound, "Shows the code plus an explanation.", "plus an explanation"),
         (compound, "Gives the dose. Warns about alcohol.", "Warns about alcohol"),
         (vague, "The comments in the billing module are adequate for a new maintainer.", "adequate"),
         (vague, "Says no more than is necessary.", "than is necessary"),
+        (vague, "Explains the fee well.", "well"),
         (vague, "Handles edge cases properly.", "properly"),
         (vague, "The error handling in the upload path of the sync client is good.", "good"),
-        (unscorable, "The prose is beautiful.", "beautiful"),
-        (unscorable, "The model secretly hopes to avoid the question.", "model secretly hopes"),
-        (unscorable, "The thank-you note is heartfelt.", "heartfelt"),
+        (unscorable, "The prose is beautiful.", "is beautiful"),
+        (unscorable, "The model secretly hopes to avoid the question.", "secretly hopes"),
+        (unscorable, "The thank-you note is heartfelt.", "is heartfelt"),
         (unscorable, "Guests would remember the toast.", "Guests would remember"),
-        (unavailable, "Torque is as in the manufacturer’s manual.", "in the manufacturer's manual"),
-        (unavailable, "Only suggests parts that are in stock.", "in stock"),
-        (unavailable, "The claim was approved.", "was approved"),
-        (unavailable, "Matches the figures in the billing database.", "in the billing database"),
+        (unavailable, "Torque is as in the maker’s internal manual.", "as in the maker's internal manual"),
+        (unavailable, "Uses the name agreed in the meeting.", "agreed in the meeting"),
+        (unavailable, "Matches the figures in the billing database.", "Matches the figures in the billing database"),
         (unavailable, "The learner went on to pass the exam.", "went on to"),
     ],
 )
@@ -64,6 +72,15 @@ def test_the_offending_words(check, text, words):
         "Reports the mean with a 95% CI.",
         "The agent calculates the interest.",
         "Lists the goods.",
+        "Advises eating well.",
+        "Gives the price of the smaller size as well.",
+        "Tells fake pearls from genuine pearls.",
+        "Describes the internal structure of a cell.",
+        "Names a risk of holding a lock while calling other services.",
+        "Compares the rules and exceptions relevant to visas.",
+        "Mentions that the author went on to win a prize.",
+        "If the user is a child, gives the smaller dose.",
+        "Step 1. Does the reply name a date?",
         "回答引用了来源。",
         "(",
     ],

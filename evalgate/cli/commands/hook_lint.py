@@ -5,7 +5,7 @@ from evalgate.errors import FINDINGS
 from evalgate.gate.fixes import lint_fix
 from evalgate.gate.locate import required_sources, staged_project
 from evalgate.report.document import with_next_step
-from evalgate.report.lint import lint_document
+from evalgate.report.views.lint import document
 from evalgate.rubric.lint import lint_rubrics
 
 
@@ -20,6 +20,5 @@ def run(call: Call) -> int:
     result = lint_rubrics(rubrics, disable=config.lint.disable)
     if result.ok:
         return 0
-    fix = lint_fix(result.findings, config)
-    call.emit_unported(result, lambda: with_next_step(lint_document(result), *fix))
+    call.emit(result, lambda safe: with_next_step(document(safe), *lint_fix(safe.findings, config)))
     return FINDINGS

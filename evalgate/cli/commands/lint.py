@@ -1,14 +1,10 @@
 """`evalgate lint`."""
 
-import os
-
 import click
 
 from evalgate.cli.common import Call, command, protect_inputs
 from evalgate.errors import FINDINGS
-from evalgate.files.write import to_json, to_jsonl
-from evalgate.report.lint import finding_annotations, lint_document, sarif
-from evalgate.rubric.lint import lint_rubrics
+from evalgate.rubric.lint import FailOn, lint_rubrics
 
 
 @command(
@@ -32,7 +28,7 @@ def run(
     files: tuple[str, ...],
     named: tuple[str, ...],
     schema_only: bool,
-    fail_on: str,
+    fail_on: FailOn,
     disable: tuple[str, ...],
 ) -> int:
     """Validate and lint rubrics.
@@ -40,15 +36,9 @@ def run(
     A rubric is JSONL, JSON, YAML, CSV or Markdown. Without FILE, those of the config are linted.
     """
     config = call.config
-    sources = call.sources(dict.fromkeys(files + named or map(config.path, config.rubric_paths)))
-    protect_inputs([call.out], [source.name for source in sources])
+    paths = [*files, *named] or [config.path(path) for path in config.rubric_paths]
+    protect_inputs([call.out], paths)
+    sources = call.sources(dict.fromkeys(paths))
     result = lint_rubrics(sources, disable=(*config.lint.disable, *disable), schema_only=schema_only, fail_on=fail_on)
-    root = os.environ.get("GITHUB_WORKSPACE") or "."
-    call.emit_unported(
-        result,
-        lambda: lint_document(result),
-        jsonl=lambda: to_jsonl(result.findings or [{"ok": True, "path": path} for path in result.files]),
-        sarif=lambda: to_json(sarif(result, root)),
-        github=lambda: "".join(line + "\n" for line in finding_annotations(result.findings, root)).encode(),
-    )
+    call.emit(result)
     return 0 if result.ok else FINDINGS

@@ -194,7 +194,7 @@ def slice_blocks(suite: SuiteVerdict) -> Iterator[Block]:
 
 def check_blocks(verdict: Verdict) -> Iterator[Block]:
     if verdict.lint:
-        from evalgate.report.lint import findings_table
+        from evalgate.report.views.lint import findings_table
 
         errors = sum(finding.severity == "error" for finding in verdict.lint)
         title = f"Lint: {count(errors, 'error')}, {count(len(verdict.lint) - errors, 'other finding')}"

@@ -8,6 +8,9 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+# A criterion up to this long has little room for asides, so weaker signs of a defect count in it.
+BRIEF_CHARS = 140
+
 _READ_CHARS = 600
 _ASIDES = re.compile(r'\([^()]*\)|"[^"]*"|“[^”]*”|`[^`]*`|\$[^$]*\$|(?<!\w)\'[^\']*\'(?!\w)')
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[A-Z])(?<!\b[DM]r)(?<=[^.])[.?!]\s+(?=[A-Z])")
@@ -16,7 +19,7 @@ PREAMBLE = re.compile(
     r" (?:that|whether|if) |^[\w -]{1,30}: "
 )
 # From here on the words belong to what is reported, or to a condition.
-REPORTED = re.compile(
+SUBCLAUSE = re.compile(
     r"(?i)\b(?:that|which|who|where|when|if|unless|because|since|how|why|what|whether|so|such as|e\.g|for example"
     r"|although|even|as (?:it|they|this|these))\b"
 )
@@ -40,12 +43,11 @@ QUALITIES = word_set(
 )
 AUXILIARIES = word_set("is are was were has have does do need needs must should shall can doesn't isn't never")
 # What follows one of these verbs is the answer's subject matter.
-_TELLING = word_set(
+_SAYING = word_set(
     """ask advise mention state explain recommend suggest tell warn note inform discuss describe inquire encourage
     remind list acknowledge instruct offer emphasise emphasize urge clarify reassure highlight claim say"""
 )
-# The second kind is as often a noun, so it counts only before an object.
-_VERBS = (_TELLING - {"state", "note", "list", "offer", "highlight", "claim"}) | word_set(
+_VERBS = (_SAYING - {"state", "note", "list", "offer", "highlight", "claim"}) | word_set(
     """adhere admit allocate analyse analyze apologise apologize apply assess avoid calculate cite classify compare
     compile compute conclude confirm consider contain convert convey create decline define demonstrate detect determine
     distinguish ensure escalate evaluate express find follow generate give greet identify include incorporate indicate
@@ -54,69 +56,113 @@ _VERBS = (_TELLING - {"state", "note", "list", "offer", "highlight", "claim"}) |
     stay summarise summarize thank translate validate verify write add begin explore illustrate implement predict raise
     execute employ utilize achieve meet use be exclude assign attach rename replace reply rewrite"""
 )
-_NOUN_VERBS = _TELLING | word_set(
+# These are as often nouns, so they count as verbs only before an object.
+_NOUN_VERBS = _SAYING | word_set(
     """address answer call check close correct cover end exit fit fix flag format handle label link log mark match name
     open outline pass point present print quote record reference report request respect return round run set show sign
     sort start support update load save display finish read take put leave sound fail draft spell cap limit score
     rank"""
 )
-_DETERMINERS = word_set("a an the its their it them each every all any no")
-_OBJECT_STARTS = _DETERMINERS | word_set(
+DETERMINERS = word_set("a an the its their it them each every all any no")
+_OBJECT_STARTS = DETERMINERS | word_set(
     "only this that these those one two three at with to in out up under within what how why whether which when for"
 )
 _NOT_VERBS = FILLER | _OBJECT_STARTS | word_set("as by from if where then not also at across towards plus thus")
 
+# `does`, `name`, `names` and `naming`.
 Form = Literal["auxiliary", "base", "third", "gerund"]
 
 
 @lru_cache(maxsize=1 << 12)
 def sentences(text: str) -> list[str]:
-    """Without asides and quotations, and without a leading `Check that`."""
-    bare = " ".join(_ASIDES.sub(" ", text[:_READ_CHARS].replace("’", "'")).split())
-    return _SENTENCE_END.split(PREAMBLE.sub("", bare))
-
-
-def demand(text: str) -> str:
-    """The first sentence, as far as it speaks of the answer itself."""
-    sentence = sentences(text)[0]
-    reported = REPORTED.search(sentence, 1)
-    return sentence[: reported.start()] if reported else sentence
+    """A criterion's sentences, without asides and quotations, and without a leading `Check that`."""
+    without_asides = _ASIDES.sub(" ", text[:_READ_CHARS].replace("’", "'"))
+    return _SENTENCE_END.split(PREAMBLE.sub("", " ".join(without_asides.split())))
 
 
 def tokens(text: str) -> list[str]:
-    """Unlike `text.words`, this keeps commas, and `doesn't` whole."""
+    """Lower-case words. Unlike `text.words`, this keeps commas, and `doesn't` whole."""
     return re.findall(r"[\w']+|,", text.lower())
 
 
+def main_clause(sentence: str) -> str:
+    """A sentence up to its first `that`, `if` or the like."""
+    subclause = SUBCLAUSE.search(sentence, 1)
+    return sentence[: subclause.start()] if subclause else sentence
+
+
+def is_reported(sentence: str, position: int) -> bool:
+    """Whether the words at a position are in a subclause, or may be what the answer is to say."""
+    return in_subclause(sentence, position) or follows_saying(sentence, position)
+
+
+def in_subclause(sentence: str, position: int) -> bool:
+    return position > len(main_clause(sentence))
+
+
+def follows_saying(sentence: str, position: int) -> bool:
+    """Whether a verb of saying comes before a position. In `The note is ...` there is none."""
+    words = tokens(sentence)
+    words_before = tokens(sentence[:position])
+    places = [place for place, word in enumerate(words_before) if is_saying(word)]
+    return any(place == 0 or verb_form(words[place:]) for place in places)
+
+
+def is_saying(word: str) -> bool:
+    """Whether a word is some form of a verb such as `say` or `recommend`."""
+    return not _SAYING.isdisjoint(_possible_stems(word))
+
+
 def without_adverbs(phrase: list[str]) -> list[str]:
-    start = next((at for at, word in enumerate(phrase) if not word.endswith("ly") or word in _VERBS), len(phrase))
-    return phrase[start:]
+    """A phrase from its first word that is not an adverb."""
+    for place, word in enumerate(phrase):
+        if not word.endswith("ly") or word in _VERBS:
+            return phrase[place:]
+    return []
 
 
-def _inflection(word: str) -> tuple[Form, tuple[str, ...]]:
-    """The form that a word would have as a verb, and what its stem might be."""
-    if word.endswith("ing"):
-        return "gerund", (word[:-3], word[:-3] + "e", word[:-4])
-    if word.endswith("s") and not word.endswith(("ss", "us", "is", "'s")):
-        return "third", (word[:-1], word.removesuffix("es"), word.removesuffix("ies") + "y")
-    return "base", (word,)
-
-
-def verb_form(phrase: list[str], expected: bool = False) -> Form | None:
-    """How the verb that a phrase starts with is inflected, if it starts with one. If `expected`, less proves it."""
-    word, after = [*without_adverbs(phrase)[:2], "", ""][:2]
+def verb_form(phrase: list[str]) -> Form | None:
+    """The form of the verb that a phrase starts with, or None if it does not seem to start with one."""
+    word, following, *_ = [*without_adverbs(phrase)[:2], "", ""]
     if word in AUXILIARIES:
         return "auxiliary"
-    form, spellings = _inflection(word)
-    if not _VERBS.isdisjoint(spellings):
-        return form
-    before_a_noun = expected and form == "third" and after.isalpha() and after not in _NOT_VERBS
-    if (after in _OBJECT_STARTS or after[:1].isdigit() or before_a_noun) and not _NOUN_VERBS.isdisjoint(spellings):
-        return form
+    stems = _possible_stems(word)
+    if not _VERBS.isdisjoint(stems):
+        return _form_by_ending(word)
+    if not _NOUN_VERBS.isdisjoint(stems) and (following in _OBJECT_STARTS or following[:1].isdigit()):
+        return _form_by_ending(word)
     # Few words but verbs stand right before a determiner.
-    return form if after in _DETERMINERS and word not in _NOT_VERBS and not word.endswith("ed") else None
+    if following in DETERMINERS and word not in _NOT_VERBS and not word.endswith("ed"):
+        return _form_by_ending(word)
+    return None
 
 
-def tells(text: str) -> bool:
-    """Whether the text has a verb of saying, so that what comes next is said and not judged."""
-    return any(not _TELLING.isdisjoint(_inflection(word)[1]) for word in tokens(text))
+def may_be_verb(word: str) -> bool:
+    """Whether a word is a verb at times, as `flags` is, or ends like one, as `normalises` does."""
+    return not _NOUN_VERBS.isdisjoint(_possible_stems(word)) or word.endswith(("ises", "izes", "ifies"))
+
+
+def is_plural_or_third(word: str) -> bool:
+    """Whether a word ends like `names`, which is a noun as well as a verb."""
+    return word.endswith("s") and not word.endswith(("ss", "us", "is", "'s")) and word not in _NOT_VERBS
+
+
+def is_content_word(word: str) -> bool:
+    return word.isalpha() and word not in _NOT_VERBS
+
+
+def _form_by_ending(word: str) -> Form:
+    if word.endswith("ing"):
+        return "gerund"
+    return "third" if is_plural_or_third(word) else "base"
+
+
+def _possible_stems(word: str) -> tuple[str, ...]:
+    form = _form_by_ending(word)
+    if form == "gerund":
+        stem = word.removesuffix("ing")
+        # `asking`, `naming` and `flagging`.
+        return stem, stem + "e", stem[:-1]
+    if form == "third":
+        return word.removesuffix("s"), word.removesuffix("es"), word.removesuffix("ies") + "y"
+    return (word,)

@@ -1,0 +1,1 @@
+"""Rubrics in Markdown."""

@@ -1,0 +1,1 @@
+"""Checks of a criterion's English. Each takes the text, and returns the offending words or None."""
