@@ -11,8 +11,6 @@ from evalgate.validation import Model
 if TYPE_CHECKING:
     from evalgate.qa.figures import Figures
 
-NEAR_DUPLICATE_THRESHOLD = 0.72
-
 
 class CheckResult(Model):
     passed: bool
@@ -129,7 +127,7 @@ def _drift(given: Input) -> CheckResult:
 
 
 def _leakage(given: Input, references: Sequence[Input], threshold: float | None) -> CheckResult:
-    from evalgate.qa.leakage import leakage_check
+    from evalgate.qa.leakage import NEAR_DUPLICATE_THRESHOLD, leakage_check
 
     threshold = NEAR_DUPLICATE_THRESHOLD if threshold is None else threshold
     result = leakage_check(given, references, near_duplicate_threshold=threshold)

@@ -1,5 +1,9 @@
+import re
+
+import pytest
 import yaml
 
+from evalgate.errors import EvalgateError
 from evalgate.qa.card import dataset_card
 
 METADATA = """
@@ -59,3 +63,18 @@ def test_no_file_is_replaced_unasked(write, cli):
 def test_front_matter_from_the_hub_is_kept():
     card = dataset_card([{"pretty_name": "Cases", "license": ["MIT", "ours"], "size_categories": ["n<1K"]}])
     assert card.front_matter == {"pretty_name": "Cases", "license": ["mit", "other"], "size_categories": ["n<1K"]}
+
+
+@pytest.mark.parametrize("format", ["markdown", "json"])
+def test_a_card_is_redacted_but_for_what_the_config_allows(write, cli, format):
+    write("evalgate.toml", "[redact]\nallow = ['data@example.com']\n")
+    write("m.yaml", "title: Tickets\ncontact: data@example.com\ndescription: Ask ann@example.com.\n")
+    write("d.jsonl", [{"author": "bob@example.com"}] * 2)
+    card = cli("qa", "card", "--metadata", "m.yaml", "--data", "d.jsonl", "--format", format).out
+    assert re.findall(r"\w+@example.com", card) == ["data@example.com"]
+    assert card.count("[redacted-email-") == 2
+
+
+def test_an_unclear_status_is_refused():
+    with pytest.raises(EvalgateError, match=r"`synthetic` is `partly`\. Write true or false"):
+        dataset_card([{"title": "Cases", "synthetic": "partly"}])

@@ -1,11 +1,11 @@
-import json
 import random
 
-import msgspec
 import pytest
 
 from evalgate.errors import EvalgateError
-from evalgate.qa import leakage, similar
+from evalgate.files.source import Source
+from evalgate.importers.detect import detect
+from evalgate.qa import leakage
 from evalgate.qa.leakage import Leakage, leakage_check
 from tests.benchmarks.qa_leakage import brute_force, load, reported
 
@@ -39,7 +39,7 @@ def test_a_small_set_gives_exactly_the_pairs_of_brute_force(threshold):
 
 
 def test_minhash_bands_miss_under_one_in_a_hundred(monkeypatch):
-    monkeypatch.setattr(similar, "_SMALL_SET", 0)
+    monkeypatch.setattr("evalgate.qa.similar.index._SMALL_SET", 0)
     texts = variants(1, 1000)
     items, corpus = rows(texts[:1000] + texts[1000::2]), rows(texts[1001::2], "c")
     found, true = reported(items, corpus, 0.72), brute_force(items, corpus, 0.72)
@@ -89,14 +89,14 @@ def test_a_shared_template_is_no_leak_but_a_whole_item_is():
 
 @pytest.mark.parametrize("ending", ["", "{}"])
 def test_a_crowd_of_copies_is_one_cluster_without_every_pair(ending, monkeypatch):
-    monkeypatch.setattr(leakage, "MAX_PAIRS", 100)
+    monkeypatch.setattr("evalgate.qa.pairs.MAX_PAIRS", 100)
     result = leakage_check(rows([" ".join(WORDS[:20]) + " " + ending.format(index) for index in range(1000)]))
     assert (result.complete, result.affected_item_count, len(result.clusters)) == (False, 1000, 1)
     assert result.finding_count < 2000
 
 
 def test_too_many_corpus_matches_are_refused(monkeypatch):
-    monkeypatch.setattr(leakage, "MAX_CORPUS_PAIRS", 10)
+    monkeypatch.setattr("evalgate.qa.pairs.MAX_CORPUS_PAIRS", 10)
     with pytest.raises(EvalgateError, match="more than 10 matches"):
         leakage_check(rows(["a b"]), [rows(["a b"] * 20)])
 
@@ -112,7 +112,7 @@ def test_shards_and_row_order_change_nothing(monkeypatch):
     result = leakage_check(items, [corpus])
     monkeypatch.setattr(leakage, "_CHUNK_CHARS", 3000)
     assert leakage_check(items[::-1], [corpus[40:], corpus[:40][::-1]]) == result
-    assert msgspec.convert(json.loads(msgspec.json.encode(result)), Leakage) == result
+    assert Leakage.model_validate_json(result.model_dump_json()) == result
 
 
 def test_references_may_be_folders_plain_text_and_chats(write, cli):
@@ -167,3 +167,16 @@ def test_a_file_whose_text_is_mostly_elsewhere_is_refused():
     for items, corpus in ((mixed, rows(["b"])), (rows([QUESTION]), mixed)):
         with pytest.raises(EvalgateError, match="only 1 of 3 rows"):
             leakage_check(items, [corpus])
+
+
+@pytest.mark.parametrize("format", ["text", "json", "jsonl", "markdown", "html"])
+def test_evidence_is_redacted_in_every_format(write, cli, format):
+    items = write("items.jsonl", rows(["Write to bob@example.com today"] * 2))
+    out = cli("qa", "leakage-check", items, "--format", format).out
+    assert "bob@" not in out
+    assert "redacted-email" in out
+
+
+def test_a_saved_result_is_recognised(write, cli):
+    cli("qa", "leakage-check", write("items.jsonl", rows(["a b", "A b"])), "-o", "saved.json")
+    assert detect(Source.of("saved.json")) == ("result", "leakage")

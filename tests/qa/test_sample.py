@@ -84,3 +84,10 @@ def test_regressions_come_from_a_run_and_its_baseline(write, cli):
             {"strategy": "regression", "seed": 13, "item_id": "b", "rationale": "regression_delta=0.600"},
             {"strategy": "regression", "seed": 13, "item_id": "a", "rationale": "regression_delta=0.200"},
         ]
+
+
+def test_an_item_with_several_tags_is_picked_once():
+    tags = {"a": ["x", "y"], "b": ["y"], "c": []}
+    result = sample([{"id": id, "Tags": own} for id, own in tags.items()], strategy="stratified", strata_field="tags")
+    assert sorted(choice.item_id for choice in result.selected) == ["a", "b", "c"]
+    assert {"tags=y", "no tags"} <= {choice.rationale for choice in result.selected}

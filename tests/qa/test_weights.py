@@ -54,7 +54,7 @@ def test_just_past_the_flip_the_ranking_changes_and_just_short_of_it_never():
         (SCORES | {"c": {"x": 1}}, {"x": 1}, "`c` has no score for `y`"),
         (SCORES, {"z": 1}, "unknown criterion `z`"),
         (SCORES, {"x": 0}, "no positive weight"),
-        (SCORES, {"x": "heavy"}, "`s0` has `heavy` for `x`"),
+        (SCORES, {"x": "heavy"}, r"at `scenarios\[0\].weights.x`, `x` is `heavy`. Write a number"),
     ],
 )
 def test_nothing_is_taken_as_zero(scores, weights, message):

@@ -184,3 +184,10 @@ def test_the_configs_rubric_is_not_written_over(cli, example):
     result = cli("lint", "-o", "evals/rubric.jsonl")
     assert result.code == 2
     assert "both an input and the output" in result.err
+
+
+@pytest.mark.parametrize("format", ["text", "json", "jsonl", "sarif", "github"])
+def test_findings_are_redacted_in_every_format(cli, write, format):
+    out = cli("lint", write("r.jsonl", [EVALKIT | {"severity": "bob@example.com"}]), "--format", format).out
+    assert "bob@" not in out
+    assert "redacted-email" in out

@@ -5,8 +5,7 @@ import click
 from evalgate.cli.common import Call, command
 from evalgate.cli.console import progress
 from evalgate.cli.options import REPORT_FORMATS
-from evalgate.qa.leakage import leakage_check
-from evalgate.report.qa_datasets import leakage_document
+from evalgate.qa.leakage import NEAR_DUPLICATE_THRESHOLD, leakage_check
 
 
 @command(
@@ -19,7 +18,7 @@ from evalgate.report.qa_datasets import leakage_document
 @click.option(
     "--near-duplicate-threshold",
     type=click.FloatRange(0, 1, min_open=True),
-    default=0.72,
+    default=NEAR_DUPLICATE_THRESHOLD,
     show_default=True,
     help="The Jaccard similarity from which two texts are near duplicates.",
 )
@@ -45,4 +44,4 @@ def run(
             reference_only=reference_only,
             advance=advance,
         )
-    call.emit_unported(result, lambda: leakage_document(result))
+    call.emit(result)

@@ -4,20 +4,8 @@ import click
 
 from evalgate.cli.common import Call, command
 from evalgate.cli.options import REPORT_FORMATS
-from evalgate.files.write import to_jsonl
 from evalgate.importers.results.read import load_run
-from evalgate.qa.sample import sample, sample_regressions
-from evalgate.report.qa_datasets import sample_document
-
-_STRATEGIES = (
-    "random",
-    "stratified",
-    "diversity",
-    "failure-heavy",
-    "judge-disagreement-heavy",
-    "uncertainty",
-    "regression",
-)
+from evalgate.qa.sample import STRATEGIES, Strategy, sample, sample_regressions
 
 
 @command(
@@ -27,20 +15,21 @@ _STRATEGIES = (
     formats=REPORT_FORMATS,
 )
 @click.argument("outputs")
-@click.option("--strategy", type=click.Choice(_STRATEGIES), default="random", show_default=True, help="What to favour.")
+@click.option("--strategy", type=click.Choice(STRATEGIES), default="random", show_default=True, help="What to favour.")
 @click.option("-n", "-k", "--n", "n", type=click.IntRange(1), default=5, show_default=True, help="How many items.")
 @click.option("--seed", type=int, default=13, show_default=True, help="Another seed gives another sample.")
 @click.option("--strata-field", default="criterion_id", show_default=True, help="What `stratified` balances.")
 @click.option("--baseline", metavar="FILE", multiple=True, help="What `regression` compares the run with. Repeatable.")
 def run(
-    call: Call, outputs: str, strategy: str, n: int, seed: int, strata_field: str, baseline: tuple[str, ...]
+    call: Call, outputs: str, strategy: Strategy, n: int, seed: int, strata_field: str, baseline: tuple[str, ...]
 ) -> None:
     """Choose outputs for people to review."""
     if not baseline:
         result = sample(call.source(outputs), strategy=strategy, n=n, seed=seed, strata_field=strata_field)
     elif strategy == "regression":
-        before, after = (load_run(call.sources(paths)).means() for paths in (baseline, [outputs]))
+        before = load_run(call.sources(baseline)).means()
+        after = load_run([call.source(outputs)]).means()
         result = sample_regressions(before, after, n=n, seed=seed)
     else:
         raise click.UsageError("--baseline is for --strategy regression.")
-    call.emit_unported(result, lambda: sample_document(result), jsonl=lambda: to_jsonl(result.rows()))
+    call.emit(result)

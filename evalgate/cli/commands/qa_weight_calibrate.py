@@ -4,7 +4,6 @@ import click
 
 from evalgate.cli.common import Call, command
 from evalgate.qa.weights import calibrate_weights
-from evalgate.report.rubric_changes import weights_document
 
 
 @command(
@@ -18,5 +17,4 @@ def run(call: Call, scenarios: str) -> None:
 
     SCENARIOS is JSON or YAML with `criteria`, `models` and their scores, and `scenarios` and their weights.
     """
-    result = calibrate_weights(call.source(scenarios))
-    call.emit_unported(result, lambda: weights_document(result))
+    call.emit(calibrate_weights(call.source(scenarios)))

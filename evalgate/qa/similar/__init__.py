@@ -1,0 +1,1 @@
+"""Finding texts that share words, among many, without comparing every pair."""
