@@ -21,13 +21,13 @@ if TYPE_CHECKING:
     from evalgate.gate.verdict import Verdict as Verdict
     from evalgate.gate.waive import waive as waive
     from evalgate.importers.results.read import read_run as read_run
+    from evalgate.inspection import inspect as inspect
     from evalgate.model.result import Level as Level
     from evalgate.model.result import Result as Result
     from evalgate.model.row import Row as Row
     from evalgate.model.setup import Setup as Setup
     from evalgate.pack.compile import compile_pack as compile_pack
     from evalgate.pack.ingest import ingest as ingest
-    from evalgate.pack.inspection import inspect as inspect
     from evalgate.pack.replay import replay as replay
     from evalgate.qa.agreement import agreement as agreement
     from evalgate.qa.card import dataset_card as dataset_card
@@ -53,12 +53,12 @@ else:
         "gate.verdict": ["Reason", "SuiteVerdict", "Verdict"],
         "gate.waive": ["waive"],
         "importers.results.read": ["read_run"],
+        "inspection": ["inspect"],
         "model.result": ["Level", "Result"],
         "model.row": ["Row"],
         "model.setup": ["Setup"],
         "pack.compile": ["compile_pack"],
         "pack.ingest": ["ingest"],
-        "pack.inspection": ["inspect"],
         "pack.replay": ["replay"],
         "qa.agreement": ["agreement"],
         "qa.card": ["dataset_card"],

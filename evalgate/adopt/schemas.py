@@ -26,12 +26,7 @@ MODELS: dict[str, Any] = {
 
 
 def json_schema(name: str) -> dict[str, Any]:
-    if name in ("pack", "trace"):  # UNPORTED: goes when these are pydantic models
-        import msgspec
-
-        schema = msgspec.json.schema(MODELS[name], schema_hook=lambda model: {"type": "object"})
-    else:
-        schema = TypeAdapter(MODELS[name]).json_schema()
+    schema = TypeAdapter(MODELS[name]).json_schema()
     if name == "run":
         # The reader turns a number into an id.
         schema["properties"]["id"] = {"type": ["string", "number"]}

@@ -1,5 +1,6 @@
 """What every command shares: its options, its inputs and its output."""
 
+import copy
 import functools
 import os
 import sys
@@ -44,6 +45,12 @@ class Call:
 
     def sources(self, paths: Iterable[str]) -> list[Source]:
         return [self.source(path) for path in paths]
+
+    def redirected(self, out: str | None, format: str) -> "Call":
+        """The same invocation, writing to another place or in another format."""
+        other = copy.copy(self)
+        other.out, other.format = out, format
+        return other
 
     def emit(self, result: AnyResult, document: Callable[[AnyResult], Document] | None = None) -> None:
         """Write a result in the chosen format. `document` takes the place of its view's own."""

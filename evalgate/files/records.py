@@ -1,5 +1,6 @@
 """Any supported file as a stream of records with their line numbers."""
 
+import weakref
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -12,6 +13,8 @@ _BATCH_RECORDS = 256
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _YAML_SUFFIXES = (".yaml", ".yml")
+_MOST_BEGUN = 2
+_begun_sources: list[weakref.ref[Source]] = []
 
 
 class Batch(NamedTuple):
@@ -46,7 +49,17 @@ def first_batch(source: Source, columns: Collection[str] = ()) -> Batch | None:
     # Which line is a table's header depends on the columns that its reader knows.
     if first is not None and not first.from_table:
         source.begun = chain([first], batches)
+        _forget_earlier_readings(source)
     return first
+
+
+def _forget_earlier_readings(source: Source) -> None:
+    """Keep only the latest begun readings. Each holds an open file and its first records, and a dump has many files."""
+    _begun_sources.append(weakref.ref(source))
+    if len(_begun_sources) > _MOST_BEGUN:
+        oldest = _begun_sources.pop(0)()
+        if oldest is not None and oldest is not source:
+            oldest.begun = None
 
 
 def _parse(source: Source, columns: Collection[str], located: bool, totals: bool) -> Iterator[Batch]:

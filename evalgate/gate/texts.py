@@ -13,7 +13,7 @@ from evalgate.gate.load import suite_run
 from evalgate.gate.plan import SuitePlan
 from evalgate.gate.verdict import MOST_DETAILED, CaseText
 from evalgate.model.run import NO_TEXTS, Run, Texts
-from evalgate.pack.model import Case as PackCase
+from evalgate.pack.model import PackCase
 from evalgate.redact import Redactor
 from evalgate.text import shorten
 

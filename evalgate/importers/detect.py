@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from importlib import import_module
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,19 +10,11 @@ from evalgate.files.names import field_name
 from evalgate.files.records import Batch, first_batch
 from evalgate.files.rows import column_names, mapped, spellings
 from evalgate.files.source import Record, Source
+from evalgate.importers.results.recognise import tool_of
+from evalgate.importers.traces.recognise import FIELD_ALIASES, is_incident, is_transcript, span_format_of, wraps_traces
 from evalgate.model.row import Row
 
 Kind = Literal["run", "baseline", "pack", "traces", "rubric", "labels", "evidence", "result", "report", "unknown"]
-
-# Each tool's module in `importers/results/`, with `matches` and `cases`.
-TOOLS = {
-    "promptfoo": "promptfoo",
-    "inspect": "inspect_ai",
-    "deepeval": "deepeval",
-    "pydantic-evals": "pydantic_evals",
-    "lm-eval": "lm_eval",
-    "scores": "scores",
-}
 
 _XML_START = re.compile(r"<[?!\w]")
 _JUNIT_ROOT = re.compile(r"<(\w+:)?testsuites?[\s/>]")
@@ -38,6 +29,7 @@ _REPORT_KEYS = {
 }
 # Names by which to find the header of a table that could be of any kind.
 _COLUMNS = {*column_names(Row), *_LABEL_KEYS, *_TRACE_KEYS, *_RUBRIC_KEYS, "incident_id", "severity", "title"}
+_COLUMNS |= {*FIELD_ALIASES, "status"}
 
 
 class FileKind(NamedTuple):
@@ -112,27 +104,19 @@ def _saved_result(start: _Start) -> str | None:
 
 
 def _own_rows(start: _Start) -> str | None:
-    """Rows with none but our own keys. They come first so that a hook need not load the importers."""
+    """Rows with none but our own keys. They are a run even if their `steps` make them look like traces."""
     return _plain_rows(start) if start.keys <= column_names(Row).keys() else None
 
 
 def _spans(start: _Start) -> str | None:
-    from evalgate.importers.traces.span_files import span_format_of
-
-    span_format = span_format_of(start.record)
-    return span_format.name if span_format else None
+    return span_format_of(start.record)
 
 
 def _tool(start: _Start) -> str | None:
-    for name, module in TOOLS.items():
-        if import_module(f"evalgate.importers.results.{module}").matches(start.record):
-            return name
-    return None
+    return tool_of(start.record)
 
 
 def _incidents(start: _Start) -> str | None:
-    from evalgate.importers.traces.records import is_incident
-
     return "incidents" if is_incident(start.record) else None
 
 
@@ -153,14 +137,10 @@ def _plain_rows(start: _Start) -> str | None:
 
 
 def _transcripts(start: _Start) -> str | None:
-    from evalgate.importers.traces.records import is_transcript
-
     return "chat transcripts" if is_transcript(start.record) else None
 
 
 def _plain_traces(start: _Start) -> str | None:
-    from evalgate.importers.traces.records import wraps_traces
-
     if wraps_traces(start.record) or "entrypoint" in start.keys:
         return "traces"
     # A row that has an id and awaits its score may carry the id of its trace, or its steps.

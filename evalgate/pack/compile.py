@@ -1,31 +1,25 @@
 """Traces and incidents to a pack whose bytes depend on their content alone."""
 
-from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-from msgspec.structs import replace
-
 from evalgate.errors import EvalgateError, suggest
-from evalgate.files.write import canonical, digest
+from evalgate.files.write import digest
 from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces
+from evalgate.model.json_values import comparable_bytes
 from evalgate.model.severity import SEVERITIES, Severity
-from evalgate.model.trace import DEFAULT_ENTRYPOINT, Incident, Trace, content
-from evalgate.pack.model import DEFAULT_NAME, Case, Fixture, Pack
+from evalgate.model.trace import DEFAULT_ENTRYPOINT, Incident, Trace
+from evalgate.pack.draft import Draft, Origin, Report
+from evalgate.pack.model import DEFAULT_NAME, Fixture, Pack, PackCase
 from evalgate.pack.rubrics import build_rubrics
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 from evalgate.text import quote, quote_some
 
-# Of several origins, a case shows the first here, and takes its recording from it.
-_INCIDENT, _FAILURE, _GOLDEN = range(3)
-_RANKS = {severity: rank for rank, severity in enumerate(SEVERITIES)}
-
 
 def compile_pack(
     inputs: Inputs, *, name: str = DEFAULT_NAME, redactor: Redactor | None = None, marks: Marks = NO_MARKS
 ) -> Pack:
-    """The result has no cases if nothing failed, is golden or is an incident."""
+    """The redacted pack of these traces and incidents. It has no cases if nothing failed, is golden or is reported."""
     builder = PackBuilder(redactor or Redactor())
     for item in read_traces(inputs, marks):
         if isinstance(item, Incident) and item.missing_ids:
@@ -37,128 +31,92 @@ def compile_pack(
 
 
 def only_entrypoint(pack: Pack, entrypoint: str) -> Pack:
+    """The pack that the cases of one entrypoint make."""
     if entrypoint not in pack.entrypoints:
         raise EvalgateError(f"no case has the entrypoint {quote(entrypoint)}", suggest(entrypoint, pack.entrypoints))
-    pairs = zip(pack.cases, pack.fixtures, strict=True)
-    return _assembled(pack.name, [(case, fixture) for case, fixture in pairs if case.entrypoint == entrypoint])
-
-
-class _Draft(msgspec.Struct, gc=False):
-    """A case while its repeats come in. Merging takes minima, maxima and unions, and so ignores their order."""
-
-    trace: Trace
-    origin: int
-    rank: int
-    steps: int
-    tags: tuple[str, ...]
-    # Each incident's rank, id and title.
-    incidents: tuple[tuple[int, str, str], ...] = ()
-
-    def merge(self, other: "_Draft") -> None:
-        if other.origin < self.origin or (other.origin == self.origin and _recording(other) < _recording(self)):
-            self.trace, self.origin = other.trace, other.origin
-        self.rank, self.steps = min(self.rank, other.rank), max(self.steps, other.steps)
-        if other.tags != self.tags:
-            self.tags = tuple(sorted({*self.tags, *other.tags}))
-        self.incidents += other.incidents
+    cases = [case for case in pack.cases if case.entrypoint == entrypoint]
+    case_ids = {case.case_id for case in cases}
+    return _assembled(pack.name, cases, [fixture for fixture in pack.fixtures if fixture.case_id in case_ids])
 
 
 class PackBuilder:
+    """Collects traces and incidents, in any order, into cases."""
+
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor
-        self._drafts: dict[str, _Draft] = {}
+        self._drafts: dict[str, Draft] = {}
 
     def add(self, item: Trace | Incident) -> None:
+        """A trace that passed and is not golden adds nothing."""
         if isinstance(item, Incident):
-            label = self._redactor.text(item.incident_id or ""), self._redactor.text(item.title or "")
+            incident_id = self._redactor.text(item.incident_id or "")
+            title = self._redactor.text(item.title or "")
+            report = Report(SEVERITIES.index(item.severity), incident_id, title)
             for trace in _incident_traces(item):
-                self._add(trace, _INCIDENT, item.severity, label)
+                self._add(trace, Origin.INCIDENT, item.severity, (report,))
         elif item.failed:
-            self._add(item, _FAILURE, "high")
+            self._add(item, Origin.FAILURE, "high")
         elif item.golden:
-            pinned = replace(item, expected=item.actual) if item.expected is None and not item.checks else item
-            self._add(pinned, _GOLDEN, "medium")
-
-    def _add(self, trace: Trace, origin: int, severity: Severity, label: tuple[str, str] | None = None) -> None:
-        trace = redact_trace(trace, self._redactor)
-        if trace.checks:
-            checks = {content(check): check for check in trace.checks}
-            trace = replace(trace, checks=tuple(checks[key] for key in sorted(checks)))
-        rank = _RANKS[severity]
-        draft = _Draft(trace, origin, rank, len(trace.steps), trace.tags, ((rank, *label),) if label else ())
-        identity = [trace.entrypoint, trace.input, trace.expected, trace.checks]
-        if trace.input in (None, {}) and not _expects(trace):
-            # Nothing else tells such failures apart.
-            identity.append((label and (label[0] or label[1])) or trace.error or [trace.steps, trace.actual])
-        if (known := self._drafts.setdefault(_case_id(identity), draft)) is not draft:
-            known.merge(draft)
+            pinned = item if item.has_expectation else item.model_copy(update={"expected": item.actual})
+            self._add(pinned, Origin.GOLDEN, "medium")
 
     def pack(self, name: str) -> Pack:
-        """A failure that states no expectation joins the incidents that state one for the same input."""
-        drafts, joined = self._drafts, set()
-        for draft in drafts.values():
-            if draft.incidents and _expects(draft.trace):
-                bare = _case_id([draft.trace.entrypoint, draft.trace.input, None, ()])
-                if bare in drafts and drafts[bare].origin == _FAILURE:
-                    draft.merge(drafts[bare])
-                    joined.add(bare)
-        order = sorted((draft.rank, draft.trace.entrypoint, key) for key, draft in drafts.items() if key not in joined)
-        return _assembled(name, [_finished(case_id, drafts[case_id]) for _, _, case_id in order])
+        drafts = self._with_failures_joined()
+        case_ids = sorted(drafts, key=lambda id: (drafts[id].rank, drafts[id].trace.entrypoint, id))
+        cases = [drafts[case_id].case(case_id) for case_id in case_ids]
+        fixtures = [drafts[case_id].fixture(case_id) for case_id in case_ids]
+        return _assembled(name, cases, fixtures)
+
+    def _add(self, trace: Trace, origin: Origin, severity: Severity, reports: tuple[Report, ...] = ()) -> None:
+        trace = _with_checks_in_order(redact_trace(trace, self._redactor))
+        draft = Draft(trace, origin, SEVERITIES.index(severity), len(trace.steps), trace.tags, reports)
+        case_id = draft.case_id()
+        if case_id in self._drafts:
+            self._drafts[case_id].merge(draft)
+        else:
+            self._drafts[case_id] = draft
+
+    def _with_failures_joined(self) -> dict[str, Draft]:
+        """The drafts, after each failure with no expectation has joined the incidents that state one for its input."""
+        remaining = dict(self._drafts)
+        for draft in self._drafts.values():
+            if not (draft.reports and draft.trace.has_expectation):
+                continue
+            failure_id = draft.case_id_without_expectation()
+            failure = self._drafts.get(failure_id)
+            if failure is not None and failure.origin == Origin.FAILURE:
+                draft.merge(failure)
+                remaining.pop(failure_id, None)
+        return remaining
 
 
-def _incident_traces(incident: Incident) -> Iterator[Trace]:
-    """What the incident says overrides each trace that it names."""
-    said = incident.trace
+def _incident_traces(incident: Incident) -> list[Trace]:
+    """Each trace that the incident names, with what the incident says in place of its own; or else the incident's."""
+    reported = incident.trace
     if not incident.named:
-        yield said
-    changes = {name: getattr(said, name) for name in ("input", "expected") if getattr(said, name) is not None}
-    changes |= {name: getattr(said, name) for name in ("checks", "steps") if getattr(said, name)}
-    if said.entrypoint != DEFAULT_ENTRYPOINT:
-        changes["entrypoint"] = said.entrypoint
+        return [reported]
+    overrides: dict[str, Any] = {}
+    for name in ("input", "expected", "checks", "steps"):
+        if not reported.omits(name):
+            overrides[name] = getattr(reported, name)
+    if reported.entrypoint != DEFAULT_ENTRYPOINT:
+        overrides["entrypoint"] = reported.entrypoint
+    traces = []
     for trace in incident.named:
-        yield replace(trace, tags=tuple(sorted({*trace.tags, *said.tags})), **changes)
+        tags = tuple(sorted({*trace.tags, *reported.tags}))
+        traces.append(trace.model_copy(update=overrides | {"tags": tags}))
+    return traces
 
 
-def _case_id(identity: list[Any]) -> str:
-    return "case-" + digest(msgspec.Raw(content(identity)))
+def _with_checks_in_order(trace: Trace) -> Trace:
+    """The trace with each check once, in an order that depends only on their content."""
+    if not trace.checks:
+        return trace
+    checks = {comparable_bytes(check): check for check in trace.checks}
+    return trace.model_copy(update={"checks": tuple(checks[key] for key in sorted(checks))})
 
 
-def _expects(trace: Trace) -> bool:
-    return trace.expected is not None or bool(trace.checks)
-
-
-def _recording(draft: _Draft) -> tuple[int, bytes]:
-    """The longest recording offers a replay the most."""
-    trace = draft.trace
-    return -len(trace.steps), canonical(
-        [trace.steps, trace.actual, trace.error, trace.input, trace.expected, trace.checks]
-    )
-
-
-def _finished(case_id: str, draft: _Draft) -> tuple[Case, Fixture]:
-    trace, incidents = draft.trace, sorted(draft.incidents)
-    origin = "golden-path" if draft.origin == _GOLDEN else "trace-failure"
-    if incidents:
-        origin = f"incident:{incidents[0][1]}".removesuffix(":")
-    case = Case(
-        case_id=case_id,
-        entrypoint=trace.entrypoint,
-        given=trace.input,
-        expect=trace.expected,
-        checks=trace.checks,
-        origin=origin,
-        severity=SEVERITIES[draft.rank],
-        steps=draft.steps,
-        incidents=tuple(sorted({name for _, name, _ in incidents if name})),
-        title=next((title for _, _, title in incidents if title), None),
-        tags=draft.tags,
-        needs_expectation=not _expects(trace),
-    )
-    return case, Fixture(case_id, trace.steps, trace.actual, trace.error)
-
-
-def _assembled(name: str, pairs: list[tuple[Case, Fixture]]) -> Pack:
-    cases = [case for case, _ in pairs]
+def _assembled(name: str, cases: list[PackCase], fixtures: list[Fixture]) -> Pack:
     rubrics = build_rubrics(cases)
     pack = Pack(
         name=name,
@@ -166,7 +124,7 @@ def _assembled(name: str, pairs: list[tuple[Case, Fixture]]) -> Pack:
         entrypoints=[rubric.entrypoint for rubric in rubrics],
         cases=cases,
         rubrics=rubrics,
-        fixtures=[fixture for _, fixture in pairs],
+        fixtures=fixtures,
     )
     pack.gate = pack.without_run()
     return pack

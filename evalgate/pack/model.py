@@ -1,28 +1,33 @@
 """The pack file: regression cases, a rubric for each entrypoint, replay fixtures and the verdict without a run."""
 
+import json
 import os
 import re
 from collections import Counter
 from typing import Any
 
-import msgspec
+from pydantic import Field
 
 from evalgate.errors import EvalgateError
+from evalgate.files.documents import to_model
 from evalgate.files.records import read_document
 from evalgate.files.source import Input, Source
-from evalgate.files.struct_rows import Id, to_model
+from evalgate.model.check import Check
+from evalgate.model.result import OwnText
 from evalgate.model.severity import Severity
-from evalgate.model.trace import DEFAULT_ENTRYPOINT, Check, Step, names_a_pack
+from evalgate.model.trace import Step
+from evalgate.pack import evalorigin
 from evalgate.pack.risk import Assessment, RiskPolicy, assess
 from evalgate.text import quote
+from evalgate.validation import Id, Model, Sparse
 
 SCHEMA = "evalgate/pack/v1"
 DEFAULT_NAME = "regressions"
 CASE_ID = re.compile(r"\bcase-[0-9a-f]{12}\b")
-_SCHEMAS = (SCHEMA, "evalorigin/pack/v1")
+_NAME_AT_THE_TOP = re.compile(rb'\W*"schema": "[^"]+",\s*"name": (?P<name>"(?:[^"\\]|\\.)*")')
 
 
-class Case(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
+class PackCase(Sparse):
     """`expect` is the whole expected output, or None. `steps` is the most steps that any of its traces took."""
 
     case_id: Id
@@ -39,21 +44,21 @@ class Case(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
     needs_expectation: bool = False
 
 
-class Criterion(msgspec.Struct):
-    key: str
+class PackCriterion(Model):
+    key: OwnText
     description: str
     weight: float
-    check: str
+    check: OwnText
 
 
-class PackRubric(msgspec.Struct):
-    rubric_id: str
+class PackRubric(Model):
+    rubric_id: OwnText
     entrypoint: str
-    criteria: list[Criterion]
+    criteria: list[PackCriterion]
     total_weight: float = 1.0
 
 
-class Fixture(msgspec.Struct, omit_defaults=True, gc=False):
+class Fixture(Sparse):
     """What was recorded for a case: the steps that a replay may draw on, and how the recording ended."""
 
     case_id: str
@@ -62,13 +67,15 @@ class Fixture(msgspec.Struct, omit_defaults=True, gc=False):
     error: str | None = None
 
 
-class Pack(msgspec.Struct, kw_only=True):
-    schema: str = SCHEMA
+class Pack(Model):
+    """A pack file. `gate` is the verdict with every case open."""
+
+    format: OwnText = Field(default=SCHEMA, alias="schema")
     name: str = DEFAULT_NAME
-    pack_id: str = ""
+    pack_id: OwnText = ""
     entrypoints: list[str] = []
-    policy: RiskPolicy = msgspec.field(default_factory=RiskPolicy)
-    cases: list[Case] = []
+    policy: RiskPolicy = Field(default_factory=RiskPolicy)
+    cases: list[PackCase] = []
     rubrics: list[PackRubric] = []
     fixtures: list[Fixture] = []
     gate: Assessment | None = None
@@ -83,16 +90,18 @@ class Pack(msgspec.Struct, kw_only=True):
         return assess(severities, severities, self.policy)
 
 
-def read_pack(given: Input) -> Pack:
+def read_pack(file: Input) -> Pack:
     """A pack of ours or of EvalOrigin's."""
-    source = Source.of(given)
+    source = Source.of(file)
     document = read_document(source)
-    if not names_a_pack(document):
+    schema = str(document.get("schema"))
+    if not schema.startswith(("evalgate/pack/", "evalorigin/pack/")):
         raise source.error("is not a pack", "Make one with `evalgate compile INPUT... -o PACK`")
-    if document["schema"] not in _SCHEMAS:
-        cause = f"has the format {quote(document['schema'])}, and this evalgate reads `{SCHEMA}`"
-        raise source.error(cause, "Upgrade evalgate")
-    pack = to_model(source, document if document["schema"] == SCHEMA else _from_evalorigin(document), Pack)
+    if schema == evalorigin.SCHEMA:
+        document = evalorigin.as_our_pack(document)
+    elif schema != SCHEMA:
+        raise source.error(f"has the format {quote(schema)}, and this evalgate reads `{SCHEMA}`", "Upgrade evalgate")
+    pack = to_model(source, document, Pack)
     if not pack.cases:
         raise source.error("has no cases, so it can show nothing", "Compile it from failing traces or incidents")
     [(commonest, times)] = Counter(case.case_id for case in pack.cases).most_common(1)
@@ -101,41 +110,15 @@ def read_pack(given: Input) -> Pack:
     return pack
 
 
-def name_of(path: str | None) -> str:
-    """The name of the pack that is about to be replaced, if there is one that can be read."""
+def stored_name(path: str | None) -> str:
+    """The name of the pack that is about to be replaced, or the default if none can be read."""
     if path is None or not os.path.isfile(path):
         return DEFAULT_NAME
     try:
         source = Source.of(path)
         # Ours have it at the top, where it can be read even above a merge conflict.
-        if found := re.match(rb'\W*"schema": "[^"]+",\s*"name": ("(?:[^"\\]|\\.)*")', source.head):
-            return msgspec.json.decode(found[1], type=str)
+        if match := _NAME_AT_THE_TOP.match(source.head):
+            return str(json.loads(match["name"]))
         return read_pack(source).name
     except (EvalgateError, ValueError):
         return DEFAULT_NAME
-
-
-def _from_evalorigin(document: dict[str, Any]) -> dict[str, Any]:
-    """Its stored verdict follows another rule, and it names a case's incident only in `origin`."""
-
-    def case(given: dict[str, Any]) -> dict[str, Any]:
-        kind, _, incident = str(given.get("origin")).partition(":")
-        blank = {"entrypoint": DEFAULT_ENTRYPOINT, "given": None, "expect": None, "origin": "", "steps": 0}
-        implied = {
-            "incidents": [incident] if kind == "incident" else [],
-            "needs_expectation": given.get("expect") is None,
-        }
-        return blank | implied | given
-
-    def fixture(given: dict[str, Any]) -> dict[str, Any]:
-        steps = [
-            step | {"status": "ok" if step.get("status", "ok") == "ok" else "error"} for step in objects(given, "steps")
-        ]
-        return given | {"steps": steps}
-
-    def objects(holder: dict[str, Any], key: str) -> list[dict[str, Any]]:
-        found = holder.get(key)
-        return [member if isinstance(member, dict) else {} for member in found] if isinstance(found, list) else []
-
-    fixtures = [fixture(given) for given in objects(document, "fixtures") if "case_id" in given]
-    return document | {"cases": list(map(case, objects(document, "cases"))), "fixtures": fixtures, "gate": None}

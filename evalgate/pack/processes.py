@@ -25,56 +25,42 @@ _EXIT_SECONDS = 2
 
 def command_words(command: str) -> list[str]:
     """Split as a shell would, except that on Windows a backslash belongs to a path."""
+    if sys.platform == "win32":
+        command = command.replace("\\", "\\\\")
     try:
-        return shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+        return shlex.split(command)
     except ValueError as error:
         raise EvalgateError(f"the command cannot be split into words ({error})", "Check its quotes") from None
 
 
 class Runner:
-    """A Python function's process serves case after case, as its imports may be slow. A command starts afresh."""
+    """Passes requests to the user's code, from any number of threads.
+
+    A Python function's process serves case after case, as its imports may be slow. A command starts afresh for each.
+    """
 
     def __init__(self, target: str | Sequence[str], timeout: float) -> None:
-        self._function, self._timeout = target if isinstance(target, str) else None, timeout
-        if self._function is not None and not all(self._function.rpartition(":")):
-            raise EvalgateError(f"{quote(target)} names no function", "Write it as MODULE:FUNCTION")
-        if self._function is None and not (target and shutil.which(target[0])):
-            raise EvalgateError(f"there is no program {quote(target[0] if target else '')}", "Check `--command`")
-        self._words = (
-            [sys.executable, "-P", "-m", "evalgate.pack.worker", target] if isinstance(target, str) else target
-        )
+        self._function = target if isinstance(target, str) else None
+        self._words = _worker_command(target) if isinstance(target, str) else _existing_command(target)
+        self._timeout = timeout
         self._lock = threading.Lock()
         self._idle: list[_Process] = []
         self._busy: set[_Process] = set()
         self._closed = False
 
     def ask(self, request: bytes) -> tuple[dict[str, Any], float]:
+        """The answer, and the seconds that it took."""
+        is_command = self._function is None
         process = self._take()
         started = time.perf_counter()
-        answer = process.ask(request, self._timeout, last=self._function is None)
+        answer = process.ask(request, self._timeout, last=is_command)
         seconds = round(time.perf_counter() - started, 4)
-        if self._function is None and process.alive and (code := process.finish()) and not answer.get("error"):
-            answer["error"] = f"the process answered, and then ended with exit code {code}"
-        if not process.alive:
-            process.finish()
-        with self._lock:
-            self._busy.discard(process)
-            if process.alive:
-                self._idle.append(process)
+        if is_command and process.alive:
+            exit_code = process.finish()
+            if exit_code and not answer.get("error"):
+                answer["error"] = f"the process answered, and then ended with exit code {exit_code}"
+        self._give_back(process)
         return answer, seconds
-
-    def _take(self) -> "_Process":
-        with self._lock:
-            if self._closed:
-                raise CancelledError
-            fresh = not self._idle
-            process = _Process(self._words) if fresh else self._idle.pop()
-            self._busy.add(process)
-        if fresh and self._function and (error := process.ask(b"", _IMPORT_SECONDS).get("error")):
-            process.finish()
-            remedy = "Name a function of one argument that can be imported from this folder"
-            raise EvalgateError(f"{quote(self._function)} cannot be called ({quote(error)})", remedy)
-        return process
 
     def close(self) -> None:
         with self._lock:
@@ -83,6 +69,47 @@ class Runner:
                 process.kill()
             for process in self._idle:
                 process.finish()
+
+    def _take(self) -> "_Process":
+        """An idle process, or else a new one."""
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            is_new = not self._idle
+            process = _Process(self._words) if is_new else self._idle.pop()
+            self._busy.add(process)
+        if is_new and self._function:
+            self._await_import(process)
+        return process
+
+    def _await_import(self, process: "_Process") -> None:
+        error = process.ask(b"", _IMPORT_SECONDS).get("error")
+        if error:
+            process.finish()
+            remedy = "Name a function of one argument that can be imported from this folder"
+            raise EvalgateError(f"{quote(self._function)} cannot be called ({quote(error)})", remedy)
+
+    def _give_back(self, process: "_Process") -> None:
+        if not process.alive:
+            process.finish()
+        with self._lock:
+            self._busy.discard(process)
+            if process.alive:
+                self._idle.append(process)
+
+
+def _worker_command(function: str) -> list[str]:
+    module, _, name = function.rpartition(":")
+    if not module or not name:
+        raise EvalgateError(f"{quote(function)} names no function", "Write it as MODULE:FUNCTION")
+    return [sys.executable, "-P", "-m", "evalgate.pack.worker", function]
+
+
+def _existing_command(words: Sequence[str]) -> list[str]:
+    program = words[0] if words else ""
+    if not shutil.which(program):
+        raise EvalgateError(f"there is no program {quote(program)}", "Check `--command`")
+    return list(words)
 
 
 class _Process:
@@ -96,13 +123,15 @@ class _Process:
         self.alive = True
 
     def ask(self, request: bytes, timeout: float, last: bool = False) -> dict[str, Any]:
-        """With `last`, input ends after the request, so that a command which buffers its output answers too."""
+        """Send a line and wait for the answer. `last` ends the input, so that a command that buffers answers too."""
         alarm = threading.Timer(timeout, self.kill)
         alarm.start()
         try:
             with suppress(OSError):
                 self._child.stdin.write(request)
-                self._child.stdin.close() if last else self._child.stdin.flush()
+                self._child.stdin.flush()
+                if last:
+                    self._child.stdin.close()
             while line := self._child.stdout.readline(MAX_RECORD_CHARS):
                 if answer := _answer(line):
                     return answer
@@ -128,19 +157,24 @@ class _Process:
         return code
 
     def kill(self) -> None:
-        """With its children, which could keep the pipe open."""
-        was_alive, self.alive = self.alive, False
-        if was_alive and sys.platform == "win32":
+        """End it with its children, which could keep the pipe open."""
+        if not self.alive:
+            return
+        self.alive = False
+        if sys.platform == "win32":
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._child.pid)], capture_output=True, check=False)
-        elif was_alive:
+        else:
             with suppress(OSError):
                 os.killpg(self._child.pid, signal.SIGKILL)
 
 
 def _answer(line: bytes) -> dict[str, Any] | None:
-    """A line of a structured log can have an output or an error too, but it has a level."""
+    """The answer on a line of output, if it is one."""
     try:
-        found = msgspec.json.decode(line, type=dict)
+        record = msgspec.json.decode(line)
     except (ValueError, RecursionError):
         return None
-    return found if ("output" in found or found.get("error")) and "level" not in found else None
+    # A line of a structured log can have an output or an error too, but it has a level.
+    if not isinstance(record, dict) or "level" in record:
+        return None
+    return record if "output" in record or record.get("error") else None

@@ -1,79 +1,115 @@
 """The run of a pack, from whatever shows how the head build does on its cases."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from evalgate.files.records import peek, read_batches
+from evalgate.files.records import first_batch
 from evalgate.files.source import Input, Source
 from evalgate.files.write import canonical
 from evalgate.importers.detect import detect
 from evalgate.importers.results.read import read_run
 from evalgate.importers.traces.read import read_traces
 from evalgate.importers.traces.steps import read_steps
+from evalgate.model.json_values import comparable_bytes
 from evalgate.model.row import Row
-from evalgate.model.trace import Trace, content
-from evalgate.pack.checks import Checker
-from evalgate.pack.model import CASE_ID, Case, Pack
+from evalgate.model.trace import Trace
+from evalgate.pack.checker import Checker
+from evalgate.pack.model import CASE_ID, Pack, PackCase
 from evalgate.pack.secrets import redact_trace
 from evalgate.redact import Redactor
 
 
 def pack_rows(pack: Pack, runs: Sequence[Input], redactor: Redactor | None = None) -> list[Row]:
     """The rows of `runs`, less those of cases that have left the pack. Every repeat, in any source, is a trial."""
-    redactor = redactor or Redactor()
-    checker, cases = Checker(pack, redactor), {case.case_id: case for case in pack.cases}
-    sources = list(map(Source.of, runs))
-    traces = [source for source in sources if _holds_traces(source, cases)]
-    found = [row for source in sources if source not in traces for row in _result_rows(source, cases, checker)]
-    by_case: dict[str, list[Row]] = {}
-    for row in (*found, *_trace_rows(traces, pack, checker, redactor)):
-        by_case.setdefault(row.id, []).append(row)
-    for rows in by_case.values():
-        if len(rows) > 1:
-            rows.sort(key=lambda row: (row.trial or 0, canonical(row)))
-        for trial, row in enumerate(rows):
-            row.trial = trial
-    return [row for case_id in sorted(by_case) for row in by_case[case_id]]
+    reader = _PackRunReader(pack, redactor or Redactor())
+    rows: list[Row] = []
+    trace_files = []
+    for source in map(Source.of, runs):
+        if reader.holds_traces(source):
+            trace_files.append(source)
+        else:
+            rows += reader.result_rows(source)
+    if trace_files:
+        rows += reader.trace_rows(trace_files)
+    return _with_trials_numbered(rows)
 
 
-def _holds_traces(source: Source, cases: dict[str, Case]) -> bool:
-    if detect(source).kind != "traces":
-        return False
-    first = peek(read_batches(source))[0] or {}
-    return not any(str(first.get(key)) in cases or CASE_ID.fullmatch(str(first.get(key))) for key in ("id", "case_id"))
+class _PackRunReader:
+    def __init__(self, pack: Pack, redactor: Redactor) -> None:
+        self._cases = {case.case_id: case for case in pack.cases}
+        self._checker = Checker(pack, redactor)
+        self._redactor = redactor
 
+    def holds_traces(self, source: Source) -> bool:
+        """Whether a file is fresh traces. Answers that look like traces give themselves away by a case's id."""
+        if detect(source).kind != "traces":
+            return False
+        batch = first_batch(source)
+        first = batch.records[0] if batch else {}
+        ids = [str(first.get("id")), str(first.get("case_id"))]
+        return not any(id in self._cases or CASE_ID.fullmatch(id) for id in ids)
 
-def _result_rows(source: Source, cases: dict[str, Case], checker: Checker) -> Iterator[Row]:
-    for row in read_run(source, allow_unscored=True):
-        # A test runner puts the case's id inside the name of its test.
-        if row.id not in cases and (inner := CASE_ID.search(row.id)):
-            row.id = inner[0]
-        if (case := cases.get(row.id)) is None and CASE_ID.fullmatch(row.id):
-            continue
-        judged = row.score is not None or row.passed is not None or row.error is not None
-        if case is None or judged or (row.output is None and row.steps is None):
-            yield row
-            continue
-        checked = checker.reported(case, row.output, None if row.steps is None else read_steps(source, row.steps))
-        checked.trial, checked.latency, checked.cost = row.trial, row.latency, row.cost
-        yield checked
-
-
-def _trace_rows(sources: Sequence[Source], pack: Pack, checker: Checker, redactor: Redactor) -> Iterator[Row]:
-    if not sources:
-        return
-    by_input: dict[bytes, list[Case]] = {}
-    for case in pack.cases:
-        if case.given is not None:
-            by_input.setdefault(content([case.entrypoint, case.given]), []).append(case)
-    for trace in read_traces(sources, everything=True):
-        if isinstance(trace, Trace):
-            safe = redact_trace(trace, redactor)
-            # A pack of EvalOrigin's is not redacted.
-            keys = {content([view.entrypoint, view.input]) for view in (trace, safe)}
-            for case in (case for key in keys for case in by_input.get(key, ())):
-                if trace.failed and trace.error:
-                    row = checker.crashed(case, trace.error, trace.steps)
-                else:
-                    row = checker.checked(case, trace.actual, trace.steps, failed=trace.failed)
-                row.latency = trace.latency
+    def result_rows(self, source: Source) -> Iterator[Row]:
+        for row in read_run(source, allow_unscored=True):
+            # A test runner puts the case's id inside the name of its test.
+            inner_id = CASE_ID.search(row.id)
+            if inner_id and row.id not in self._cases:
+                row.id = inner_id[0]
+            if row.id in self._cases:
+                yield self._checked(source, row) if _awaits_checks(row) else row
+            elif not inner_id:
+                # An ordinary case beside the pack's, and not one that has left it.
                 yield row
+
+    def trace_rows(self, sources: Sequence[Source]) -> Iterator[Row]:
+        """A row for each trace and each case that has its entrypoint and input."""
+        cases_by_input = defaultdict(list)
+        for case in self._cases.values():
+            if case.given is not None:
+                cases_by_input[comparable_bytes([case.entrypoint, case.given])].append(case)
+        for trace in read_traces(sources, everything=True):
+            if isinstance(trace, Trace):
+                for key in self._input_keys(trace):
+                    for case in cases_by_input.get(key, ()):
+                        yield self._trace_row(case, trace)
+
+    def _checked(self, source: Source, answer: Row) -> Row:
+        steps = None if answer.steps is None else read_steps(source, answer.steps)
+        row = self._checker.reported(self._cases[answer.id], answer.output, steps)
+        row.trial, row.latency, row.cost = answer.trial, answer.latency, answer.cost
+        return row
+
+    def _input_keys(self, trace: Trace) -> set[bytes]:
+        """The trace's entrypoint and input, redacted and not: a pack of EvalOrigin's is not redacted."""
+        safe = redact_trace(trace, self._redactor)
+        return {comparable_bytes([trace.entrypoint, trace.input]), comparable_bytes([safe.entrypoint, safe.input])}
+
+    def _trace_row(self, case: PackCase, trace: Trace) -> Row:
+        if trace.failed and trace.error:
+            row = self._checker.crashed(case, trace.error, trace.steps)
+        else:
+            row = self._checker.checked(case, trace.actual, trace.steps, failed=trace.failed)
+        row.latency = trace.latency
+        return row
+
+
+def _awaits_checks(row: Row) -> bool:
+    """Whether a row gives an answer and no result."""
+    has_result = row.score is not None or row.passed is not None or row.error is not None
+    return not has_result and (row.output is not None or row.steps is not None)
+
+
+def _with_trials_numbered(rows: list[Row]) -> list[Row]:
+    """The rows by id, with each case's trials numbered from 0 in an order that does not depend on the files'."""
+    rows_by_id = defaultdict(list)
+    for row in rows:
+        rows_by_id[row.id].append(row)
+    numbered = []
+    for case_id in sorted(rows_by_id):
+        trials = rows_by_id[case_id]
+        if len(trials) > 1:
+            trials.sort(key=lambda row: (row.trial or 0, canonical(row)))
+        for number, row in enumerate(trials):
+            row.trial = number
+        numbered += trials
+    return numbered

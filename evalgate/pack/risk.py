@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from evalgate.model.result import Level
+from evalgate.model.result import Level, worst_level
 from evalgate.model.severity import SEVERITIES, Severity
 from evalgate.validation import Closed, Fraction, Invalid, Model
 
@@ -42,22 +42,38 @@ class Assessment(Model):
 
 
 def assess(severities: Mapping[str, str], open_ids: Collection[str], policy: RiskPolicy) -> Assessment:
-    """`severities` has every case of the pack by id. No cases at all is no evidence, and blocks."""
+    """Judge the open cases. `severities` has every case of the pack by id; none at all is no evidence, and blocks."""
     if not severities:
         return Assessment(verdict="block", risk_score=0.0)
-    opened = {case: severities[case] for case in sorted(open_ids) if case in severities}
-    counts = Counter(opened.values())
-    risk = sum(_exact(weight) * counts[name] for name, weight in policy.weights.items()) / Exact(len(severities))
-    blocking = [case for case, name in opened.items() if name in policy.block_severities]
-    serious = [case for case, name in opened.items() if name in SERIOUS and name not in policy.block_severities]
-    by_risk: Level = "pass"
+    open_cases = {case: severities[case] for case in sorted(open_ids) if case in severities}
+    counts = Counter(open_cases.values())
+    open_weight = sum(_exact(weight) * counts[severity] for severity, weight in policy.weights.items())
+    risk = Exact(open_weight, len(severities))
+    by_risk = _level_of_risk(risk, policy)
+
+    blocking, serious = [], []
+    levels = [by_risk]
+    for case, severity in open_cases.items():
+        if severity in policy.block_severities:
+            blocking.append(case)
+            levels.append("block")
+        elif severity in SERIOUS:
+            serious.append(case)
+            levels.append("warn")
+    return Assessment(
+        verdict=worst_level(levels), risk_score=_rounded(risk), blocking=blocking, serious=serious, by_risk=by_risk
+    )
+
+
+def _level_of_risk(risk: Exact, policy: RiskPolicy) -> Level:
     if risk >= _exact(policy.block_threshold):
-        by_risk = "block"
-    elif risk >= _exact(policy.warn_threshold):
-        by_risk = "warn"
-    verdict: Level = "block" if blocking else "warn" if serious and by_risk == "pass" else by_risk
-    rounded = int(risk * 1_000_000 + Exact(1, 2)) / 1_000_000
-    return Assessment(verdict=verdict, risk_score=rounded, blocking=blocking, serious=serious, by_risk=by_risk)
+        return "block"
+    return "warn" if risk >= _exact(policy.warn_threshold) else "pass"
+
+
+def _rounded(risk: Exact) -> float:
+    """To six places, with a half going up."""
+    return int(risk * 1_000_000 + Exact(1, 2)) / 1_000_000
 
 
 def _exact(number: float) -> Exact:

@@ -1,12 +1,10 @@
 """The rubric of each entrypoint, whose criteria follow what its cases exercise."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-import msgspec
-
+from evalgate.files.source import Record
 from evalgate.files.write import digest
-from evalgate.pack.model import Case, Criterion, PackRubric
+from evalgate.pack.model import PackCase, PackCriterion, PackRubric
 from evalgate.pack.risk import SERIOUS
 
 OUTPUT, NO_ERROR, BUDGET, GUARD = "output_matches", "no_error_status", "within_step_budget", "severity_guard"
@@ -19,7 +17,7 @@ _EXAMPLES = {
 }
 
 
-def step_budgets(cases: Iterable[Case]) -> dict[str, int]:
+def step_budgets(cases: Iterable[PackCase]) -> dict[str, int]:
     """The most steps that each entrypoint was seen to take."""
     budgets: dict[str, int] = {}
     for case in cases:
@@ -27,31 +25,36 @@ def step_budgets(cases: Iterable[Case]) -> dict[str, int]:
     return budgets
 
 
-def build_rubrics(cases: Sequence[Case]) -> list[PackRubric]:
+def build_rubrics(cases: Sequence[PackCase]) -> list[PackRubric]:
     guarded = {case.entrypoint for case in cases if case.severity in SERIOUS}
-    return [_rubric(name, budget, name in guarded) for name, budget in sorted(step_budgets(cases).items())]
+    budgets = step_budgets(cases)
+    return [_rubric(entrypoint, budgets[entrypoint], entrypoint in guarded) for entrypoint in sorted(budgets)]
 
 
-def standalone(rubrics: Iterable[PackRubric]) -> list[dict[str, Any]]:
-    """The rubrics as a file for `lint` and `score`, in which each entrypoint is an item."""
-    written: list[dict[str, Any]] = msgspec.to_builtins(list(rubrics))
-    for rubric in written:
-        rubric["item_id"] = rubric["entrypoint"]
-        for criterion in rubric["criteria"]:
-            criterion["examples"] = [dict(zip(("positive", "negative"), _EXAMPLES[criterion["key"]], strict=True))]
-    return written
+def standalone(rubric: PackRubric) -> Record:
+    """The rubric as a record of a file for `lint` and `score`, in which each entrypoint is an item."""
+    record = rubric.model_dump()
+    record["item_id"] = rubric.entrypoint
+    for criterion in record["criteria"]:
+        positive, negative = _EXAMPLES[criterion["key"]]
+        criterion["examples"] = [{"positive": positive, "negative": negative}]
+    return record
 
 
 def _rubric(entrypoint: str, budget: int, guarded: bool) -> PackRubric:
-    texts = {
+    wordings = {
         OUTPUT: ("The output equals the case's pinned value, with each of its checks holding.", "equals(expect)"),
         NO_ERROR: ("The run ends with no unretried error.", "all_steps_ok"),
     }
     if budget:
-        texts[BUDGET] = (f"The number of steps is at most {budget}.", f"steps<={budget}")
+        wordings[BUDGET] = (f"The number of steps is at most {budget}.", f"steps<={budget}")
     if guarded:
-        texts[GUARD] = ("A case of at least high severity passes without a waiver.", "no_waiver_on_high")
-    total = sum(POINTS[key] for key in texts)
-    criteria = [Criterion(key, text, round(POINTS[key] / total, 6), check) for key, (text, check) in texts.items()]
+        wordings[GUARD] = ("A case of at least high severity passes without a waiver.", "no_waiver_on_high")
+    total = sum(POINTS[key] for key in wordings)
+    criteria = []
+    for key, (description, check) in wordings.items():
+        weight = round(POINTS[key] / total, 6)
+        criteria.append(PackCriterion(key=key, description=description, weight=weight, check=check))
+    # The first takes up the rounding, so that the weights sum to 1.
     criteria[0].weight = round(1 - sum(criterion.weight for criterion in criteria[1:]), 6)
-    return PackRubric("rubric-" + digest(entrypoint), entrypoint, criteria)
+    return PackRubric(rubric_id="rubric-" + digest(entrypoint), entrypoint=entrypoint, criteria=criteria)

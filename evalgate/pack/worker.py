@@ -1,4 +1,7 @@
-"""The user's side of a replay: the object that their function receives, and the process that calls it."""
+"""The user's side of a replay: the object that their function receives, and the process that calls it.
+
+It starts once for every job of a replay, so nothing that it imports may import pydantic.
+"""
 
 import atexit
 import importlib
@@ -12,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.model.trace import same_json
+from evalgate.model.json_values import same_json
 from evalgate.redact import Redactor
 
 _REDACTOR = Redactor()
@@ -38,8 +41,9 @@ class ReplayCase:
         """The result recorded for this very call, or else that of `live(**arguments)`. The call becomes a step."""
         step: dict[str, Any] = {"op": name, "input": _plain(arguments)}
         self.steps.append(step)
-        if (recorded := self._recording(name, step["input"])) is not None:
-            step |= {key: recorded[key] for key in ("output", "status", "detail")} | {"recorded": True}
+        recorded = self._recording(name, step["input"])
+        if recorded is not None:
+            step.update(output=recorded["output"], status=recorded["status"], detail=recorded["detail"], recorded=True)
             if recorded["status"] == "error":
                 raise RuntimeError(recorded["detail"] or f"{name} failed")
             return _plain(recorded["output"])
@@ -54,21 +58,23 @@ class ReplayCase:
         return result
 
     def _recording(self, name: str, arguments: Any) -> dict[str, Any] | None:
+        """The first recording of this call that has not been used, or else the last one."""
+        # The pack is redacted, and the code may have come by the real value.
         spellings = [None, {}] if arguments in (None, {}) else [arguments, _REDACTOR.value(arguments)]
-        fitting = [
-            index
-            for index, step in enumerate(self.recorded)
-            if step["op"] == name and any(same_json(step["input"], spelling) for spelling in spellings)
-        ]
+        fitting = []
+        for position, step in enumerate(self.recorded):
+            if step["op"] == name and any(same_json(step["input"], spelling) for spelling in spellings):
+                fitting.append(position)
         if not fitting:
             return None
-        chosen = next((index for index in fitting if index not in self._used), fitting[-1])
+        unused = [position for position in fitting if position not in self._used]
+        chosen = unused[0] if unused else fitting[-1]
         self._used.add(chosen)
         return self.recorded[chosen]
 
 
 def call(function: Callable[[ReplayCase], Any], case: ReplayCase) -> dict[str, Any]:
-    """The answer that the protocol asks for. What the function raises is left to the caller."""
+    """Call the user's function, and give the answer that the protocol asks for. It may raise anything."""
     output = function(case)
     if inspect.isawaitable(output):
         output = _event_loop().run_until_complete(output)
@@ -87,7 +93,7 @@ async def _read_to_end(stream: AsyncIterator[Any]) -> Iterator[Any]:
 
 @cache
 def _event_loop() -> Any:
-    """One for all cases, since an async client that the user's module made is tied to the loop it first ran on."""
+    """The one loop for all cases: an async client in the user's module is tied to the loop that it first ran on."""
     import asyncio
 
     loop = asyncio.new_event_loop()
@@ -97,12 +103,14 @@ def _event_loop() -> Any:
 
 def _plain(value: Any) -> Any:
     """A copy as JSON has it. Dataclasses and pydantic models become objects, and anything else its text."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_encodable))
 
-    def other(unknown: Any) -> Any:
-        methods = (getattr(unknown, name) for name in ("model_dump", "tolist") if hasattr(unknown, name))
-        return next(methods, lambda: str(unknown))()
 
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=other))
+def _encodable(value: Any) -> Any:
+    for method in ("model_dump", "tolist"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return str(value)
 
 
 def _described(error: BaseException) -> str:
@@ -110,6 +118,7 @@ def _described(error: BaseException) -> str:
 
 
 def _load(target: str) -> Any:
+    """Import `MODULE:FUNCTION` or `FILE.py:FUNCTION`, and make sure that it takes one argument."""
     place, _, name = target.rpartition(":")
     sys.path.insert(0, os.getcwd())
     if place.endswith(".py"):
@@ -122,6 +131,7 @@ def _load(target: str) -> Any:
 
 
 def _serve(target: str) -> None:
+    """Say whether the function could be loaded, and then answer each line of standard input."""
     # The protocol keeps the real streams, so that a `print` or an `input` in the user's code cannot disturb it.
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as answers:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

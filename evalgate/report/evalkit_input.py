@@ -10,7 +10,7 @@ from evalgate.errors import suggest
 from evalgate.files.names import field_name
 from evalgate.files.source import Record, Source
 from evalgate.files.struct_rows import Fraction, to_model
-from evalgate.importers.results.scores import is_labels_payload
+from evalgate.importers.results.recognise import is_labels_payload
 from evalgate.report import v1
 from evalgate.report.document import figure
 from evalgate.report.v1 import Evidence, Finding, Gate, GateStatus, Metric, Report

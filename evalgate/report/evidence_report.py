@@ -15,8 +15,8 @@ from evalgate.files.source import Input, Record, Source
 from evalgate.gate.reproduce import reproduce
 from evalgate.gate.verdict import FORMAT, Verdict
 from evalgate.importers.detect import detect
-from evalgate.importers.results import scores
 from evalgate.importers.results.read import load_run
+from evalgate.importers.results.recognise import is_labels_payload, is_predictions_payload
 from evalgate.model.redaction import redacted
 from evalgate.model.row import PASS_THRESHOLD, Row
 from evalgate.pack.compile import compile_pack
@@ -132,8 +132,8 @@ def _own_document(source: Source, document: Record) -> Part | None:
         if format != FORMAT:
             raise source.error(f"is in the newer format {quote(format)}", "Upgrade evalgate")
         return parts.verdict_part(to_model(source, document, Verdict))
-    if scores.is_labels_payload(document):
+    if is_labels_payload(document):
         return parts_labels.labels_part(source, document)
-    if scores.is_predictions_payload(document):
+    if is_predictions_payload(document):
         return parts_labels.predictions_part(source, document)
     return parts_labels.qa_part(source, document) or parts_leakage.leakage_part(source, document)

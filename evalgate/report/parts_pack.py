@@ -3,25 +3,21 @@
 import shlex
 from collections.abc import Sequence
 
-import msgspec
-
 from evalgate.config.settings import Policy
 from evalgate.gate.rules.packs import risk_policy
 from evalgate.model.result import Level
 from evalgate.pack.model import Pack
 from evalgate.report import v1
-from evalgate.report.document import Bullets, Paragraph
 from evalgate.report.part import Part
 from evalgate.report.parts import DECISIONS, GATES, SEVERITIES
+from evalgate.report.views.pack_report import case_blocks, cases_summary, expectation_warning, rubric_blocks
 from evalgate.text import quote, quote_some
 
 
 def pack_part(pack: Pack, files: Sequence[str], settings: Policy) -> Part:
     """Under the same thresholds as `gate` would use."""
-    from evalgate.report.pack import needs_expectation, pack_document, pack_summary
-
     policy = risk_policy(settings, pack.policy)
-    found = msgspec.structs.replace(pack, policy=policy).without_run()
+    found = pack.model_copy(update={"policy": policy}).without_run()
     severe: Level = "block" if found.blocking else "warn" if found.serious else "pass"
     severities = f"Blocking: {quote_some(policy.block_severities) or 'none'}."
     levels: dict[str, Level] = dict.fromkeys(found.serious, "warn")
@@ -33,7 +29,7 @@ def pack_part(pack: Pack, files: Sequence[str], settings: Policy) -> Part:
         ),
         metadata=v1.Metadata(run_id=pack.pack_id or None),
         summary=v1.Summary(
-            pack_summary(pack),
+            cases_summary(pack.cases),
             [v1.Metric("cases", "Cases", len(pack.cases)), v1.Metric("risk-score", "Risk", found.risk_score)],
         ),
         gates=[
@@ -64,8 +60,6 @@ def pack_part(pack: Pack, files: Sequence[str], settings: Policy) -> Part:
             "limitations": ["A pack alone cannot show which cases still fail; `evalgate gate PACK --run FILE` can."]
         },
     )
-    if needing := needs_expectation(pack):
+    if needing := expectation_warning(pack.cases):
         report.sections["limitations"].append(needing)
-    # The view opens with the summary and the reasons, which the report has already.
-    blocks = [block for block in pack_document(pack).blocks if not isinstance(block, Paragraph | Bullets)]
-    return Part(report, None, blocks)
+    return Part(report, None, case_blocks(pack.cases) + rubric_blocks(pack.rubrics))

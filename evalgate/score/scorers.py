@@ -96,7 +96,7 @@ def _numeric(pair: Pair) -> bool:
 
 
 def _json_match(pair: Pair) -> bool:
-    from evalgate.model.trace import same_json
+    from evalgate.model.json_values import same_json
 
     wanted = _json_references(pair)
     answer = answers.parse_json(pair.prediction)

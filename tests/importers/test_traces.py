@@ -144,7 +144,7 @@ def test_tool_calls_without_spans_come_from_the_messages():
     }
     [trace] = everything([otlp(span(1, name="POST /chat"), span(2, 1, "llm", **said), span(3, 1, "llm", **later))])
     assert (trace.input, trace.actual) == ("Where is A-1?", "It has shipped.")
-    assert trace.steps == (Step("lookup", {"order": "A-1"}, "shipped"),)
+    assert trace.steps == (Step(op="lookup", input={"order": "A-1"}, output="shipped"),)
 
 
 def test_a_score_or_a_tag_on_any_span_marks_its_trace():
@@ -211,7 +211,7 @@ def test_transcripts_of_each_dialect(dialect):
     messages = [*opening, *TOOL_TRAFFIC[dialect], {"role": "assistant", "content": "On its way."}]
     [trace] = everything([{"messages": messages}])
     assert (trace.input, trace.actual, trace.failed) == ("Where is A-1?", "On its way.", False)
-    assert trace.steps == (Step("lookup", ARGUMENTS, {"ok": 1}),)
+    assert trace.steps == (Step(op="lookup", input=ARGUMENTS, output={"ok": 1}),)
     assert everything(messages) == [trace]
 
 
@@ -279,7 +279,7 @@ def test_an_incident_need_not_have_an_id_or_severity_where_its_place_shows_it():
 def test_a_table_of_traces(write):
     table = 'Trace ID;Entrypoint;Outcome;Input;Steps\n007;chat;FAILED;"{""q"": 1}";"[""lookup""]"\n'
     [trace] = kept(write("traces.csv", table))
-    assert (trace.trace_id, trace.input, trace.steps) == ("007", {"q": 1}, (Step("lookup"),))
+    assert (trace.trace_id, trace.input, trace.steps) == ("007", {"q": 1}, (Step(op="lookup"),))
 
 
 @pytest.mark.parametrize(

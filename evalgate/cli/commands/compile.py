@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -14,21 +14,21 @@ from evalgate.files.source import Source
 from evalgate.files.write import to_json, to_jsonl
 from evalgate.gate.inputs import Inputs
 from evalgate.git import Disk
-from evalgate.importers.traces.read import Marks
+from evalgate.importers.traces.read import NO_MARKS, Marks
 from evalgate.pack.compile import compile_pack, only_entrypoint
-from evalgate.pack.drift import file_drift
-from evalgate.pack.model import Pack, name_of
+from evalgate.pack.drift import PackDrift, file_drift
+from evalgate.pack.model import Pack, stored_name
+from evalgate.pack.release import PackReport
 from evalgate.pack.rubrics import standalone
-from evalgate.report.document import Command, Paragraph
-from evalgate.report.pack import drift_document, needs_expectation, pack_document, pack_summary
+from evalgate.report.document import with_next_step
+from evalgate.report.views import pack_drift, pack_report
 
 
-def _marks(failed: Sequence[str], golden: Sequence[str], fail_below: float | None) -> Marks:
-    return Marks(failed, golden, fail_below)
+class _Job(NamedTuple):
+    """One pack to compile. `path` is its file, or None for standard output."""
 
-
-def _asked_format() -> str | None:
-    return click.get_current_context().params["format"]  # type: ignore[no-any-return]
+    path: str | None
+    sources: list[Source]
 
 
 @command(
@@ -39,7 +39,7 @@ def _asked_format() -> str | None:
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 @click.option("--name", help="The pack's name.  [default: the one it has]")
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the pack differs from its sources.")
-@click.option("--emit", type=click.Choice(["cases", "rubrics", "fixtures"]), help="Write only this part.")
+@click.option("--emit", "part", type=click.Choice(["cases", "rubrics", "fixtures"]), help="Write only this part.")
 @click.option("--entrypoint", metavar="NAME", help="Keep only this entrypoint.")
 @marking
 def run(
@@ -47,92 +47,132 @@ def run(
     inputs: Sequence[str],
     name: str | None,
     check: bool,
-    emit: str | None,
+    part: str | None,
     entrypoint: str | None,
-    **marks: Any,
-) -> int | None:
+    **marking_options: Any,
+) -> int:
     """Turn traces and incidents into a pack of regression cases.
 
     With no INPUT, compile every suite of the config that has `pack` and `sources`. With INPUT and no -o, print the
     release report.
     """
-    elsewhere = call.out or emit or entrypoint or (_asked_format() and not check)
-    if check and (emit or (inputs and not call.out)):
+    marks = Marks(**marking_options)
+    if check and (part or (inputs and not call.out)):
         raise click.UsageError("--check compares a whole pack: name it with -o, and leave out --emit")
-    if not inputs and _marks(**marks) != _marks((), (), None):
+    if not inputs and marks != NO_MARKS:
         raise click.UsageError("marks would be lost at the next compile: store them with `evalgate ingest`")
-    jobs = {call.out: call.sources(inputs)} if inputs else _configured(call)
-    if not inputs and elsewhere:
-        if len(jobs) > 1:
-            raise click.UsageError("the config has several packs: name the INPUT files of the one you mean")
-        jobs = {call.out or (path if check else None): sources for path, sources in jobs.items()}
 
-    packs: dict[str | None, Pack] = {}
-    for path, sources in jobs.items():
-        protect_inputs([path], [source.name for source in sources])
-        pack = compile_pack(sources, name=name or name_of(path), redactor=call.redactor, marks=_marks(**marks))
-        sources[0].fields.require_all_found()
-        if not pack.cases and not check:
-            remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
-            raise sources[0].error("has no failing trace, golden trace or incident", remedy)
-        packs[path] = pack if entrypoint is None else only_entrypoint(pack, entrypoint)
+    # Every pack is compiled before any is written, so that an error leaves them all as they were.
+    packs = {}
+    for job in _jobs(call, inputs, check, is_partial=bool(part or entrypoint)):
+        pack = _compiled(call, job, name, marks, may_be_empty=check)
+        packs[job.path] = pack if entrypoint is None else only_entrypoint(pack, entrypoint)
     if check:
-        return _check(call, {str(path): pack for path, pack in packs.items()})
-    for call.out, pack in packs.items():
-        _write(call, pack, emit)
-    return None
+        return _check(call, packs)
+    for path, pack in packs.items():
+        _write(call.redirected(path, _output_format(call, path, part)), pack, part)
+    return 0
 
 
-def _configured(call: Call) -> dict[str | None, list[Source]]:
+def _format_option() -> str | None:
+    """What `--format` says. `call.format` may instead come from the ending of `-o`."""
+    format: str | None = click.get_current_context().params["format"]
+    return format
+
+
+def _jobs(call: Call, inputs: Sequence[str], check: bool, is_partial: bool) -> list[_Job]:
+    if inputs:
+        return [_Job(call.out, call.sources(inputs))]
+    jobs = _configured_jobs(call)
+    wants_other_output = call.out or is_partial or (_format_option() and not check)
+    if not wants_other_output:
+        return jobs
+    if len(jobs) > 1:
+        raise click.UsageError("the config has several packs: name the INPUT files of the one you mean")
+    if check and not call.out:
+        return jobs
+    # A part or a report must not replace the configured pack.
+    return [_Job(call.out, jobs[0].sources)]
+
+
+def _configured_jobs(call: Call) -> list[_Job]:
     config = call.config
-    jobs: dict[str | None, list[Source]] = {
-        config.path(suite.pack): Inputs(config, suite, Disk(), call.fields).required(*suite.sources)
-        for suite in config.suites.values()
-        if suite.pack and suite.sources
-    }
-    if not jobs:
+    sources_by_pack = {}
+    for suite in config.suites.values():
+        if suite.pack and suite.sources:
+            files = Inputs(config, suite, Disk(), call.fields)
+            sources_by_pack[config.path(suite.pack)] = files.required(*suite.sources)
+    if not sources_by_pack:
         remedy = "Run `evalgate compile INPUT... -o PACK`, or add both to a suite"
         raise EvalgateError("there is no INPUT, and no configured suite has `pack` and `sources`", remedy)
-    return jobs
+    return [_Job(path, sources) for path, sources in sources_by_pack.items()]
 
 
-def _check(call: Call, packs: dict[str, Pack]) -> int:
-    drifts = {path: file_drift(path, pack) for path, pack in packs.items()}
-    document = drift_document(drifts)
-    if stale := any(drifts.values()):
-        document = document._replace(blocks=[*document.blocks, Paragraph("To update it:"), Command(_same_compile())])
-    totals = {
-        kind: [name for d in drifts.values() for name in getattr(d, kind)] for kind in ("added", "removed", "changed")
-    }
+def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, may_be_empty: bool) -> Pack:
+    protect_inputs([job.path], [source.name for source in job.sources])
+    pack = compile_pack(job.sources, name=name or stored_name(job.path), redactor=call.redactor, marks=marks)
+    job.sources[0].fields.require_all_found()
+    if not pack.cases and not may_be_empty:
+        remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
+        raise job.sources[0].error("has no failing trace, golden trace or incident", remedy)
+    return pack
+
+
+def _check(call: Call, packs: dict[str | None, Pack]) -> int:
+    result = PackDrift.of({str(path): file_drift(str(path), pack) for path, pack in packs.items()})
     # Here -o names the pack, and says nothing about the report.
-    call.out, call.format = None, _asked_format() or "text"
-    call.emit_unported({"ok": not stale, **totals, "packs": drifts}, lambda: document)
-    return FINDINGS if stale else 0
+    to_terminal = call.redirected(None, _format_option() or "text")
+    if result.ok:
+        to_terminal.emit(result)
+        return 0
+    update = call.redactor.text(_command_without_check())
+    to_terminal.emit(result, lambda safe: with_next_step(pack_drift.document(safe), "To update it:", update))
+    return FINDINGS
 
 
-def _same_compile() -> str:
-    """This invocation, without `--check`."""
+def _command_without_check() -> str:
+    """This invocation, as the command that writes the pack."""
     context = click.get_current_context()
     words = ["evalgate", "compile", *context.params["inputs"]]
     for option in context.command.params:
-        given = context.params.get(option.name or "")
-        if isinstance(option, click.Option) and option.name not in ("check", "format") and given is not None:
-            values = map("=".join, given.items()) if isinstance(given, dict) else given if option.multiple else [given]
-            words += [word for value in values for word in (option.opts[0], str(value))]
+        if isinstance(option, click.Option) and option.name not in ("check", "format"):
+            for text in _option_texts(context.params.get(option.name or "")):
+                words += [option.opts[0], text]
     return shlex.join(words)
 
 
-def _write(call: Call, pack: Pack, emit: str | None) -> None:
-    if call.format == "text" and not _asked_format() and (emit or (call.out and not call.out.endswith(".txt"))):
-        call.format = "json"
-    data: Any = standalone(pack.rubrics) if emit == "rubrics" else getattr(pack, emit) if emit else pack
-    call.emit_unported(
-        data,
-        lambda: pack_document(pack),
-        json=lambda: to_json(data, sort_keys=True),
-        jsonl=lambda: to_jsonl(data if emit else [data], sort_keys=True),
-    )
-    if call.out and not emit:
-        say(pack_summary(pack))
-        if needing := needs_expectation(pack):
-            say(needing, "yellow")
+def _option_texts(value: Any) -> list[str]:
+    """An option's parsed value as the text of each time that it was given."""
+    if value is None:
+        return []
+    if isinstance(value, dict):
+        return [f"{field}={path}" for field, path in value.items()]
+    return list(value) if isinstance(value, tuple) else [str(value)]
+
+
+def _output_format(call: Call, path: str | None, part: str | None) -> str:
+    """The call's format, except that a part, or a file whose name does not say otherwise, is JSON and not text."""
+    if call.format != "text" or _format_option():
+        return call.format
+    if part or (path and not path.endswith(".txt")):
+        return "json"
+    return "text"
+
+
+def _write(call: Call, pack: Pack, part: str | None) -> None:
+    if call.format == "json":
+        call.write(to_json(_part_of(pack, part) if part else pack, sort_keys=True))
+    elif call.format == "jsonl":
+        call.write(to_jsonl(_part_of(pack, part) if part else [pack], sort_keys=True))
+    else:
+        call.emit(PackReport.of(pack))
+    if call.out and not part:
+        say(pack_report.cases_summary(pack.cases))
+        if warning := pack_report.expectation_warning(pack.cases):
+            say(warning, "yellow")
+
+
+def _part_of(pack: Pack, part: str) -> Sequence[object]:
+    if part == "rubrics":
+        return [standalone(rubric) for rubric in pack.rubrics]
+    return pack.cases if part == "cases" else pack.fixtures

@@ -5,8 +5,9 @@ from evalgate.errors import FINDINGS
 from evalgate.gate.fixes import drift_fix
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.locate import staged_project
+from evalgate.pack.drift import PackDrift
 from evalgate.report.document import with_next_step
-from evalgate.report.pack import drift_document
+from evalgate.report.views.pack_drift import document
 
 
 @command("pack", example="evalgate hook pack")
@@ -16,10 +17,10 @@ def run(call: Call) -> int:
     with staged_project(call.config_path) as (index, config):
         call.config = config
         for suite in config.suites.values():
-            if suite.pack and (drift := Inputs(config, suite, index).drift):
+            drift = Inputs(config, suite, index).drift
+            if suite.pack and drift:
                 drifts[config.path(suite.pack)] = drift
     if not drifts:
         return 0
-    fix = drift_fix(config)
-    call.emit_unported(drifts, lambda: with_next_step(drift_document(drifts), *fix))
+    call.emit(PackDrift.of(drifts), lambda safe: with_next_step(document(safe), *drift_fix(config)))
     return FINDINGS

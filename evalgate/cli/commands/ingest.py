@@ -9,14 +9,10 @@ from evalgate.cli.common import Call, command
 from evalgate.cli.console import say
 from evalgate.cli.options import marking
 from evalgate.errors import EvalgateError
-from evalgate.files.write import to_json, to_jsonl
+from evalgate.files.write import to_json
 from evalgate.importers.traces.read import Marks
 from evalgate.pack.ingest import ingest, select_traces
-from evalgate.report.pack import ingest_summary
-
-
-def _marks(failed: Sequence[str], golden: Sequence[str], fail_below: float | None) -> Marks:
-    return Marks(failed, golden, fail_below)
+from evalgate.report.views.ingested import summary
 
 
 @command(
@@ -27,20 +23,27 @@ def _marks(failed: Sequence[str], golden: Sequence[str], fail_below: float | Non
 )
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
 @marking
-def run(call: Call, dumps: Sequence[str], **marks: Any) -> None:
+def run(call: Call, dumps: Sequence[str], **marking_options: Any) -> None:
     """Keep the failing, marked and golden traces of a dump.
 
     They are redacted and added to the file that -o names, whose own lines stay as they are. An incident file among
     the inputs also keeps the traces that it names. With --format json and -o, the counts are printed.
     """
-    if (into := call.out) is None:
-        traces = select_traces(call.sources(dumps), redactor=call.redactor, marks=_marks(**marks))
-        call.write((to_json if call.format == "json" else to_jsonl)(traces, sort_keys=True))
+    marks = Marks(**marking_options)
+    if call.out is None:
+        _print_traces(call, dumps, marks)
         return
-    if into.lower().removesuffix(".gz").endswith((".json", ".csv", ".tsv", ".yaml", ".yml")):
-        raise EvalgateError("would hold one trace a line, which its name does not say", "End it in `.jsonl`", into)
-    result = ingest(call.sources(dumps), into, redactor=call.redactor, marks=_marks(**marks))
-    say(ingest_summary(result, into))
+    if call.out.lower().removesuffix(".gz").endswith((".json", ".csv", ".tsv", ".yaml", ".yml")):
+        raise EvalgateError("would hold one trace a line, which its name does not say", "End it in `.jsonl`", call.out)
+    result = ingest(call.sources(dumps), call.out, redactor=call.redactor, marks=marks)
+    say(summary(result))
     if call.format == "json":
-        call.out = None
-        call.write(to_json(result))
+        call.redirected(None, "json").emit(result)
+
+
+def _print_traces(call: Call, dumps: Sequence[str], marks: Marks) -> None:
+    traces_by_line = select_traces(call.sources(dumps), call.redactor, marks).traces
+    if call.format == "json":
+        call.write(to_json(list(traces_by_line.values()), sort_keys=True))
+    else:
+        call.write(b"".join(line + b"\n" for line in traces_by_line))

@@ -8,12 +8,7 @@ import click
 from evalgate.cli.common import Call, command
 from evalgate.cli.options import marking
 from evalgate.importers.traces.read import Marks
-from evalgate.pack.inspection import inspect
-from evalgate.report.pack import inspection_document
-
-
-def _marks(failed: Sequence[str], golden: Sequence[str], fail_below: float | None) -> Marks:
-    return Marks(failed, golden, fail_below)
+from evalgate.inspection import inspect
 
 
 @command(
@@ -21,7 +16,6 @@ def _marks(failed: Sequence[str], golden: Sequence[str], fail_below: float | Non
 )
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @marking
-def run(call: Call, inputs: Sequence[str], **marks: Any) -> None:
+def run(call: Call, inputs: Sequence[str], **marking_options: Any) -> None:
     """Summarise traces, incidents, packs, results, baselines or rubrics."""
-    found = inspect(call.sources(inputs), redactor=call.redactor, marks=_marks(**marks))
-    call.emit_unported(found, lambda: inspection_document(found))
+    call.emit(inspect(call.sources(inputs), redactor=call.redactor, marks=Marks(**marking_options)))

@@ -1,16 +1,19 @@
 """`evalgate replay`."""
 
-from typing import Any
-
 import click
 
 from evalgate.cli.common import Call, command
 from evalgate.cli.console import progress, say
 from evalgate.files.write import to_json, to_jsonl
+from evalgate.model.row import Row
+from evalgate.pack.checker import unmet
 from evalgate.pack.model import read_pack
 from evalgate.pack.processes import command_words
 from evalgate.pack.replay import replay
-from evalgate.report.pack import needs_expectation, replay_lines
+from evalgate.report.views.pack_report import expectation_warning
+from evalgate.text import count, quote
+
+_MOST_FAILURES = 20
 
 
 @command(
@@ -19,7 +22,7 @@ from evalgate.report.pack import needs_expectation, replay_lines
     'evalgate replay evals/pack.json --command "node replay.js" --trials 3 --jobs 4 -o run.jsonl',
     formats=("jsonl", "json"),
 )
-@click.argument("pack")
+@click.argument("pack_path", metavar="PACK")
 @click.option("--call", "function", metavar="MODULE:FUNCTION", help="A Python function that takes a case.")
 @click.option("--command", "program", metavar="COMMAND", help="A command that reads and writes a line of JSON.")
 @click.option("--trials", type=click.IntRange(1), default=1, show_default=True, help="Runs of each case.")
@@ -31,19 +34,30 @@ from evalgate.report.pack import needs_expectation, replay_lines
     show_default=True,
     help="Seconds for each trial.",
 )
-def run(call: Call, pack: str, function: str | None, program: str | None, trials: int, **limits: Any) -> None:
+def run(
+    call: Call, pack_path: str, function: str | None, program: str | None, trials: int, jobs: int, timeout: float
+) -> None:
     """Run a pack's cases against your code, and write the run.
 
     It exits 0 whatever the cases do: the verdict is the job of `evalgate gate`.
     """
     if (function is None) == (program is None):
         raise click.UsageError("give either --call MODULE:FUNCTION or --command COMMAND")
-    loaded = read_pack(call.source(pack).unmapped())
+    pack = read_pack(call.source(pack_path).unmapped())
     target = command_words(program or "") if function is None else function
-    with progress("Replaying", len(loaded.cases) * trials) as advance:
-        rows = replay(loaded, target, trials=trials, redactor=call.redactor, on_done=advance, **limits)
-    call.write((to_json if call.format == "json" else to_jsonl)(rows))
-    for line in replay_lines(rows):
-        say(line)
-    if needing := needs_expectation(loaded):
-        say(needing, "yellow")
+    with progress("Replaying", len(pack.cases) * trials) as advance:
+        rows = replay(pack, target, trials=trials, jobs=jobs, timeout=timeout, redactor=call.redactor, on_done=advance)
+    call.write(to_json(rows) if call.format == "json" else to_jsonl(rows))
+    _say_outcome(rows, len(pack.cases), trials)
+    if warning := expectation_warning(pack.cases):
+        say(warning, "yellow")
+
+
+def _say_outcome(rows: list[Row], cases: int, trials: int) -> None:
+    failures = list({row.id: row for row in rows if not row.passed}.values())
+    for row in failures[:_MOST_FAILURES]:
+        say(f"  failed {row.id}: " + "; ".join(map(quote, unmet(row))))
+    if len(failures) > _MOST_FAILURES:
+        say(f"  … and {len(failures) - _MOST_FAILURES:,} more")
+    every_trial = f" all {trials} trials" if trials > 1 else ""
+    say(f"{cases - len(failures):,} of {count(cases, 'case')} passed{every_trial}.")

@@ -1,4 +1,4 @@
-"""A ZIP of JSON documents, such as an Inspect log, whose members `zipfile` cannot unpack if they use Zstandard."""
+"""A ZIP of JSON documents, such as an Inspect log, unpacked within the size limits."""
 
 import copy
 import os
@@ -37,16 +37,25 @@ class Archive:
         return read_document(Source.of_bytes(f"{self._source.name}/{name}", self._unpack(member)))
 
     def _unpack(self, member: zipfile.ZipInfo) -> bytes:
-        """No more than the size that the member declares, whatever it really holds."""
-        if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            with self._packed.open(member) as stream:
-                return stream.read(member.file_size)
-        if member.compress_type != _ZSTANDARD:
+        """The member's content, up to the size that it declares, whatever it really holds."""
+        if member.compress_type == _ZSTANDARD:
+            return self._unpack_zstandard(member)
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile(f"compression method {member.compress_type}")
-        raw = copy.copy(member)
-        raw.compress_type, raw.file_size = zipfile.ZIP_STORED, member.compress_size
-        del raw.CRC
-        with self._packed.open(raw) as stream:
+        with self._packed.open(member) as stream:
+            return stream.read(member.file_size)
+
+    def _unpack_zstandard(self, member: zipfile.ZipInfo) -> bytes:
+        """Read the member's bytes as if they were not compressed, and unpack them here.
+
+        The Zstandard support of `zipfile` and its backport stops after one frame, and Inspect writes a large sample as
+        several. Early releases of it also unpack without a bound.
+        """
+        as_stored = copy.copy(member)
+        as_stored.compress_type = zipfile.ZIP_STORED
+        as_stored.file_size = member.compress_size
+        del as_stored.CRC  # It is the checksum of the unpacked content.
+        with self._packed.open(as_stored) as stream:
             content = self._unpacker.stream_reader(stream, read_across_frames=True).read(member.file_size)
         if zlib.crc32(content) != member.CRC:
             raise zipfile.BadZipFile("a checksum is wrong")

@@ -1,24 +1,29 @@
 """DeepEval's test runs. A test case passes when all of its metrics do."""
 
 import re
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
-
-import msgspec
 
 from evalgate.files.source import Record, Source
 from evalgate.files.values import to_error
-from evalgate.importers.results.cases import Case, Records, amount, fraction, mean, number, own_id, parse
 from evalgate.importers.results.pytest_names import TestName, read_names
-from evalgate.model.row import Row
+from evalgate.importers.results.trials import (
+    CamelModel,
+    RecordedTrial,
+    Records,
+    amount,
+    fraction,
+    mean,
+    number,
+    parse,
+    stated_id,
+)
 
 _NUMBERED = re.compile(r"(conversational_)?test_case_\d+")
 
 
-class _Part(msgspec.Struct, rename="camel"):
-    pass
-
-
-class _Metric(_Part):
+class _Metric(CamelModel):
     """Classifications and expectations are judged in the same shape."""
 
     name: str = "Expectations"
@@ -29,8 +34,25 @@ class _Metric(_Part):
     flaky: bool | None = None
     error: Any = None
 
+    @property
+    def shows_lower_is_better(self) -> bool:
+        """True of Toxicity, Bias and Hallucination in older versions. Only the side that passes shows it."""
+        score = number(self.score)
+        if score is None or self.threshold is None or self.success is None or self.error:
+            return False
+        if self.strict_mode and self.threshold == 0:
+            return True
+        return score < self.threshold if self.success else score > self.threshold
 
-class _Span(_Part):
+    def goodness(self, lower_is_better: set[str]) -> float | None:
+        """Its score from 0 to 1, where higher is better."""
+        score = fraction(number(self.score))
+        if self.error or score is None:
+            return None
+        return 1 - score if self.name in lower_is_better else score
+
+
+class _Span(CamelModel):
     error: Any = None
     metrics_data: list[_Metric] | None = None
 
@@ -45,11 +67,20 @@ class _Trace(_Span):
 
     @property
     def spans(self) -> list[_Span]:
-        kinds = (self.base_spans, self.agent_spans, self.llm_spans, self.retriever_spans, self.tool_spans)
-        return [span for kind in kinds for span in kind or ()]
+        spans = []
+        for of_one_kind in (self.base_spans, self.agent_spans, self.llm_spans, self.retriever_spans, self.tool_spans):
+            spans += of_one_kind or []
+        return spans
+
+    @property
+    def crash(self) -> str | None:
+        if self.status != "ERRORED":
+            return None
+        errors = [to_error(span.error) for span in self.spans]
+        return next(filter(None, errors), "error")
 
 
-class _TestCase(_Part):
+class _TestCase(CamelModel):
     name: str
     success: bool | None = None
     input: Any = None
@@ -69,87 +100,94 @@ class _TestCase(_Part):
     additional_metadata: Any = None
 
     @property
+    def question(self) -> Any:
+        """Its input; or, for a conversation, its scenario or else the user's first turn."""
+        if self.input is not None:
+            return self.input
+        user_turns = (turn.get("content") for turn in self.turns or () if turn.get("role") == "user")
+        return self.scenario or next(user_turns, None)
+
+    @cached_property
     def metrics(self) -> list[_Metric]:
-        traced = [self.trace, *self.trace.spans] if self.trace else []
-        found = [metric for span in traced for metric in span.metrics_data or ()]
-        found += [metric for metric in self.metrics_data or () if metric not in found]
-        return found + ([self.expectations_data] if self.expectations_data else [])
+        """Those of its trace and spans, and then its own, which may repeat them."""
+        metrics = []
+        for span in [self.trace, *self.trace.spans] if self.trace else []:
+            metrics += span.metrics_data or []
+        metrics += [metric for metric in self.metrics_data or () if metric not in metrics]
+        if self.expectations_data:
+            metrics.append(self.expectations_data)
+        return metrics
 
 
-class _TestRun(_Part):
-    test_cases: list[Record] = []
-    conversational_test_cases: list[Record] = []
+class _TestRun(CamelModel):
+    test_cases: list[Any] = []
+    conversational_test_cases: list[Any] = []
 
 
-def matches(record: Record) -> bool:
-    run = record.get("testRunData", record)
-    return (
-        isinstance(run, dict) and "testCases" in run and bool({"conversationalTestCases", "metricsScores"} & set(run))
-    )
-
-
-def cases(source: Source, records: Records) -> list[Case]:
-    read = []
+def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
+    test_records = []
+    tests = []
     for line, document in records:
         run = parse(source, line, document.get("testRunData", document), _TestRun)
         for record in run.test_cases + run.conversational_test_cases:
-            read.append((record, parse(source, line, record, _TestCase)))
-    inverted = {metric.name for _, test in read for metric in test.metrics if _lower_is_better(metric)}
-    names = read_names([test.name for _, test in read])
-    return [_case(record, test, name, inverted) for (record, test), name in zip(read, names, strict=True)]
+            test_records.append(record)
+            tests.append(parse(source, line, record, _TestCase))
+    lower_is_better = {metric.name for test in tests for metric in test.metrics if metric.shows_lower_is_better}
+    names = read_names([test.name for test in tests])
+    trials = []
+    for record, test, name in zip(test_records, tests, names, strict=True):
+        trial = _trial(record, test)
+        _identify(trial, test, name)
+        if trial.error is None:
+            _score(trial, test, lower_is_better)
+        trials.append(trial)
+    return trials
 
 
-def _lower_is_better(metric: _Metric) -> bool:
-    """True of Toxicity, Bias and Hallucination in older versions. The file shows it only by the side that passes."""
-    score = number(metric.score)
-    if score is None or metric.threshold is None or metric.success is None or metric.error:
-        return False
-    if metric.strict_mode and metric.threshold == 0:
-        return True
-    return score < metric.threshold if metric.success else score > metric.threshold
-
-
-def _case(record: Record, test: _TestCase, name: TestName, inverted: set[str]) -> Case:
-    turns = test.turns or []
-    opening = next((turn.get("content") for turn in turns if turn.get("role") == "user"), None)
-    row = Row(
-        id="-",
-        input=test.input if test.input is not None else test.scenario or opening,
+def _trial(record: Record, test: _TestCase) -> RecordedTrial:
+    return RecordedTrial(
+        record=record,
+        error=test.trace.crash if test.trace else None,
+        input=test.question,
         expected=test.expected_output or test.expected_outcome,
-        output=turns[-1].get("content") if turns else test.actual_output,
+        output=test.turns[-1].get("content") if test.turns else test.actual_output,
         latency=amount(test.completion_time),
         cost=amount(test.token_cost),
         tags=test.tags or (),
     )
-    if test.trace and test.trace.status == "ERRORED":
-        row.error = next(filter(None, (to_error(span.error) for span in test.trace.spans)), "error")
-    else:
-        _judge(row, test, inverted)
-    numbered = _NUMBERED.fullmatch(test.name)
-    return Case(
-        record=record,
-        line=None,
-        result=row,
-        name=own_id(test.metadata or test.additional_metadata)
-        or (None if numbered or name.positional else name.stable),
-        keys=(row.input, None if numbered else name.stable, row.expected, sorted({m.name for m in test.metrics})),
-        attempt=name.repeat,
-    )
 
 
-def _judge(row: Row, test: _TestCase, inverted: set[str]) -> None:
-    def score(metric: _Metric) -> float | None:
-        value = None if metric.error else fraction(number(metric.score))
-        return 1 - value if value is not None and metric.name in inverted else value
+def _identify(trial: RecordedTrial, test: _TestCase, name: TestName) -> None:
+    test_name = None if _NUMBERED.fullmatch(test.name) else name.stable
+    trial.name = stated_id(test.metadata or test.additional_metadata)
+    if trial.name is None and not name.positional:
+        trial.name = test_name
+    metric_names = sorted({metric.name for metric in test.metrics})
+    trial.identity = (trial.input, test_name, trial.expected, metric_names)
+    trial.attempt = name.repeat
 
-    metrics = test.metrics
-    row.criteria = {m.name: mean(score(same) for same in metrics if same.name == m.name) for m in metrics} or None
-    # DeepEval lets no metric that is marked flaky decide a case, and counts one that raised as failed.
-    deciding = [metric for metric in metrics + (test.classifications or []) if not metric.flaky]
-    verdicts = [metric.success for metric in deciding if not metric.error and metric.success is not None]
+
+def _score(trial: RecordedTrial, test: _TestCase, lower_is_better: set[str]) -> None:
+    """Set the trial's criteria, verdict and score."""
+    scores_by_name = defaultdict(list)
+    for metric in test.metrics:
+        scores_by_name[metric.name].append(metric.goodness(lower_is_better))
+    trial.criteria = {name: mean(scores) for name, scores in scores_by_name.items()} or None
+
+    # DeepEval lets no metric that is marked flaky decide a case.
+    deciding = [metric for metric in test.metrics + (test.classifications or []) if not metric.flaky]
+    trial.passed = _verdict(test, deciding)
+    if not any(metric.error for metric in deciding):
+        trial.score = mean(metric.goodness(lower_is_better) for metric in test.metrics if not metric.flaky)
+
+
+def _verdict(test: _TestCase, deciding: list[_Metric]) -> bool | None:
+    verdicts = [metric.success for metric in deciding if not metric.error]
+    if False in verdicts:
+        return False
+    # DeepEval counts a metric that raised as failed, which says nothing about the system.
     if any(metric.error for metric in deciding):
-        row.passed = None if all(verdicts) else False
-        return
-    if verdicts or test.success is False:
-        row.passed = all(verdicts) and test.success is not False
-    row.score = mean(score(metric) for metric in metrics if not metric.flaky)
+        return None
+    if test.success is False:
+        return False
+    return True if True in verdicts else None

@@ -2,15 +2,23 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import Any
-
-import msgspec
+from typing import Any, NamedTuple
 
 from evalgate.files.source import ABSENT, Record, Source, dig
 from evalgate.files.write import digest
-from evalgate.importers.results.cases import Case, Records, fraction, mean, number, own_id, parse
-from evalgate.model.row import Row
+from evalgate.importers.results.recognise import is_lm_eval_totals
+from evalgate.importers.results.trials import (
+    RecordedTrial,
+    Records,
+    fraction,
+    mean,
+    number,
+    only_member,
+    parse,
+    stated_id,
+)
 from evalgate.text import quote_some
+from evalgate.validation import Model
 
 # A samples file does not say which way a metric points. These are the names that the harness's tasks point down.
 _LOWER_IS_BETTER = re.compile(
@@ -20,7 +28,7 @@ _ID_KEYS = ("case_id", "id", "task_id", "question_id")
 _QUESTION_PATHS = ("doc.question", "doc.query", "doc.problem", "arguments.gen_args_0.arg_0", "arguments.0.0")
 
 
-class _Sample(msgspec.Struct):
+class _Sample(Model):
     doc_id: int
     doc: Any
     filtered_resps: Any
@@ -29,76 +37,106 @@ class _Sample(msgspec.Struct):
     metrics: list[str] | None = None
 
 
-def matches(record: Record) -> bool:
-    return {"doc_id", "doc", "filtered_resps"} <= record.keys() or _is_totals(record)
+class _Line(NamedTuple):
+    number: int
+    record: Record
+    sample: _Sample
+    metrics: Record  # each metric's value, as written
 
 
-def _is_totals(record: Record) -> bool:
-    return {"results", "configs", "n-shot"} <= record.keys()
-
-
-def cases(source: Source, records: Records) -> list[Case]:
+def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
     """A document is one case, whose criteria are its metrics under each filter: they all judge the same answer."""
-    documents: dict[Any, dict[str, tuple[int, Record, _Sample]]] = defaultdict(dict)
-    seen: Counter[Any] = Counter()
-    metrics: set[str] = set()
-    unusable: set[str] = set()
-    for line, record in records:
-        if _is_totals(record):
-            remedy = "Run it with `--log_samples`, and give the `samples_*.jsonl` file"
-            raise source.error("holds lm-evaluation-harness's totals, not its samples", remedy)
-        sample = parse(source, line, record, _Sample)
-        key = (sample.doc_id, digest(sample.doc, 32))
-        seen[key, sample.filter] += 1
-        documents[key, seen[key, sample.filter]][sample.filter] = (line, record, sample)
-        if sample.metrics is None:
-            sample.metrics = [name for name in record if _is_metric(name)]
-        metrics.update(sample.metrics)
-        unusable.update(name for name in sample.metrics if not _is_score(name, record.get(name)))
-    if metrics == unusable and not source.fields.paths.keys() & {"score", "passed"}:
+    lines = [_read_line(source, line_number, record) for line_number, record in records]
+    usable = _usable_metrics(source, lines)
+    several_filters = len({line.sample.filter for line in lines}) > 1
+
+    lines_by_attempt = defaultdict(list)
+    repeats: Counter[Any] = Counter()
+    for line in lines:
+        document = (line.sample.doc_id, digest(line.sample.doc, 32))
+        repeats[document, line.sample.filter] += 1
+        attempt = repeats[document, line.sample.filter]
+        lines_by_attempt[document, attempt].append(line)
+    return [_trial(filtered, attempt, usable, several_filters) for (_, attempt), filtered in lines_by_attempt.items()]
+
+
+def _read_line(source: Source, line_number: int, record: Record) -> _Line:
+    if is_lm_eval_totals(record):
+        remedy = "Run it with `--log_samples`, and give the `samples_*.jsonl` file"
+        raise source.error("holds lm-evaluation-harness's totals, not its samples", remedy)
+    sample = parse(source, line_number, record, _Sample)
+    names = sample.metrics
+    if names is None:
+        # Older versions do not list the metrics.
+        other_keys = ("arguments", "resps", *_Sample.model_fields)
+        names = [key for key in record if key not in other_keys and not key.endswith("_hash")]
+    return _Line(line_number, record, sample, {name: record.get(name) for name in names})
+
+
+def _usable_metrics(source: Source, lines: list[_Line]) -> set[str]:
+    """The metrics that score every sample from 0 to 1, with higher being better."""
+    metrics = set()
+    unusable = set()
+    for line in lines:
+        for name, value in line.metrics.items():
+            metrics.add(name)
+            if not _may_be_score(value):
+                unusable.add(name)
+    usable = {name for name in metrics - unusable if not _LOWER_IS_BETTER.search(name)}
+    if not usable and source.fields.paths.keys().isdisjoint(("score", "passed")):
         cause = f"has no metric that scores each sample from 0 to 1 (it has {quote_some(sorted(metrics)) or 'none'})"
         raise source.error(cause, "Add one to the task, such as `acc` or `exact_match`")
-    several = len({name for filters in documents.values() for name in filters}) > 1
-    return [_case(filters, attempt, unusable, several) for (_, attempt), filters in documents.items()]
+    return usable
 
 
-def _is_metric(key: str) -> bool:
-    """Older versions do not list the metrics."""
-    return key not in ("arguments", "resps", *_Sample.__struct_fields__) and not key.endswith("_hash")
+def _metric_number(value: Any) -> float | None:
+    """A metric's value as a number. IFEval gives a list of booleans; any other list feeds a corpus metric."""
+    if not isinstance(value, list):
+        return number(value)
+    if all(isinstance(member, bool) for member in value):
+        return mean(map(float, value))
+    return None
 
 
-def _value(value: Any) -> float | None:
-    """IFEval gives a list of booleans. Any other list is the input of a corpus metric, such as F1's two classes."""
-    if isinstance(value, list):
-        return mean(map(float, value)) if set(map(type, value)) == {bool} else None
-    return number(value)
+def _may_be_score(value: Any) -> bool:
+    score = _metric_number(value)
+    if score is None:
+        # A gap such as NaN leaves one sample unscored, and does not rule the metric out.
+        return not isinstance(value, list | dict)
+    return fraction(score) is not None
 
 
-def _is_score(name: str, value: Any) -> bool:
-    """A gap such as NaN leaves one sample unscored. It does not rule the metric out."""
-    score = _value(value)
-    fits = not isinstance(value, list | dict) if score is None else fraction(score) is not None
-    return fits and not _LOWER_IS_BETTER.search(name)
-
-
-def _case(filters: dict[str, tuple[int, Record, _Sample]], attempt: int, unusable: set[str], several: bool) -> Case:
-    criteria, by_metric = {}, defaultdict(list)
-    for filter, (_, record, sample) in sorted(filters.items()):
-        for metric in sample.metrics or ():
-            by_metric[metric].append(_value(record.get(metric)))
-            if metric not in unusable:
-                criteria[f"{metric},{filter}" if several else metric] = fraction(by_metric[metric][-1])
-    line, record, sample = filters[min(filters)]
-    answers = sample.filtered_resps
-    row = Row(
-        id="-",
+def _trial(lines: list[_Line], attempt: int, usable: set[str], several_filters: bool) -> RecordedTrial:
+    """The trial of one document's lines, one for each filter."""
+    lines = sorted(lines, key=lambda line: line.sample.filter)
+    criteria = {}
+    values_by_metric = defaultdict(list)
+    for line in lines:
+        for metric, written in line.metrics.items():
+            value = _metric_number(written)
+            values_by_metric[metric].append(value)
+            if metric in usable:
+                criteria[f"{metric},{line.sample.filter}" if several_filters else metric] = fraction(value)
+    means = {metric: mean(values) for metric, values in values_by_metric.items()}
+    first = lines[0]
+    answers = first.sample.filtered_resps
+    return RecordedTrial(
+        record=first.record | {"criteria": criteria} | means,
+        line=first.number,
+        name=stated_id(first.sample.doc, _ID_KEYS),
+        identity=(first.sample.doc,),
+        attempt=attempt,
         score=mean(criteria.values()),
-        input=next((found for path in _QUESTION_PATHS if (found := dig(record, path)) is not ABSENT), None),
-        expected=sample.target,
-        output=answers[0] if isinstance(answers, list) and len(answers) == 1 else answers,
+        input=_question(first.record),
+        expected=first.sample.target,
+        output=only_member(answers) if isinstance(answers, list) else answers,
         criteria=criteria if len(criteria) > 1 else None,
     )
-    record = record | {"criteria": criteria} | {metric: mean(values) for metric, values in by_metric.items()}
-    return Case(
-        record=record, line=line, result=row, name=own_id(sample.doc, _ID_KEYS), keys=(sample.doc,), attempt=attempt
-    )
+
+
+def _question(record: Record) -> Any:
+    for path in _QUESTION_PATHS:
+        question = dig(record, path)
+        if question is not ABSENT:
+            return question
+    return None

@@ -4,27 +4,31 @@ import re
 from collections import defaultdict
 from typing import Any
 
-import msgspec
-
 from evalgate.files.source import Record, Source
-from evalgate.importers.results.cases import Case, Records, amount, fraction, mean, number, own_id, parse
-from evalgate.model.row import Row
+from evalgate.importers.results.trials import RecordedTrial, Records, amount, fraction, mean, number, parse, stated_id
+from evalgate.validation import Model
 
 _REPEAT = re.compile(r" \[([0-9]{1,9})/[0-9]+\]$")
 _NUMBERED = re.compile(r"Case \d+")
 
 
-class _Evaluator(msgspec.Struct):
+class _Evaluator(Model):
     name: str = ""
 
 
-class _Result(msgspec.Struct):
+class _Evaluation(Model):
+    """A score, an assertion or an evaluator's failure."""
+
     name: str = ""
     value: Any = None
-    source: _Evaluator = msgspec.field(default_factory=_Evaluator)
+    source: _Evaluator | None = None
+
+    @property
+    def evaluator(self) -> str:
+        return self.source.name if self.source else ""
 
 
-class _Case(msgspec.Struct):
+class _ReportCase(Model):
     """A case that ran, or with `error_message` one whose task raised."""
 
     name: str
@@ -34,78 +38,97 @@ class _Case(msgspec.Struct):
     expected_output: Any = None
     output: Any = None
     metrics: Record = {}
-    scores: dict[str, _Result] = {}
-    assertions: dict[str, _Result] = {}
-    evaluator_failures: list[_Result] = []
+    scores: dict[str, _Evaluation] = {}
+    assertions: dict[str, _Evaluation] = {}
+    evaluator_failures: list[_Evaluation] = []
     task_duration: Any = None
     error_message: str | None = None
 
-
-class _Report(msgspec.Struct):
-    cases: list[Record]
-    failures: list[Record] = []
-
-
-def matches(record: Record) -> bool:
-    if not isinstance(found := record.get("cases"), list) or "name" not in record:
-        return False
-    if not found:
-        return "failures" in record
-    return isinstance(found[0], dict) and {"inputs", "assertions", "scores"} <= found[0].keys()
+    @property
+    def numbers(self) -> dict[str, float | None]:
+        return {name: number(score.value) for name, score in self.scores.items()}
 
 
-def cases(source: Source, records: Records) -> list[Case]:
-    read = []
+class _Report(Model):
+    cases: list[Any]
+    failures: list[Any] = []
+
+
+def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
+    cases = []
+    trials = []
     for line, document in records:
         report = parse(source, line, document, _Report)
-        read += [(record, parse(source, line, record, _Case)) for record in report.cases + report.failures]
-    has_verdicts = any(case.assertions for _, case in read)
-    scores = [(name, result) for _, case in read for name, result in case.scores.items()]
-    off_scale = {name for name, result in scores if (v := number(result.value)) is not None and fraction(v) is None}
-    given_by = defaultdict(set)
-    for name, result in scores:
-        given_by[result.source.name].add(name)
-
-    found = []
-    for record, read_case in read:
-        case = _case(record, read_case)
-        values = {name: number(result.value) for name, result in read_case.scores.items()}
-        if has_verdicts:
-            _judge(case.result, read_case, {name: fraction(values[name]) for name in values.keys() - off_scale})
-        else:
-            lost = (given_by[failure.source.name] or {failure.name} for failure in read_case.evaluator_failures)
-            case.scorers = dict.fromkeys(set().union(*lost)) | values
-        found.append(case)
-    return found
+        for record in report.cases + report.failures:
+            case = parse(source, line, record, _ReportCase)
+            cases.append(case)
+            trials.append(_trial(record, case))
+    if any(case.assertions for case in cases):
+        off_scale = _off_scale_scores(cases)
+        for trial, case in zip(trials, cases, strict=True):
+            _judge(trial, case, off_scale)
+    else:
+        score_names = _score_names_by_evaluator(cases)
+        for trial, case in zip(trials, cases, strict=True):
+            trial.scorers = _lost_scores(case, score_names) | case.numbers
+    return trials
 
 
-def _case(record: Record, case: _Case) -> Case:
-    repeat = _REPEAT.search(case.name) if case.source_case_name else None
+def _trial(record: Record, case: _ReportCase) -> RecordedTrial:
     name = (case.source_case_name or case.name).strip()
-    row = Row(
-        id="-",
-        error=None if case.error_message is None else case.error_message or "error",
+    trial = RecordedTrial(
+        record=record,
+        name=stated_id(case.metadata) if _NUMBERED.fullmatch(name) else name,
+        identity=(case.inputs, case.expected_output, case.metadata),
         input=case.inputs,
         expected=case.expected_output,
         output=case.output,
         latency=amount(case.task_duration),
         cost=amount(case.metrics.get("cost")),
     )
-    return Case(
-        record=record,
-        line=None,
-        result=row,
-        name=own_id(case.metadata) if _NUMBERED.fullmatch(name) else name,
-        keys=(case.inputs, case.expected_output, case.metadata),
-        attempt=int(repeat[1]) if repeat else 0,
-    )
+    if case.error_message is not None:
+        trial.error = case.error_message or "error"
+    repeat = _REPEAT.search(case.name)
+    if case.source_case_name and repeat:
+        trial.attempt = int(repeat[1])
+    return trial
 
 
-def _judge(row: Row, case: _Case, scores: dict[str, float | None]) -> None:
-    held = {name: result.value is True for name, result in case.assertions.items()}
-    row.criteria = dict(sorted((scores | {name: float(value) for name, value in held.items()}).items())) or None
-    if case.evaluator_failures:
-        row.passed = None if all(held.values()) else False
-    else:
-        row.passed = all(held.values()) if held else None
-        row.score = mean((row.criteria or {}).values())
+def _off_scale_scores(cases: list[_ReportCase]) -> set[str]:
+    """The names of the scores that leave 0 to 1 in any case."""
+    names = set()
+    for case in cases:
+        for name, value in case.numbers.items():
+            if value is not None and fraction(value) is None:
+                names.add(name)
+    return names
+
+
+def _judge(trial: RecordedTrial, case: _ReportCase, off_scale: set[str]) -> None:
+    """Set the trial's criteria, verdict and score from its assertions and scores."""
+    held = {name: assertion.value is True for name, assertion in case.assertions.items()}
+    criteria = {name: fraction(value) for name, value in case.numbers.items() if name not in off_scale}
+    criteria |= {name: float(holds) for name, holds in held.items()}
+    trial.criteria = dict(sorted(criteria.items())) or None
+    if not all(held.values()):
+        trial.passed = False
+    elif held and not case.evaluator_failures:
+        trial.passed = True
+    if not case.evaluator_failures:
+        trial.score = mean(criteria.values())
+
+
+def _score_names_by_evaluator(cases: list[_ReportCase]) -> dict[str, set[str]]:
+    names = defaultdict(set)
+    for case in cases:
+        for name, score in case.scores.items():
+            names[score.evaluator].add(name)
+    return names
+
+
+def _lost_scores(case: _ReportCase, score_names: dict[str, set[str]]) -> dict[str, float | None]:
+    """The scores that the case's failed evaluators give elsewhere, each as unknown."""
+    lost: dict[str, float | None] = {}
+    for failure in case.evaluator_failures:
+        lost |= dict.fromkeys(score_names.get(failure.evaluator, [failure.name]))
+    return lost

@@ -6,8 +6,9 @@ from importlib import import_module
 from evalgate.files.records import read_batches
 from evalgate.files.rows import column_names
 from evalgate.files.source import Input, Record, Source
-from evalgate.importers.detect import TOOLS, detect
+from evalgate.importers.detect import detect
 from evalgate.importers.results.plain import plain_rows
+from evalgate.importers.results.recognise import TOOLS
 from evalgate.model.baseline import read_baseline
 from evalgate.model.collect import RunBuilder
 from evalgate.model.row import PASS_THRESHOLD, Row
@@ -20,16 +21,17 @@ def read_run(file: Input, *, allow_unscored: bool = False) -> list[Row]:
     source = Source.of(file)
     format = detect(source).format
     if format in ("junit", "xml"):
-        cases = import_module("evalgate.importers.results.junit").cases(source)
+        trials = import_module("evalgate.importers.results.junit").read_trials(source)
     elif format == "inspect" and source.head.startswith(b"PK"):
-        cases = import_module("evalgate.importers.results.inspect_ai").archive_cases(source)
+        trials = import_module("evalgate.importers.results.inspect_ai").read_archive(source)
     elif format in TOOLS:
-        cases = import_module(f"evalgate.importers.results.{TOOLS[format]}").cases(source, _records(source))
+        importer = import_module(f"evalgate.importers.results.{TOOLS[format].module}")
+        trials = importer.read_trials(source, _records(source))
     else:
         return plain_rows(source, allow_unscored)
-    from evalgate.importers.results.cases import to_rows
+    from evalgate.importers.results.to_rows import to_rows
 
-    return to_rows(source, cases)
+    return to_rows(source, trials)
 
 
 def _records(source: Source) -> Iterator[tuple[int, Record]]:

@@ -1,14 +1,16 @@
 """What OpenTelemetry attributes mean, under the GenAI, OpenInference, Langfuse, OpenLLMetry and ADK conventions."""
 
+from collections import defaultdict
 from typing import Any
 
 from evalgate.files.source import Record
 from evalgate.importers.traces.chat import read_conversation
-from evalgate.importers.traces.spans import Kind, Span
-from evalgate.model.trace import GOLDEN, embedded_json
+from evalgate.importers.traces.spans import Span, SpanKind
+from evalgate.model.json_values import embedded_json
+from evalgate.model.trace import GOLDEN
 
 _KIND_KEYS = ("openinference.span.kind", "langfuse.observation.type", "gen_ai.operation.name", "traceloop.span.kind")
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
     **dict.fromkeys(("chain", "span", "workflow", "invoke_workflow", "task"), "chain"),
     **dict.fromkeys(("llm", "generation", "chat", "text_completion", "generate_content", "call_llm"), "model"),
@@ -34,7 +36,8 @@ _ERROR_TEXTS = ("langfuse.observation.status_message", "otel.status_description"
 NOTABLE_KEYS = frozenset({*_TAGS, _LEVEL, "error", "error.type", "otel.status_code"})
 
 
-def notable_value(key: str, value: Any) -> bool:
+def is_notable_value(key: str, value: Any) -> bool:
+    """Whether one of `NOTABLE_KEYS` may show an error or a golden tag."""
     text = str(value).lower()
     return key == "error.type" or GOLDEN in text or "error" in text or "true" in text
 
@@ -43,40 +46,53 @@ def read_span(
     attributes: Record, *, span_id: str, parent_id: str | None, name: str, start: int, end: int, status: str | None
 ) -> Span:
     """`status` is None for a healthy span, or else its message, which may be empty. Events are among `attributes`."""
-    stated = (_KINDS.get(str(attributes[key]).lower()) for key in _KIND_KEYS if key in attributes)
-    kind = next(filter(None, stated), None) or _implied_kind(attributes)
-    given, output = _first(attributes, _INPUTS), _first(attributes, _OUTPUTS)
-    if kind == "model":
-        given, output = _messages(attributes, _REQUESTS) or given, _messages(attributes, _RESPONSES) or output
-    else:
-        given = _arguments(embedded_json(given))
-    if kind == "agent" and given is None:
-        given = read_conversation(_messages(attributes, _REQUESTS)).prompt
-    if kind == "agent" and output is None:
-        output = read_conversation(_messages(attributes, _RESPONSES)).answer
-    tags = embedded_json(_first(attributes, _TAGS))
+    kind = _kind(attributes)
+    stated_name = _first(attributes, _NAMES.get(kind, ()))
     return Span(
         span_id=span_id,
         parent_id=parent_id,
-        name=str(
-            _first(attributes, _NAMES.get(kind, ())) or name.removeprefix("execute_tool ").removeprefix("invoke_agent ")
-        ),
+        name=str(stated_name or name.removeprefix("execute_tool ").removeprefix("invoke_agent ")),
         kind=kind,
         start=start,
         end=end,
-        input=given,
-        output=embedded_json(output),
+        input=_input(attributes, kind),
+        output=embedded_json(_output(attributes, kind)),
         error=_error(attributes, status),
-        tags=list(map(str, tags if isinstance(tags, list) else [tags] if tags else [])),
+        tags=_tags(attributes),
     )
 
 
-def _implied_kind(attributes: Record) -> Kind:
-    if not attributes.keys().isdisjoint(_NAMES["tool"]):
+def _kind(attributes: Record) -> SpanKind:
+    """The kind that the span states, or else the one that its attributes imply."""
+    for key in _KIND_KEYS:
+        stated = str(attributes.get(key)).lower()
+        if stated in _KINDS:
+            return _KINDS[stated]
+    keys = attributes.keys()
+    if not keys.isdisjoint(_NAMES["tool"]):
         return "tool"
-    if not attributes.keys().isdisjoint((*_REQUESTS, "gen_ai.prompt.0.role", "llm.input_messages.0.message.role")):
+    if not keys.isdisjoint((*_REQUESTS, "gen_ai.prompt.0.role", "llm.input_messages.0.message.role")):
         return "model"
-    return "other" if attributes.keys().isdisjoint(_INPUTS) else "chain"
+    return "other" if keys.isdisjoint(_INPUTS) else "chain"
+
+
+def _input(attributes: Record, kind: SpanKind) -> Any:
+    stated = _first(attributes, _INPUTS)
+    if kind == "model":
+        return _messages(attributes, _REQUESTS) or stated
+    passed = _passed_arguments(embedded_json(stated))
+    if kind == "agent" and passed is None:
+        return read_conversation(_messages(attributes, _REQUESTS)).prompt
+    return passed
+
+
+def _output(attributes: Record, kind: SpanKind) -> Any:
+    stated = _first(attributes, _OUTPUTS)
+    if kind == "model":
+        return _messages(attributes, _RESPONSES) or stated
+    if kind == "agent" and stated is None:
+        return read_conversation(_messages(attributes, _RESPONSES)).answer
+    return stated
 
 
 def _error(attributes: Record, status: str | None) -> str | None:
@@ -87,35 +103,53 @@ def _error(attributes: Record, status: str | None) -> str | None:
     return status or exception or str(_first(attributes, _ERROR_TEXTS) or "error")
 
 
-def _arguments(given: Any) -> Any:
-    """Decorators record the shape of the Python call; the input is what was passed."""
-    if isinstance(given, dict) and given.keys() == {"args", "kwargs"} and isinstance(given["args"], list):
-        if not given["args"]:
-            return _arguments(given["kwargs"])
-        return given["args"][0] if len(given["args"]) == 1 and not given["kwargs"] else given
-    return given["arguments"] if isinstance(given, dict) and given.keys() == {"arguments"} else given
+def _tags(attributes: Record) -> list[str]:
+    tags = embedded_json(_first(attributes, _TAGS))
+    if isinstance(tags, list):
+        return [str(tag) for tag in tags]
+    return [str(tags)] if tags else []
+
+
+def _passed_arguments(call: Any) -> Any:
+    """What was passed to a function, where a decorator has recorded the shape of the Python call."""
+    if not isinstance(call, dict):
+        return call
+    if call.keys() == {"arguments"}:
+        return call["arguments"]
+    if call.keys() == {"args", "kwargs"} and isinstance(call["args"], list):
+        if not call["args"]:
+            return _passed_arguments(call["kwargs"])
+        if len(call["args"]) == 1 and not call["kwargs"]:
+            return call["args"][0]
+    return call
 
 
 def _messages(attributes: Record, names: tuple[str, ...]) -> Any:
     for name in names:
-        if found := attributes.get(name):
-            return found
+        if attributes.get(name):
+            return attributes[name]
         prefix = name + "."
-        if flat := {key.removeprefix(prefix): value for key, value in attributes.items() if key.startswith(prefix)}:
+        flat = {key.removeprefix(prefix): value for key, value in attributes.items() if key.startswith(prefix)}
+        if flat:
             return _nested(flat)
     return None
 
 
 def _nested(flat: Record) -> Any:
     """`0.message.role` and the like as lists and objects, without the levels that only name a type."""
-    groups: dict[str, Record] = {}
+    groups: dict[str, Record] = defaultdict(dict)
     for path, value in flat.items():
         key, _, rest = path.partition(".")
-        groups.setdefault(key, {})[rest] = value
-    nested = {key: group[""] if "" in group else _nested(group) for key, group in groups.items()}
+        groups[key][rest] = value
+    nested = {}
+    for key, group in groups.items():
+        nested[key] = group[""] if "" in group else _nested(group)
     if all(key.isdecimal() for key in nested):
         return [nested[key] for key in sorted(nested, key=int)]
-    return next((nested[key] for key in ("message", "tool_call", "message_content") if key in nested), nested)
+    for type_name in ("message", "tool_call", "message_content"):
+        if type_name in nested:
+            return nested[type_name]
+    return nested
 
 
 def _first(attributes: Record, keys: tuple[str, ...]) -> Any:

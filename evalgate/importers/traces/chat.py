@@ -1,147 +1,141 @@
-"""Chat messages, as OpenAI, Anthropic, Gemini, LangChain, ShareGPT and the GenAI conventions spell them."""
+"""Chat messages as a conversation: who said what, and which tools were called with what result."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from evalgate.model.trace import Step, embedded_json
+from evalgate.files.source import Record
+from evalgate.importers.traces.messages import first_value, is_message, parts_of, role_of, unwrapped_message
+from evalgate.model.json_values import embedded_json
+from evalgate.model.trace import Step
 
-_ROLES = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant", "function": "tool"}
-_CALLS = ("tool_use", "tool_call", "function_call")
-_RESULTS = ("tool_result", "tool_call_response", "function_call_output", "function_response")
-# Gemini has no `type`, and spells these one way in its SDK and another in its API.
-_HOLDERS = {
-    **dict.fromkeys(("function_call", "functionCall"), "function_call"),
-    **dict.fromkeys(("function_response", "functionResponse"), "function_response"),
-}
+# Where a model's request or response keeps its messages.
+_HOLDERS = ("messages", "contents", "choices", "generations", "candidates", "message", "content", "output", "input")
 
 
-class Conversation(NamedTuple):
-    """`turns` are what the user and the assistant said, as (role, text). `answer` is None after a last tool call."""
+class Turn(NamedTuple):
+    role: str
+    text: str
 
-    message_count: int
-    turns: list[tuple[str, str]]
-    steps: list[Step]
-    answer: str | None
+
+class _OpenCall(NamedTuple):
+    call_id: Any
+    step: Step
+
+
+@dataclass
+class Conversation:
+    """`turns` are what the user and the assistant said. `answer` is None after a last tool call."""
+
+    message_count: int = 0
+    turns: list[Turn] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    answer: str | None = None
+    _open_calls: list[_OpenCall] = field(default_factory=list)
 
     @property
     def user_turns(self) -> str | list[str] | None:
         """The input of a whole transcript: the replies are the system's own work."""
-        said = [text for role, text in self.turns if role == "user"]
-        return said[0] if len(said) == 1 else said or None
+        texts = [turn.text for turn in self.turns if turn.role == "user"]
+        if len(texts) == 1:
+            return texts[0]
+        return texts or None
 
     @property
     def prompt(self) -> str | list[dict[str, str]] | None:
-        """The input of one request, in which earlier replies are given."""
-        last = max((index for index, (role, _) in enumerate(self.turns) if role == "user"), default=-1)
-        history = [{"role": role, "content": text} for role, text in self.turns[: last + 1]]
-        return history[0]["content"] if len(history) == 1 else history or None
+        """The input of one request: everything up to the user's last turn, earlier replies included."""
+        turns = list(self.turns)
+        while turns and turns[-1].role != "user":
+            turns.pop()
+        if len(turns) == 1:
+            return turns[0].text
+        return [{"role": turn.role, "content": turn.text} for turn in turns] or None
 
+    def add(self, message: Record) -> None:
+        self.message_count += 1
+        texts = []
+        calls_a_tool = False
+        for kind, content in parts_of(message):
+            if kind == "text":
+                texts.append(content)
+            elif kind == "call":
+                self._add_call(content)
+                calls_a_tool = True
+            else:
+                self._add_result(content)
+        role = role_of(message)
+        if texts and role in ("user", "assistant"):
+            self.turns.append(Turn(role, "\n".join(texts)))
+        if calls_a_tool:
+            self.answer = None
+        elif texts and role == "assistant":
+            self.answer = self.turns[-1].text
 
-def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and _role(_unwrapped(value)) is not None
+    def _add_call(self, call: Record) -> None:
+        function = call["function"] if isinstance(call.get("function"), dict) else call
+        arguments = embedded_json(first_value(function, "arguments", "input", "args"))
+        step = Step(op=str(function.get("name") or "tool"), input=arguments)
+        self.steps.append(step)
+        self._open_calls.append(_OpenCall(first_value(call, "call_id", "id"), step))
 
+    def _add_result(self, result: Record) -> None:
+        position = self._call_answered_by(result)
+        if position is None:
+            return
+        step = self._open_calls.pop(position).step
+        content = _result_content(result)
+        failure = _failure(result, content)
+        if failure is None:
+            step.output = content
+        else:
+            step.status, step.detail = "error", failure
 
-def _find_messages(value: Any) -> list[Any]:
-    value = embedded_json(value)
-    if isinstance(value, list):
-        return [message for member in value for message in _find_messages(member)]
-    if is_message(value):
-        return [value]
-    holders = ("messages", "contents", "choices", "generations", "candidates", "message", "content", "output", "input")
-    found = (_find_messages(value[key]) for key in holders if key in value) if isinstance(value, dict) else ()
-    return next(filter(None, found), [])
+    def _call_answered_by(self, result: Record) -> int | None:
+        """The position of the earliest open call with the result's id, or else its name. Ids repeat, or are absent."""
+        call_id = first_value(result, "tool_call_id", "tool_use_id", "call_id", "id")
+        for position, call in enumerate(self._open_calls):
+            if call_id is not None and call.call_id == call_id:
+                return position
+        for position, call in enumerate(self._open_calls):
+            if result.get("name") in (None, call.step.op):
+                return position
+        return None
 
 
 def read_conversation(value: Any) -> Conversation:
     """From a list of messages, or a model's request or response that holds some."""
-    turns: list[tuple[str, str]] = []
-    steps: list[Step] = []
-    waiting: list[tuple[Any, Step]] = []
-    answer = None
-    messages = _find_messages(value)
-    for message in map(_unwrapped, messages):
-        role, texts, called = _role(message), [], False
-        for kind, part in _parts(message):
-            if kind == "text":
-                texts.append(part)
-            elif kind == "call":
-                function = part["function"] if isinstance(part.get("function"), dict) else part
-                arguments = embedded_json(_first(function, "arguments", "input", "args"))
-                steps.append(Step(str(function.get("name") or "tool"), arguments))
-                waiting.append((_first(part, "call_id", "id"), steps[-1]))
-                answer, called = None, True
-            else:
-                _settle(part, waiting)
-        if texts and role in ("user", "assistant"):
-            turns.append((role, "\n".join(texts)))
-            answer = turns[-1][1] if role == "assistant" and not called else answer
-    return Conversation(len(messages), turns, steps, answer)
+    conversation = Conversation()
+    for message in _find_messages(value):
+        conversation.add(unwrapped_message(message))
+    return conversation
 
 
-def _settle(result: dict[str, Any], waiting: list[tuple[Any, Step]]) -> None:
-    """Ids can repeat or be absent, so a result goes to the earliest fitting call that has none."""
-    call_id = _first(result, "tool_call_id", "tool_use_id", "call_id", "id")
-    by_id = [index for index, (known, _) in enumerate(waiting) if known == call_id and known is not None]
-    fitting = by_id or [index for index, (_, step) in enumerate(waiting) if result.get("name") in (None, step.op)]
-    if not fitting:
-        return
-    _, step = waiting.pop(fitting[0])
-    content = _first(result, "content", "result", "response", "output")
+def _find_messages(value: Any) -> list[Record]:
+    value = embedded_json(value)
+    if isinstance(value, list):
+        return [message for member in value for message in _find_messages(member)]
+    if not isinstance(value, dict):
+        return []
+    if is_message(value):
+        return [value]
+    for key in _HOLDERS:
+        if messages := _find_messages(value.get(key)):
+            return messages
+    return []
+
+
+def _result_content(result: Record) -> Any:
+    content = first_value(result, "content", "result", "response", "output")
     if isinstance(content, list) and content and all(isinstance(part, dict) and "text" in part for part in content):
         content = "\n".join(str(part["text"]) for part in content)
-    content = embedded_json(content)
-    # Most transcripts have no status, so a result that starts with `Error` or holds an `error` is a failure too.
-    said = content.get("error") if isinstance(content, dict) else None
-    flagged = result.get("is_error") or result.get("status") == "error"
-    if flagged or said or (isinstance(content, str) and content[:6].lower() in ("error:", "error ")):
-        step.status, step.detail = "error", str(said or content)
-    else:
-        step.output = content
+    return embedded_json(content)
 
 
-def _parts(message: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Each `text`, `call` and `result`."""
-    content = _first(message, "content", "parts", "contents", "value")
-    if message.get("type") in _CALLS + _RESULTS:
-        content = [message]
-    elif _role(message) == "tool" and "parts" not in message:
-        yield "result", message
-        return
-    for part in content if isinstance(content, list) else [content]:
-        if isinstance(part, dict):
-            holder = next((key for key in _HOLDERS if isinstance(part.get(key), dict)), None)
-            kind, inner = (_HOLDERS[holder], part[holder]) if holder else (part.get("type", "text"), part)
-            if kind in _CALLS + _RESULTS:
-                yield "call" if kind in _CALLS else "result", inner
-            part = _first(part, "text", "content") if kind in ("text", "input_text", "output_text") else None
-        if isinstance(part, str) and part:
-            yield "text", part
-    # LangChain repeats in `tool_calls` what Anthropic's content already holds.
-    if not (isinstance(content, list) and any(isinstance(p, dict) and p.get("type") in _CALLS for p in content)):
-        calls = message.get("tool_calls") or [message.get("function_call")]
-        yield from (("call", call) for call in (calls if isinstance(calls, list) else ()) if isinstance(call, dict))
-
-
-def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
-    """LangChain serialises a message inside its class's name."""
-    inner = message.get("kwargs") or message.get("data")
-    if not isinstance(inner, dict) or "content" not in inner:
-        return message
-    path = message.get("id")
-    kind = str(path[-1]).removesuffix("Message").lower() if isinstance(path, list) and path else message.get("type")
-    return {"type": kind, **inner}
-
-
-def _role(message: dict[str, Any]) -> str | None:
-    kind = message.get("type")
-    if kind in _CALLS + _RESULTS:
-        return "tool"
-    role = _first(message, "role", "from") or (kind if kind in ("human", "ai", "system", "tool") else None)
-    has_content = not message.keys().isdisjoint(
-        ("content", "parts", "contents", "value", "tool_calls", "function_call")
-    )
-    return _ROLES.get(role.lower(), role.lower()) if isinstance(role, str) and has_content else None
-
-
-def _first(holder: dict[str, Any], *keys: str) -> Any:
-    return next((holder[key] for key in keys if holder.get(key) is not None), None)
+def _failure(result: Record, content: Any) -> str | None:
+    """What went wrong in a tool's call, if anything. Most transcripts have no status, so the content counts too."""
+    if isinstance(content, dict) and content.get("error"):
+        return str(content["error"])
+    if result.get("is_error") or result.get("status") == "error":
+        return str(content)
+    if isinstance(content, str) and content[:6].lower() in ("error:", "error "):
+        return content
+    return None

@@ -2,46 +2,49 @@
 
 from collections.abc import Iterator
 
-from evalgate.files.source import ABSENT, Record, dig
-from evalgate.importers.traces.attributes import NOTABLE_KEYS, notable_value, read_span
-from evalgate.importers.traces.spans import Span, SpanFormat, nanoseconds
-from evalgate.model.trace import plain_id
+from evalgate.files.source import Record
+from evalgate.importers.traces.attributes import NOTABLE_KEYS, is_notable_value, read_span
+from evalgate.importers.traces.spans import Span, SpanReader, nanoseconds
+from evalgate.model.trace import SPAN_ID_DIGITS, plain_id
 
 
-def _recognises(record: Record) -> bool:
-    return any(dig(record, path) is not ABSENT for path in ("context.span_id", "spans.0.context.span_id"))
+def _raw_spans(record: Record) -> Iterator[tuple[str, Record]]:
+    for span in record.get("spans", [record]):
+        yield plain_id(span["context"]["trace_id"]), span
 
 
-def _spans(record: Record) -> Iterator[tuple[str, Record]]:
-    return ((plain_id(span["context"]["trace_id"]), span) for span in record.get("spans", [record]))
-
-
-def _status(span: Record) -> str | None:
+def _error_status(span: Record) -> str | None:
     status = span.get("status") or {}
-    return str(status.get("description") or "") if str(status.get("status_code")).lower() == "error" else None
+    if str(status.get("status_code")).lower() != "error":
+        return None
+    return str(status.get("description") or "")
 
 
-def _notable(span: Record) -> bool:
+def _is_notable(span: Record) -> bool:
+    if _error_status(span) is not None:
+        return True
     attributes = span.get("attributes") or {}
-    return _status(span) is not None or any(notable_value(key, attributes[key]) for key in NOTABLE_KEYS & {*attributes})
+    return any(is_notable_value(key, attributes[key]) for key in NOTABLE_KEYS.intersection(attributes))
 
 
 def _fields(span: Record) -> Record:
-    holders = (*(span.get("events") or ()), span)
-    return {key: value for holder in holders for key, value in (holder.get("attributes") or {}).items()}
+    fields: Record = {}
+    for holder in (*(span.get("events") or ()), span):
+        fields.update((holder.get("attributes") or {}).items())
+    return fields
 
 
 def _read(span: Record) -> Span:
     parent = span.get("parent_id") or (span.get("parent") or {}).get("span_id")
     return read_span(
         _fields(span),
-        span_id=plain_id(span["context"]["span_id"], 16),
-        parent_id=plain_id(parent, 16) if parent else None,
+        span_id=plain_id(span["context"]["span_id"], SPAN_ID_DIGITS),
+        parent_id=plain_id(parent, SPAN_ID_DIGITS) if parent else None,
         name=str(span.get("name") or ""),
         start=nanoseconds(span.get("start_time")),
         end=nanoseconds(span.get("end_time")),
-        status=_status(span),
+        status=_error_status(span),
     )
 
 
-OTEL_SDK = SpanFormat("OpenTelemetry SDK", _recognises, _spans, _notable, _fields, _read)
+READER = SpanReader(_raw_spans, _is_notable, _fields, _read)

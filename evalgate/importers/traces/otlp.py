@@ -4,64 +4,73 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalgate.files.source import Record
-from evalgate.importers.traces.attributes import NOTABLE_KEYS, notable_value, read_span
-from evalgate.importers.traces.spans import Span, SpanFormat
-from evalgate.model.trace import plain_id
+from evalgate.importers.traces.attributes import NOTABLE_KEYS, is_notable_value, read_span
+from evalgate.importers.traces.recognise import OTHER_SIGNAL_KEYS, OTLP_KEYS
+from evalgate.importers.traces.spans import Span, SpanReader
+from evalgate.model.trace import SPAN_ID_DIGITS, plain_id
 
-_HOLDERS = ("resourceSpans", "resource_spans", "batches")
-# A Collector's file exporter can write these between the traces.
-_OTHER_SIGNALS = frozenset({"resourceMetrics", "resourceLogs"})
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
+_NO_PARENT = "0" * SPAN_ID_DIGITS
 
 
-def _recognises(record: Record) -> bool:
-    return any(isinstance(record.get(key), list) for key in (*_HOLDERS, *_OTHER_SIGNALS))
-
-
-def _spans(record: Record) -> Iterator[tuple[str, Record]]:
-    holder = next((key for key in _HOLDERS if key in record), _HOLDERS[0])
-    for resource in record[holder] if holder in record or _OTHER_SIGNALS.isdisjoint(record) else ():
-        scopes = (
-            resource.get("scopeSpans") or resource.get("scope_spans") or resource.get("instrumentationLibrarySpans")
-        )
-        for scope in scopes or ():
+def _raw_spans(record: Record) -> Iterator[tuple[str, Record]]:
+    for resource in _resources(record):
+        for scope in _scopes(resource) or ():
             for span in scope.get("spans") or ():
                 if "trace_id" in span:
                     span = _camel_cased(span)
                 yield plain_id(span["traceId"]), span
 
 
+def _resources(record: Record) -> Any:
+    for key in OTLP_KEYS:
+        if key in record:
+            return record[key]
+    if record.keys().isdisjoint(OTHER_SIGNAL_KEYS):
+        raise KeyError(OTLP_KEYS[0])
+    return ()
+
+
+def _scopes(resource: Record) -> Any:
+    return resource.get("scopeSpans") or resource.get("scope_spans") or resource.get("instrumentationLibrarySpans")
+
+
 def _camel_cased(span: Record) -> Record:
-    """Protobuf's JSON printers can keep the fields' own names."""
+    """The span with JSON's usual keys, where a protobuf printer has kept the fields' own names."""
     return {key[0] + key.title().replace("_", "")[1:]: value for key, value in span.items()}
 
 
-def _notable(span: Record) -> bool:
-    if (status := span.get("status")) and status.get("code") in _ERROR_CODES:
-        return True
+def _error_status(span: Record) -> str | None:
+    status = span.get("status")
+    if not status or status.get("code") not in _ERROR_CODES:
+        return None
+    return str(status.get("message") or "")
+
+
+def _is_notable(span: Record) -> bool:
     for pair in span.get("attributes") or ():
-        if pair["key"] in NOTABLE_KEYS and notable_value(pair["key"], pair.get("value")):
+        if pair["key"] in NOTABLE_KEYS and is_notable_value(pair["key"], pair.get("value")):
             return True
-    return False
+    return _error_status(span) is not None
 
 
 def _fields(span: Record) -> Record:
-    fields = _object(span.get("attributes"))
-    if events := span.get("events"):
-        return _object([pair for event in events for pair in event.get("attributes") or ()]) | fields
-    return fields
+    fields: Record = {}
+    for event in span.get("events") or ():
+        fields |= _object(event.get("attributes"))
+    return fields | _object(span.get("attributes"))
 
 
 def _read(span: Record) -> Span:
-    status, parent = span.get("status") or {}, span.get("parentSpanId")
+    parent = span.get("parentSpanId")
     return read_span(
         _fields(span),
-        span_id=plain_id(span["spanId"], 16),
-        parent_id=plain_id(parent, 16) if parent and parent != "0" * 16 else None,
+        span_id=plain_id(span["spanId"], SPAN_ID_DIGITS),
+        parent_id=plain_id(parent, SPAN_ID_DIGITS) if parent and parent != _NO_PARENT else None,
         name=str(span.get("name") or ""),
         start=int(span.get("startTimeUnixNano") or 0),
         end=int(span.get("endTimeUnixNano") or 0),
-        status=str(status.get("message") or "") if status.get("code") in _ERROR_CODES else None,
+        status=_error_status(span),
     )
 
 
@@ -70,15 +79,17 @@ def _object(pairs: list[Record] | None) -> Record:
 
 
 def _value(wrapped: Record | None) -> Any:
-    if wrapped and "stringValue" in wrapped:
+    """An attribute's value, out of the object whose one key names its type."""
+    if not wrapped:
+        return None
+    if "stringValue" in wrapped:
         return wrapped["stringValue"]
-    for kind, value in (wrapped or {}).items():
-        if kind in ("arrayValue", "array_value"):
-            return [_value(member) for member in value.get("values") or ()]
-        if kind in ("kvlistValue", "kvlist_value"):
-            return _object(value.get("values"))
-        return int(value) if kind in ("intValue", "int_value") else value
-    return None
+    kind, value = next(iter(wrapped.items()))
+    if kind in ("arrayValue", "array_value"):
+        return [_value(member) for member in value.get("values") or ()]
+    if kind in ("kvlistValue", "kvlist_value"):
+        return _object(value.get("values"))
+    return int(value) if kind in ("intValue", "int_value") else value
 
 
-OTLP = SpanFormat("OTLP", _recognises, _spans, _notable, _fields, _read)
+READER = SpanReader(_raw_spans, _is_notable, _fields, _read)

@@ -5,20 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.files.records import Batch, peek, read_batches
 from evalgate.files.source import Input, Source
-from evalgate.importers.traces.chat import is_message
-from evalgate.importers.traces.records import COLUMNS, WRAPPER_KEYS, RecordReader, is_incident, wraps_traces
-from evalgate.importers.traces.span_files import span_format_of, span_traces
-from evalgate.importers.traces.spans import SpanFormat
-from evalgate.model.trace import GOLDEN, Incident, Trace, names_a_pack, plain_id
+from evalgate.importers.detect import detect
+from evalgate.importers.traces.recognise import SPAN_FORMATS
+from evalgate.importers.traces.records import RecordReader
+from evalgate.model.trace import GOLDEN, Incident, Trace, plain_id
 from evalgate.text import quote_some
 
 Inputs = Input | Iterable[Input]
 
 
 class Marks(NamedTuple):
-    """What the user knows and the traces do not show: ids that failed, ids to pin, and the scale of the scores."""
+    """What the user knows and the traces do not show: ids that failed, ids to pin, and the lowest passing score."""
 
     failed: Collection[str] = ()
     golden: Collection[str] = ()
@@ -32,83 +30,120 @@ def sources_of(inputs: Inputs) -> list[Source]:
     """One input, several, or a list of records."""
     if isinstance(inputs, str | os.PathLike | Source):
         return [Source.of(inputs)]
-    given: list[Any] = list(inputs)
-    return [Source.of(given)] if given and isinstance(given[0], dict) else list(map(Source.of, given))
+    members: list[Any] = list(inputs)
+    if members and isinstance(members[0], dict):
+        return [Source.of(members)]
+    return [Source.of(member) for member in members]
 
 
 def read_traces(inputs: Inputs, marks: Marks = NO_MARKS, *, everything: bool = False) -> Iterator[Trace | Incident]:
-    """The failing and golden traces, or `everything`; then the incidents, with the traces they name."""
-    return _Reading(sources_of(inputs), marks, everything).items()
+    """The failing and golden traces, or `everything`; then the incidents, with the traces that they name."""
+    record_files, span_files = _records_and_spans(sources_of(inputs))
+    reading = _Reading(marks, everything)
+    for traces in (reading.from_records(record_files), reading.from_spans(span_files)):
+        for trace in traces:
+            reading.note(trace)
+            if everything or trace.failed or trace.golden:
+                yield trace
+    reading.require_marked_traces()
+    yield from reading.incidents_with_traces()
+
+
+def _records_and_spans(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+    """The files of records, with those of incidents first so that their ids are known early, and the files of spans."""
+    record_files: list[Source] = []
+    span_files = []
+    for source in sources:
+        kind, format = detect(source)
+        if kind == "pack":
+            raise source.error("is a pack, not traces or incidents", "Give the files that it was compiled from")
+        if format in SPAN_FORMATS:
+            span_files.append(source)
+        elif format == "incidents":
+            record_files.insert(0, source)
+        else:
+            # Also what looks like a run or like nothing: the user says that it is traces, and the reader checks that.
+            record_files.append(source)
+    return record_files, span_files
 
 
 class _Reading:
-    def __init__(self, sources: Sequence[Source], marks: Marks, everything: bool) -> None:
-        self.sources, self.fail_below, self.everything = sources, marks.fail_below, everything
-        self.failed, self.golden = set(map(plain_id, marks.failed)), set(map(plain_id, marks.golden))
-        self.wanted: dict[str, list[Trace]] = {trace_id: [] for trace_id in self.failed | self.golden}
+    """The state of `read_traces`: the incidents so far, and the traces that they or the marks ask for by id."""
 
-    def items(self) -> Iterator[Trace | Incident]:
-        span_files: list[tuple[Source, SpanFormat]] = []
-        record_files: list[Source] = []
-        for source in self.sources:
-            first, _ = peek(read_batches(source, COLUMNS))
-            if first is not None and (span_format := span_format_of(first)):
-                span_files.append((source, span_format))
-            elif first is not None:
-                record_files.insert(0 if is_incident(first) else len(record_files), source)
+    def __init__(self, marks: Marks, everything: bool) -> None:
+        self._fail_below = marks.fail_below
+        self._failed_ids = set(map(plain_id, marks.failed))
+        self._golden_ids = set(map(plain_id, marks.golden))
+        self._incidents: list[Incident] = []
+        self._traces_by_id: dict[str, list[Trace]] = {id: [] for id in self._failed_ids | self._golden_ids}
+        self._wanted_ids = None if everything else self._traces_by_id.keys()
 
-        incidents: list[Incident] = []
-        # How many files had been opened when an incident named each id. Its trace may have gone by in those.
-        named_after: dict[str, int] = {}
-        for opened, source in enumerate(record_files, 1):
-            for item in self._records(source, None if self.everything else self.wanted):
+    def from_records(self, sources: Sequence[Source]) -> Iterator[Trace]:
+        with_traces: list[RecordReader] = []
+        # An incident may name a trace that has already gone by, and then those files are read again.
+        read_too_early: list[RecordReader] = []
+        for source in sources:
+            reader = RecordReader(source, self._fail_below)
+            ids_before = len(self._traces_by_id)
+            for item in reader.read(self._wanted_ids):
                 if isinstance(item, Incident):
-                    incidents.append(item)
-                    for name in [name for name in item.trace_ids if name not in self.wanted]:
-                        self.wanted[name], named_after[name] = [], opened
-                elif self._keeps(item):
+                    self._add_incident(item)
+                else:
                     yield item
-        for source in record_files[: max(named_after.values(), default=0)]:
-            for item in self._records(source, named_after):
-                if isinstance(item, Trace) and item.trace_id and plain_id(item.trace_id) in named_after:
-                    self._keeps(item)
-        yield from filter(
-            self._keeps, span_traces(span_files, None if self.everything else self.wanted, self.fail_below)
-        )
+            if reader.has_traces:
+                with_traces.append(reader)
+            if len(self._traces_by_id) > ids_before:
+                read_too_early = list(with_traces)
+        for reader in read_too_early:
+            self._find_named_traces(reader)
 
-        if absent := sorted(name for name in self.failed | self.golden if not self.wanted[name]):
+    def from_spans(self, sources: Sequence[Source]) -> Iterator[Trace]:
+        if not sources:
+            return
+        # The hooks seldom see spans, and should not pay for their readers.
+        from evalgate.importers.traces.span_files import SpanFile, span_traces
+
+        files = [SpanFile(source, detect(source).format, self._fail_below) for source in sources]
+        yield from span_traces(files, self._wanted_ids)
+
+    def note(self, trace: Trace) -> None:
+        """If the trace was asked for by id, keep it and apply its mark."""
+        if not self._traces_by_id or not trace.trace_id:
+            return
+        trace_id = plain_id(trace.trace_id)
+        if trace_id in self._traces_by_id:
+            self._traces_by_id[trace_id].append(trace)
+        if trace_id in self._failed_ids:
+            trace.outcome = "failed"
+        elif trace_id in self._golden_ids:
+            _pin(trace)
+
+    def require_marked_traces(self) -> None:
+        absent = sorted(id for id in self._failed_ids | self._golden_ids if not self._traces_by_id[id])
+        if absent:
             raise EvalgateError(f"no input has the trace {quote_some(absent)}", "List the ids with `evalgate inspect`")
-        for incident in incidents:
-            incident.named = [trace for name in incident.trace_ids for trace in self.wanted[name]]
-            yield incident
 
-    def _keeps(self, trace: Trace) -> bool:
-        if self.wanted and trace.trace_id and (trace_id := plain_id(trace.trace_id)) in self.wanted:
-            self.wanted[trace_id].append(trace)
-            if trace_id in self.failed:
-                trace.outcome = "failed"
-            elif trace_id in self.golden:
-                trace.tags = trace.tags if trace.golden else tuple(sorted((*trace.tags, GOLDEN)))
-                # The user knows better than a score, but a crash has no answer to pin.
-                trace.outcome = trace.outcome if trace.error else "passed"
-        return self.everything or trace.failed or trace.golden
+    def incidents_with_traces(self) -> list[Incident]:
+        for incident in self._incidents:
+            for trace_id in incident.trace_ids:
+                incident.named += self._traces_by_id[trace_id]
+        return self._incidents
 
-    def _records(self, source: Source, wanted: Collection[str] | None) -> Iterator[Trace | Incident]:
-        reader = RecordReader(source, self.fail_below)
-        first, batches = peek(read_batches(source, COLUMNS))
-        if first is not None and names_a_pack(first):
-            raise source.error("is a pack, not traces or incidents", "Give the files that it was compiled from")
-        if is_message(first):
-            batches = iter([Batch([1], [{"messages": [record for batch in batches for record in batch.records]}])])
-        for batch in batches:
-            for key, part in _unwrapped(source, batch) if first and wraps_traces(first) else [("", batch)]:
-                yield from reader.read(part, wanted, all_incidents=key == "incidents")
+    def _add_incident(self, incident: Incident) -> None:
+        self._incidents.append(incident)
+        for trace_id in incident.trace_ids:
+            self._traces_by_id.setdefault(trace_id, [])
+
+    def _find_named_traces(self, reader: RecordReader) -> None:
+        named_ids = self._traces_by_id.keys() - self._failed_ids - self._golden_ids
+        for item in reader.read(named_ids):
+            if isinstance(item, Trace) and plain_id(item.trace_id or "") in named_ids:
+                self.note(item)
 
 
-def _unwrapped(source: Source, batch: Batch) -> Iterator[tuple[str, Batch]]:
-    for line, record in zip(batch.lines, batch.records, strict=True):
-        for key in WRAPPER_KEYS if wraps_traces(record) else [""]:
-            members = record.get(key) or [] if key else [record]
-            if not isinstance(members, list) or not all(isinstance(member, dict) for member in members):
-                raise source.error("has `traces` or `incidents` that are not objects", "Write a list of objects", line)
-            yield key, Batch([line] * len(members), members)
+def _pin(trace: Trace) -> None:
+    if not trace.golden:
+        trace.tags = tuple(sorted((*trace.tags, GOLDEN)))
+    # The user knows better than a score, but a crash has no answer to pin.
+    if not trace.error:
+        trace.outcome = "passed"

@@ -1,96 +1,116 @@
 """Span files as traces. One pass finds those worth reading and where each ends; a second holds each until then."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.files.records import Batch, read_batches
 from evalgate.files.source import Record, Source
-from evalgate.files.struct_rows import to_row
-from evalgate.importers.traces.jaeger import JAEGER
-from evalgate.importers.traces.langsmith import LANGSMITH
-from evalgate.importers.traces.otel_sdk import OTEL_SDK
-from evalgate.importers.traces.otlp import OTLP
-from evalgate.importers.traces.records import Fields, RecordReader, mapped_fields
-from evalgate.importers.traces.spans import Span, SpanFormat, outermost_first, to_trace
+from evalgate.importers.traces import jaeger, langsmith, otel_sdk, otlp
+from evalgate.importers.traces.fields import mapped_fields
+from evalgate.importers.traces.records import RecordReader
+from evalgate.importers.traces.span_tree import SpanTree
+from evalgate.importers.traces.spans import Span
 from evalgate.model.trace import Trace
 
-SPAN_FORMATS = (OTLP, LANGSMITH, JAEGER, OTEL_SDK)
+READERS = {
+    "OTLP": otlp.READER,
+    "LangSmith": langsmith.READER,
+    "Jaeger": jaeger.READER,
+    "OpenTelemetry SDK": otel_sdk.READER,
+}
 # Checking each level of a span before using it would double the time that a dump takes.
 _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
-_HEALTHY = Trace(entrypoint="", outcome="passed")
-
-SpanFiles = Sequence[tuple[Source, SpanFormat]]
 
 
-def span_format_of(record: Record) -> SpanFormat | None:
-    return next((span_format for span_format in SPAN_FORMATS if span_format.recognises(record)), None)
+class _HeldSpan(NamedTuple):
+    span: Span
+    mapped: Record
 
 
-def span_traces(files: SpanFiles, wanted: Collection[str] | None, fail_below: float | None) -> Iterator[Trace]:
-    """Those that may have failed or be golden, and those whose id is `wanted`. None wants them all."""
-    ends = _last_batches(files, wanted, fail_below)
-    held: dict[str, list[tuple[Span, Record]]] = {}
-    for position, (source, span_format, batch) in enumerate(_batches(files) if ends else ()):
-        complete: dict[str, int] = {}
-        for line, record in zip(batch.lines, batch.records, strict=True):
-            try:
-                for trace_id, raw in span_format.spans(record):
-                    if trace_id in ends:
-                        mapped = mapped_fields(source.fields, span_format.fields(raw)) if source.fields.paths else {}
-                        held.setdefault(trace_id, []).append((span_format.read(raw), mapped))
-                        if ends[trace_id] == position:
-                            complete[trace_id] = line
-            except _MALFORMED as error:
-                raise _malformed(source, span_format, line, error) from None
-        reader = RecordReader(source, fail_below)
-        for trace_id, line in complete.items():
-            yield _assembled(trace_id, held.pop(trace_id), reader, line)
+class SpanFile:
+    """One input of spans. What `--map` finds in a span is read as the fields of a plain trace."""
+
+    def __init__(self, source: Source, format: str, fail_below: float | None) -> None:
+        self.source, self.format = source, format
+        self.reader = READERS[format]
+        self.mapped_reader = RecordReader(source, fail_below)
+
+    def mapped(self, raw_span: Record) -> Record:
+        if not self.source.fields.paths:
+            return {}
+        return mapped_fields(self.source.fields, self.reader.fields(raw_span))
+
+    def is_notable(self, raw_span: Record, line: int) -> bool:
+        """Whether the span, or what `--map` finds in it, may make its trace a failure or golden."""
+        if self.reader.is_notable(raw_span):
+            return True
+        mapped = self.mapped(raw_span)
+        return bool(mapped) and self.mapped_reader.marks_a_trace(mapped, line)
+
+    def malformed(self, line: int, error: Exception) -> EvalgateError:
+        detail = f"it lacks `{error.args[0]}`" if isinstance(error, KeyError) else "a field has the wrong type"
+        cause = f"has a record that is not valid {self.format} ({detail})"
+        return self.source.error(cause, "Export it again, with one format in a file", line)
 
 
-def _last_batches(files: SpanFiles, wanted: Collection[str] | None, fail_below: float | None) -> dict[str, int]:
+def span_traces(files: Sequence[SpanFile], wanted: Collection[str] | None) -> Iterator[Trace]:
+    """The traces that may have failed or be golden, and those whose id is `wanted`. None wants them all."""
+    last_batches = _last_batches(files, wanted)
+    if not last_batches:
+        return
+    held: dict[str, list[_HeldSpan]] = defaultdict(list)
+    for position, (file, batch) in enumerate(_batches(files)):
+        last_lines: dict[str, int] = {}
+        for line, trace_id, span in _read_spans(file, batch, last_batches):
+            held[trace_id].append(span)
+            if last_batches[trace_id] == position:
+                last_lines[trace_id] = line
+        for trace_id, line in last_lines.items():
+            yield _assembled(trace_id, held.pop(trace_id), file, line)
+
+
+def _batches(files: Sequence[SpanFile]) -> Iterator[tuple[SpanFile, Batch]]:
+    for file in files:
+        for batch in read_batches(file.source):
+            yield file, batch
+
+
+def _last_batches(files: Sequence[SpanFile], wanted: Collection[str] | None) -> dict[str, int]:
     """For each trace worth reading, the position of the batch that has its last span."""
-    ends: dict[str, int] = {}
-    for position, (source, span_format, batch) in enumerate(_batches(files)):
-        reader = RecordReader(source, fail_below) if source.fields.paths else None
+    last_batches: dict[str, int] = {}
+    for position, (file, batch) in enumerate(_batches(files)):
         for line, record in zip(batch.lines, batch.records, strict=True):
             try:
-                for trace_id, raw in span_format.spans(record):
-                    if (
-                        wanted is None
-                        or span_format.notable(raw)
-                        or trace_id in ends
-                        or trace_id in wanted
-                        or (reader and _notable(reader, mapped_fields(source.fields, span_format.fields(raw)), line))
-                    ):
-                        ends[trace_id] = position
+                for trace_id, raw_span in file.reader.raw_spans(record):
+                    is_wanted = wanted is None or trace_id in wanted or trace_id in last_batches
+                    if is_wanted or file.is_notable(raw_span, line):
+                        last_batches[trace_id] = position
             except _MALFORMED as error:
-                raise _malformed(source, span_format, line, error) from None
-    return ends
+                raise file.malformed(line, error) from None
+    return last_batches
 
 
-def _batches(files: SpanFiles) -> Iterator[tuple[Source, SpanFormat, Batch]]:
-    return ((source, span_format, batch) for source, span_format in files for batch in read_batches(source))
+def _read_spans(file: SpanFile, batch: Batch, trace_ids: Collection[str]) -> Iterator[tuple[int, str, _HeldSpan]]:
+    """The batch's spans of these traces, each with its line and its trace's id."""
+    for line, record in zip(batch.lines, batch.records, strict=True):
+        try:
+            for trace_id, raw_span in file.reader.raw_spans(record):
+                if trace_id in trace_ids:
+                    yield line, trace_id, _HeldSpan(file.reader.read(raw_span), file.mapped(raw_span))
+        except _MALFORMED as error:
+            raise file.malformed(line, error) from None
 
 
-def _notable(reader: RecordReader, mapped: Record, line: int) -> bool:
-    if mapped.keys() <= {"score"}:
-        return bool(mapped and reader.is_low(mapped["score"], line))
-    trace = reader.trace(to_row(reader.source, line, mapped, Fields), line, _HEALTHY)
-    return trace.failed or trace.golden
-
-
-def _assembled(trace_id: str, read: list[tuple[Span, Record]], reader: RecordReader, line: int) -> Trace:
-    """Where several spans have a field that `--map` names, the outermost counts."""
-    spans = outermost_first(span for span, _ in read)
-    trace = to_trace(trace_id, spans)
-    by_span = {span.span_id: mapped for span, mapped in read if mapped}
-    if not by_span:
+def _assembled(trace_id: str, held: list[_HeldSpan], file: SpanFile, line: int) -> Trace:
+    """The trace of these spans. Where several have a field that `--map` names, the outermost counts."""
+    tree = SpanTree(span for span, _ in held)
+    trace = tree.trace(trace_id)
+    mapped_by_span = {span.span_id: mapped for span, mapped in held if mapped}
+    if not mapped_by_span:
         return trace
-    mapped = {key: value for span in reversed(spans) for key, value in by_span.get(span.span_id, {}).items()}
-    return reader.trace(to_row(reader.source, line, mapped, Fields), line, trace)
-
-
-def _malformed(source: Source, span_format: SpanFormat, line: int, error: Exception) -> EvalgateError:
-    detail = f"it lacks `{error.args[0]}`" if isinstance(error, KeyError) else "a field has the wrong type"
-    cause = f"has a record that is not valid {span_format.name} ({detail})"
-    return source.error(cause, "Export it again, with one format in a file", line)
+    mapped: Record = {}
+    for span in reversed(tree.spans):
+        mapped |= mapped_by_span.get(span.span_id, {})
+    return file.mapped_reader.amended(trace, mapped, line)

@@ -1,24 +1,26 @@
-"""Steps, checks and outcomes, as people write them in traces, incidents and a replay's answers."""
+"""Steps and checks, as people write them in traces, incidents and a replay's answers."""
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
-import msgspec
+from pydantic import ValidationError
 
-from evalgate.errors import EvalgateError, suggest
+from evalgate.errors import EvalgateError
 from evalgate.files import values
-from evalgate.files.names import field_name
+from evalgate.files.rows import to_row
 from evalgate.files.source import Record, Source
-from evalgate.files.struct_rows import to_row
-from evalgate.model.trace import CHECK_KINDS, UNNAMED_STEP, Check, Step, embedded_json
+from evalgate.importers.traces.outcome import word_says_failed
+from evalgate.model.check import WRITE_A_CHECK, Check
+from evalgate.model.json_values import embedded_json
+from evalgate.model.trace import UNNAMED_STEP, Step
 from evalgate.text import quote
+from evalgate.validation import RowModel, first_problem
 
-PASSED = ("passed", "ok", "success", "pass", "succeeded", "successful", "completed", "done", "true")
-FAILED = ("failed", "error", "fail", "failure", "errored", "exception", "timeout", "timed_out", "crashed", "false")
-_UNDECIDED = ("unknown", "unset", "skipped", "cancelled", "canceled", "pending", "running")
-_PLAIN_STEP = frozenset({"index", "op", "input", "output", "status", "detail"})
+# What `ingest` writes of a step, and EvalOrigin's `index`.
+_STORED_KEYS = frozenset({"index", "op", "input", "output", "status", "detail"})
 
 
-class _StepFields(msgspec.Struct):
+class _StepFields(RowModel):
     ALIASES: ClassVar[dict[str, str]] = {
         **dict.fromkeys(("name", "tool", "tool_name", "function"), "op"),
         **dict.fromkeys(("arguments", "args", "parameters", "params", "tool_input"), "input"),
@@ -34,61 +36,64 @@ class _StepFields(msgspec.Struct):
     recorded: bool = False
 
 
-def read_steps(source: Source, given: Any, line: int | None = None) -> tuple[Step, ...]:
+def read_steps(source: Source, written: Any, line: int | None = None) -> tuple[Step, ...]:
     """A list of steps, or of bare tool names."""
-    given = embedded_json(given)
-    if not isinstance(given, list | tuple) or not all(isinstance(step, dict | str) for step in given):
-        raise source.error(f"`steps` is {quote(given)}", 'Write a list of {"op": NAME, "input": ...}', line)
-    if all(isinstance(step, dict) and step.keys() <= _PLAIN_STEP for step in given):
-        try:
-            return msgspec.convert(given, tuple[Step, ...])
-        except msgspec.ValidationError:
-            pass
-    return tuple(Step(step) if isinstance(step, str) else _step(source, step, line) for step in given)
+    steps = embedded_json(written)
+    if not isinstance(steps, list | tuple) or not all(isinstance(step, dict | str) for step in steps):
+        raise source.error(f"`steps` is {quote(steps)}", 'Write a list of {"op": NAME, "input": ...}', line)
+    # Stored steps are taken word for word, so that an ingested file compiles to the same pack as its dump.
+    if all(isinstance(step, dict) and step.keys() <= _STORED_KEYS for step in steps):
+        with suppress(ValidationError):
+            return tuple(map(Step.model_validate, steps))
+    return tuple(_step(source, step, line) for step in steps)
 
 
-def _step(source: Source, record: Record, line: Any) -> Step:
-    if isinstance(record.get("function"), dict):
-        record = record | {"function": None} | record["function"]
-    fields = to_row(source, line, {"op": None} | record, _StepFields)
+def _step(source: Source, written: Record | str, line: Any) -> Step:
+    if isinstance(written, str):
+        return Step(op=written)
+    if isinstance(written.get("function"), dict):
+        written = written | {"function": None} | written["function"]
+    fields = to_row(source, line, written, _StepFields)
     error = values.to_error(fields.error)
-    failed = error or says_failed(source, fields.status, "status", line)
-    given = embedded_json(fields.input) if "arguments" in record else fields.input
-    detail = values.to_error(fields.detail) or error
-    return Step(fields.op, given, fields.output, "error" if failed else "ok", detail, fields.recorded)
+    failed = error or word_says_failed(source, fields.status, "status", line)
+    return Step(
+        op=fields.op,
+        # OpenAI's `arguments` are JSON text.
+        input=embedded_json(fields.input) if "arguments" in written else fields.input,
+        output=fields.output,
+        status="error" if failed else "ok",
+        detail=values.to_error(fields.detail) or error,
+        recorded=fields.recorded,
+    )
 
 
-def read_checks(source: Source, given: Any, line: int) -> tuple[Check, ...]:
+def read_checks(source: Source, written: Any, line: int) -> tuple[Check, ...]:
     """One check, or a list of them."""
-    given = embedded_json(given)
+    parsed = embedded_json(written)
+    checks = parsed if isinstance(parsed, list) else [parsed]
     try:
-        return tuple(map(_check, given if isinstance(given, list) else [given]))
+        return tuple(map(_check, checks))
     except EvalgateError as error:
         raise source.error(error.cause, error.remedy, line) from None
 
 
-def _check(given: Any) -> Check:
-    for key in given if isinstance(given, dict) else ():
-        if key not in Check.__struct_fields__:
-            raise EvalgateError(f"a check has the unknown key {quote(key)}", suggest(key, Check.__struct_fields__))
+def _check(written: Any) -> Check:
+    if not isinstance(written, dict):
+        raise EvalgateError(f"the check {quote(written)} is not an object", WRITE_A_CHECK)
     try:
-        check = msgspec.convert(given, Check, strict=False)
-    except msgspec.ValidationError as error:
-        remedy = "Write an object with one of " + ", ".join(CHECK_KINDS)
-        raise EvalgateError(f"the check {quote(given)} is invalid ({error})", remedy) from None
+        check = Check.model_validate(written)
+    except ValidationError as error:
+        problem = first_problem(error)
+        raise EvalgateError(f"in the check {quote(written)}, {problem.cause}", problem.remedy) from None
     if check.scorer:
-        from evalgate.score.scorers import choose, score_pair
-
-        if choose([check.scorer])[check.scorer].needs_reference and not check.reference:
-            raise EvalgateError(f"the scorer {quote(check.scorer)} has nothing to compare with", "Add `reference`")
-        # A reference that the scorer cannot use should stop the compile, which knows the line, and not a replay.
-        score_pair("", check.reference, [check.scorer])
+        _try_scorer(check.scorer, check.reference)
     return check
 
 
-def says_failed(source: Source, given: Any, name: str, line: int) -> bool | None:
-    if given is None or values.is_blank(given) or (word := field_name(str(given))) in _UNDECIDED:
-        return None
-    if word not in PASSED and word not in FAILED:
-        raise source.error(f"`{name}` is {quote(given)}", suggest(word, (*PASSED[:2], *FAILED[:2])), line)
-    return word in FAILED
+def _try_scorer(scorer: str, reference: str | list[str] | None) -> None:
+    """Refuse a scorer that cannot work. That should stop the compile, which knows the line, and not a replay."""
+    from evalgate.score.scorers import choose, score_pair
+
+    if choose([scorer])[scorer].needs_reference and not reference:
+        raise EvalgateError(f"the scorer {quote(scorer)} has nothing to compare with", "Add `reference`")
+    score_pair("", reference, [scorer])

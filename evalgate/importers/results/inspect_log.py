@@ -1,0 +1,110 @@
+"""The parts of an Inspect log that evalgate reads."""
+
+from typing import Any
+
+from evalgate.files.source import Record, dig
+from evalgate.importers.results.trials import amount, only_member
+from evalgate.validation import Model
+
+
+class _Dataset(Model):
+    samples: int | None = None
+    sample_ids: list[Any] | None = None
+
+
+class _Config(Model):
+    epochs: int | None = None
+
+
+class _Scorer(Model):
+    name: str
+
+
+class _Eval(Model):
+    dataset: _Dataset
+    config: _Config | None = None
+    scorers: list[_Scorer] | None = None
+
+
+class Log(Model):
+    """A JSON log, or an archive's header. Each of `samples` is validated as it is read."""
+
+    eval: _Eval
+    status: str = "started"
+    samples: list[Any] | None = None
+
+    @property
+    def planned_samples(self) -> int:
+        epochs = self.eval.config.epochs if self.eval.config else None
+        return len(self.eval.dataset.sample_ids or ()) * (epochs or 1)
+
+    @property
+    def planned_scorers(self) -> set[str]:
+        return {scorer.name.rpartition("/")[2] for scorer in self.eval.scorers or ()}
+
+
+class _Score(Model):
+    value: Any = None
+
+
+class _Error(Model):
+    message: str
+
+
+class Sample(Model):
+    """One case in one epoch."""
+
+    id: int | str
+    input: str | list[Record]
+    epoch: int = 1
+    choices: list[str] | None = None
+    target: Any = None
+    files: Any = None
+    metadata: Any = None
+    output: Record | None = None
+    scores: dict[str, _Score] | None = None
+    error: _Error | None = None
+    invalidation: Any = None
+    events: list[Record] | None = None
+    model_usage: dict[str, Record] | None = None
+    total_time: Any = None
+
+    @property
+    def question(self) -> Any:
+        """Its input, without the messages' random ids or the system prompt, which belongs to the system under test."""
+        if isinstance(self.input, str):
+            return self.input
+        return only_member([message.get("content") for message in self.input if message.get("role") != "system"])
+
+    @property
+    def answer(self) -> Any:
+        output = self.output or {}
+        answer = output.get("completion", dig(output, "choices.0.message.content"))
+        return answer if isinstance(answer, str | list) and answer else None
+
+    @property
+    def cost(self) -> float | None:
+        """The cost over all models, if each one's is known."""
+        costs = [amount(usage.get("total_cost")) for usage in (self.model_usage or {}).values()]
+        if not costs or None in costs:
+            return None
+        return amount(sum(filter(None, costs)))
+
+    @property
+    def was_cancelled(self) -> bool:
+        return self.error is not None and self.error.message.startswith(("CancelledError", "Cancelled("))
+
+    @property
+    def crash(self) -> str | None:
+        """Its error, if that came from the system under test."""
+        if self.error is None or self.was_cancelled or self._reached_scoring():
+            return None
+        return self.error.message or "error"
+
+    def _reached_scoring(self) -> bool:
+        for event in self.events or ():
+            if event.get("event") == "error":
+                return False
+            if event.get("type") == "scorer":
+                return True
+        return False

@@ -1,0 +1,111 @@
+"""What each importer makes of its tool's records, and the conversions that they share."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ConfigDict
+from pydantic.alias_generators import to_camel
+
+from evalgate.files import values
+from evalgate.files.documents import Document, to_model
+from evalgate.files.source import Record, Source
+from evalgate.validation import Model
+
+Records = Iterable[tuple[int, Record]]
+
+# The letters are Inspect's: correct, partial, incorrect, no answer.
+_GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+_ROUNDING_ERROR = 1e-6
+
+
+@dataclass(kw_only=True, slots=True)
+class RecordedTrial:
+    """One trial as a tool recorded it. It becomes a `Row` once the whole file is read, since its id depends on that."""
+
+    record: Record  # what `--map` reads
+    line: int | None = None
+
+    name: str | None = None  # the user's own id for the case, never a position
+    # The input, then whatever else tells two cases apart. None of it may depend on the system under test.
+    identity: tuple[Any, ...] = ()
+    how_to_name: str = "Give each case an id"  # the remedy where there is neither a name nor an identity
+    variant: str = ""  # the provider or prompt, where the file has several
+    attempt: int = 0  # orders the trials of a case
+
+    # Where the tool gives no verdict, each scorer's value, which becomes a case of its own.
+    scorers: dict[str, float | None] = field(default_factory=dict)
+    grader_failed: bool = False
+
+    # These mean what they do in a `Row`.
+    score: float | None = None
+    passed: bool | None = None
+    error: str | None = None
+    input: Any = None
+    expected: Any = None
+    output: Any = None
+    steps: Any = None
+    latency: float | None = None
+    cost: float | None = None
+    tags: tuple[str, ...] = ()
+    group: str | None = None
+    criteria: dict[str, float | None] | None = None
+
+
+class CamelModel(Model):
+    """A part of a file whose keys are in camel case."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=False)
+
+
+def parse(source: Source, line: int | None, record: Any, model: type[Document]) -> Document:
+    return to_model(source, record, model, line=line, remedy="Write the file again with the tool that made it")
+
+
+def stated_id(metadata: Any, keys: Iterable[str] = ("case_id", "id")) -> str | None:
+    """The id that a user put among a case's free-form data."""
+    if not isinstance(metadata, dict):
+        return None
+    for key in keys:
+        value = metadata.get(key)
+        if type(value) in (str, int) and str(value).strip():
+            return str(value).strip()
+    return None
+
+
+def number(value: Any) -> float | None:
+    """A score in any tool's spelling; None for NaN, a label or anything else."""
+    if isinstance(value, str) and value.lower() in _GRADES:
+        return _GRADES[value.lower()]
+    try:
+        return values.to_number(value)
+    except ValueError:
+        return None
+
+
+def fraction(value: float | None) -> float | None:
+    """The value if it is from 0 to 1, allowing for the rounding error that puts a cosine just outside; else None."""
+    if value is None or not -_ROUNDING_ERROR <= value <= 1 + _ROUNDING_ERROR:
+        return None
+    return min(max(float(value), 0.0), 1.0)
+
+
+def amount(value: Any) -> float | None:
+    """A latency or a cost; None unless it is a number of at least 0."""
+    parsed = number(value)
+    return parsed if parsed is not None and parsed >= 0 else None
+
+
+def mean(scores: Iterable[float | None]) -> float | None:
+    """The mean, or None if any score is unknown: that of the rest would move with the grader's health."""
+    scores = list(scores)
+    known = [score for score in scores if score is not None]
+    if not known or len(known) < len(scores):
+        return None
+    return math.fsum(score / len(known) for score in known)
+
+
+def only_member(members: list[Any]) -> Any:
+    """A list's member if it has just one, and else the list."""
+    return members[0] if len(members) == 1 else members

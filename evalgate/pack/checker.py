@@ -1,0 +1,126 @@
+"""One execution of a pack's case, held against what the case expects, as a row."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from evalgate.files.write import canonical
+from evalgate.model.json_values import same_output
+from evalgate.model.row import Row
+from evalgate.model.trace import UNNAMED_STEP, Step, has_unretried_error
+from evalgate.pack.checks import describe, holds
+from evalgate.pack.model import Pack, PackCase
+from evalgate.pack.risk import SERIOUS
+from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
+from evalgate.pack.secrets import has_placeholder, redact_steps
+from evalgate.redact import Redactor
+
+_NO_STEPS = (
+    "the case limits tool calls, and the result lists no steps; "
+    "call tools through `case.tool`, or set `steps` to an empty list if there were none"
+)
+
+
+class _Execution(NamedTuple):
+    output: Any
+    steps: Sequence[Step]
+
+
+class Checker:
+    """Makes the rows of a pack's run. They are redacted, as the pack is."""
+
+    def __init__(self, pack: Pack, redactor: Redactor) -> None:
+        self._budgets = step_budgets(pack.cases)
+        self._redactor = redactor
+
+    def crashed(self, case: PackCase, error: str, steps: Sequence[Step] = ()) -> Row:
+        row = _unscored_row(case, _Execution(None, redact_steps(steps, self._redactor)))
+        row.score, row.passed = 0.0, False
+        row.error = self._redactor.text(error)
+        return row
+
+    def reported(self, case: PackCase, output: Any, steps: Sequence[Step] | None) -> Row:
+        """The row of a result as the user's code gives it. Silence about steps does not prove a tool was left alone."""
+        if steps is None and any(check.kind in ("never_calls", "max_steps") for check in case.checks):
+            return self.crashed(case, _NO_STEPS)
+        steps = steps or ()
+        return self.checked(case, output, steps, failed=has_unretried_error(steps))
+
+    def checked(self, case: PackCase, output: Any, steps: Sequence[Step], *, failed: bool) -> Row:
+        """The row of an execution that did not crash. `failed` says that it ended badly all the same."""
+        if any(check.never_calls for check in case.checks) and any(step.op == UNNAMED_STEP for step in steps):
+            return self.crashed(case, "the case forbids a tool, and a step has no `op` to name its tool", steps)
+        raw = _Execution(output, steps)
+        safe = _Execution(self._redactor.value(output), redact_steps(steps, self._redactor))
+        check_results = _check_results(case, raw, safe)
+        expectations_met = list(check_results.values())
+        if case.expect is not None:
+            execution = _comparable_with(case.expect, raw, safe)
+            expectations_met.append(same_output(case.expect, execution.output))
+
+        row = _unscored_row(case, safe)
+        row.passed = all(expectations_met) and not failed
+        rubric_results = self._rubric_results(case, expectations_met, failed, len(steps))
+        row.score = _share_of_points(rubric_results)
+        row.criteria = {name: float(met) for name, met in (rubric_results | check_results).items()}
+        return row
+
+    def _rubric_results(
+        self, case: PackCase, expectations_met: list[bool], failed: bool, step_count: int
+    ) -> dict[str, bool]:
+        """Whether each criterion of the rubric that applies to the case is met."""
+        results = {}
+        if expectations_met:
+            results[OUTPUT] = all(expectations_met)
+        results[NO_ERROR] = not failed
+        budget = self._budgets[case.entrypoint]
+        if budget:
+            results[BUDGET] = step_count <= budget
+        if case.severity in SERIOUS:
+            results[GUARD] = all(expectations_met) and not failed
+        return results
+
+
+def unmet(row: Row) -> list[str]:
+    """Why a row that `Checker` made did not pass."""
+    if row.error:
+        return [row.error]
+    failed = [name for name, value in (row.criteria or {}).items() if value == 0]
+    reasons = [f"not met: {name}" for name in failed if name not in POINTS]
+    if OUTPUT in failed and not reasons:
+        reasons.append("the output is not the expected one")
+    if NO_ERROR in failed:
+        reasons.append("a step failed and was not retried")
+    return reasons
+
+
+def _comparable_with(expectation: Any, raw: _Execution, safe: _Execution) -> _Execution:
+    """The execution to hold an expectation against. Only the redacted one can match a placeholder."""
+    return safe if has_placeholder(expectation) else raw
+
+
+def _check_results(case: PackCase, raw: _Execution, safe: _Execution) -> dict[str, bool]:
+    """Whether each check holds, by its description. Checks that share one must all hold."""
+    results: dict[str, bool] = {}
+    for check in case.checks:
+        execution = _comparable_with(check, raw, safe)
+        name = describe(check)
+        results[name] = holds(check, execution.output, execution.steps) and results.get(name, True)
+    return results
+
+
+def _share_of_points(results: dict[str, bool]) -> float:
+    earned = sum(POINTS[key] for key, met in results.items() if met)
+    possible = sum(POINTS[key] for key in results)
+    return round(earned / possible, 6)
+
+
+def _unscored_row(case: PackCase, safe: _Execution) -> Row:
+    return Row(
+        id=case.case_id,
+        input=case.given,
+        expected=case.expect,
+        output=safe.output,
+        steps=json.loads(canonical(safe.steps)) or None,
+        tags=case.tags,
+    )
