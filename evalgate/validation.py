@@ -11,6 +11,8 @@ from pydantic import (
     Strict,
     StringConstraints,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     model_serializer,
     model_validator,
 )
@@ -49,6 +51,18 @@ class Invalid(ValueError):
     def __init__(self, cause: str, remedy: str, key: str | None = None) -> None:
         super().__init__(f"{cause}. {remedy}.")
         self.cause, self.remedy, self.key = cause, remedy, key
+
+
+def expecting(words: str) -> WrapValidator:
+    """For a union: one error that says what is expected, in place of one for each of its members."""
+
+    def validate(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(words) from None
+
+    return WrapValidator(validate)
 
 
 class Model(BaseModel):

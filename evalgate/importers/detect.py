@@ -58,7 +58,16 @@ class _Start:
     @cached_property
     def row_fields(self) -> set[str]:
         """The fields of a run's row that the first records have, with `--map` applied."""
-        return set(spellings(Row, mapped(self.source, self.batch, Row).records))
+        return set(spellings(Row, self._rows))
+
+    @property
+    def has_id(self) -> bool:
+        """Whether the very first row has an id. Every row of a run does, but among traces only some may."""
+        return "id" in spellings(Row, self._rows[:1])
+
+    @cached_property
+    def _rows(self) -> list[Record]:
+        return mapped(self.source, self.batch, Row).records
 
 
 def _junit(start: _Start) -> str | None:
@@ -103,11 +112,6 @@ def _saved_result(start: _Start) -> str | None:
     return kind if kind in _SAVED_RESULTS and "id" not in start.keys else None
 
 
-def _own_rows(start: _Start) -> str | None:
-    """Rows with none but our own keys. They are a run even if their `steps` make them look like traces."""
-    return _plain_rows(start) if start.keys <= column_names(Row).keys() else None
-
-
 def _spans(start: _Start) -> str | None:
     return span_format_of(start.record)
 
@@ -127,7 +131,7 @@ def _labels(start: _Start) -> str | None:
 
 def _plain_rows(start: _Start) -> str | None:
     """An id and a result make a run, unless the row also says where it entered and what came of it, as a trace does."""
-    if "id" not in start.row_fields:
+    if not start.has_id:
         return None
     if "entrypoint" in start.keys and not start.keys.isdisjoint(("outcome", "actual")):
         return None
@@ -145,7 +149,7 @@ def _plain_traces(start: _Start) -> str | None:
         return "traces"
     # A row that has an id and awaits its score may carry the id of its trace, or its steps.
     has_marks = not start.keys.isdisjoint(_TRACE_KEYS) or {"input", "steps"} <= start.keys
-    return "traces" if has_marks and "id" not in start.row_fields else None
+    return "traces" if has_marks and not start.has_id else None
 
 
 def _report_input(start: _Start) -> str | None:
@@ -168,7 +172,6 @@ _TESTS: tuple[tuple[Kind, Callable[[_Start], str | None]], ...] = (
     ("pack", _naming_itself("schema", "evalgate/pack/", "evalorigin/pack/")),
     ("report", _naming_itself("schema_version", "auraone.evalkit.report.")),
     ("result", _saved_result),
-    ("run", _own_rows),
     ("traces", _spans),
     ("run", _tool),
     ("traces", _incidents),

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from evalgate.validation import Amount, Closed, Finite, Fraction, Id, Invalid, Sparse
+from evalgate.validation import Amount, Closed, Finite, Fraction, Id, Invalid, Sparse, expecting
 
 # Each kind of check, with the other keys that it takes.
 CHECK_KINDS = {
@@ -33,7 +33,7 @@ class Check(Closed, Sparse):
     max_steps: Annotated[int, Field(ge=0)] | None = None
     path: Id | None = None
     tolerance: Amount | None = None
-    reference: str | list[str] | None = None
+    reference: Annotated[str | list[str], expecting("a text, or a list of texts")] | None = None
     threshold: Fraction | None = None
     arguments: Any = None
 
@@ -53,14 +53,6 @@ class Check(Closed, Sparse):
         if isinstance(number, bool):
             raise ValueError("a number")
         return number
-
-    @field_validator("reference", mode="before")
-    @classmethod
-    def _require_texts(cls, reference: Any) -> Any:
-        texts = reference if isinstance(reference, list | tuple) else [reference]
-        if reference is not None and not all(isinstance(text, str) for text in texts):
-            raise ValueError("a text, or a list of texts")
-        return reference
 
     @model_validator(mode="after")
     def _require_one_kind(self) -> Self:

@@ -25,6 +25,11 @@ def test_rows(record, kind):
     assert detect(Source.of([record])).kind == kind
 
 
+def test_traces_are_no_run_because_a_later_one_has_an_id():
+    traces = [{"trace_id": "t", "input": "x", "score": 0}, {"id": "u", "input": "y", "score": 1}]
+    assert detect(Source.of(traces)).kind == "traces"
+
+
 @pytest.mark.parametrize(
     ("path", "kind"),
     [

@@ -120,8 +120,8 @@ class _TestCase(CamelModel):
 
 
 class _TestRun(CamelModel):
-    test_cases: list[Any] = []
-    conversational_test_cases: list[Any] = []
+    test_cases: list[Record] = []
+    conversational_test_cases: list[Record] = []
 
 
 def read_trials(source: Source, records: Records) -> list[RecordedTrial]:

@@ -1,10 +1,10 @@
 """The parts of an Inspect log that evalgate reads."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from evalgate.files.source import Record, dig
 from evalgate.importers.results.trials import amount, only_member
-from evalgate.validation import Model
+from evalgate.validation import Model, expecting
 
 
 class _Dataset(Model):
@@ -31,7 +31,7 @@ class Log(Model):
 
     eval: _Eval
     status: str = "started"
-    samples: list[Any] | None = None
+    samples: list[Record] | None = None
 
     @property
     def planned_samples(self) -> int:
@@ -54,8 +54,8 @@ class _Error(Model):
 class Sample(Model):
     """One case in one epoch."""
 
-    id: int | str
-    input: str | list[Record]
+    id: Annotated[int | str, expecting("a number or a text")]
+    input: Annotated[str | list[Record], expecting("a text or a list of messages")]
     epoch: int = 1
     choices: list[str] | None = None
     target: Any = None

@@ -50,8 +50,8 @@ class _ReportCase(Model):
 
 
 class _Report(Model):
-    cases: list[Any]
-    failures: list[Any] = []
+    cases: list[Record]
+    failures: list[Record] = []
 
 
 def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
