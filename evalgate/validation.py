@@ -1,6 +1,7 @@
 """The pydantic base classes and field types, and a validation error in words that a user can act on."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import (
@@ -84,12 +85,17 @@ class Model(BaseModel):
         return False
 
 
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    return {name: field.default for name, field in model.model_fields.items() if not field.is_required()}
+
+
 class Sparse(Model):
     """A model whose JSON leaves out each field that has its default."""
 
     def omits(self, name: str) -> bool:
-        field = type(self).model_fields[name]
-        return not field.is_required() and bool(getattr(self, name) == field.default)
+        defaults = _defaults(type(self))
+        return name in defaults and bool(getattr(self, name) == defaults[name])
 
     @model_serializer(mode="wrap")
     def _without_defaults(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]

@@ -1,5 +1,6 @@
 """Whether a plain trace or a transcript failed. docs/traces.md has the rule as a table."""
 
+from functools import lru_cache
 from typing import Any
 
 from evalgate.errors import suggest
@@ -14,16 +15,16 @@ from evalgate.text import quote
 
 _PASSED = ("passed", "ok", "success", "pass", "succeeded", "successful", "completed", "done", "true")
 _FAILED = ("failed", "error", "fail", "failure", "errored", "exception", "timeout", "timed_out", "crashed", "false")
-_UNDECIDED = ("unknown", "unset", "skipped", "cancelled", "canceled", "pending", "running", "nan")
+_UNDECIDED = ("unknown", "unset", "skipped", "cancelled", "canceled", "pending", "running", "nan", *values.BLANKS)
 # Whether each word means a failure.
 _WORDS = dict.fromkeys(_PASSED, False) | dict.fromkeys(_FAILED, True) | dict.fromkeys(_UNDECIDED, None)
+# A dump says the same few words on every line.
+_as_word = lru_cache(maxsize=256)(field_name)
 
 
 def word_says_failed(source: Source, written: Any, field: str, line: int | None) -> bool | None:
     """Read a trace's `outcome` or a step's `status`. None if it decides nothing; an unknown word is refused."""
-    if values.is_blank(written):
-        return None
-    word = field_name(str(written))
+    word = _as_word(str(written))
     if word not in _WORDS:
         raise source.error(f"`{field}` is {quote(written)}", suggest(word, ("passed", "ok", "failed", "error")), line)
     return _WORDS[word]
@@ -33,7 +34,7 @@ def _status_says_failed(status: Any) -> bool | None:
     """Read a trace's `status`, which may also be an HTTP code or any other word."""
     if status is None:
         return None
-    word = field_name(str(status))
+    word = _as_word(str(status))
     if len(word) == 3 and word.isdecimal() and word >= "500":
         return True
     return _WORDS.get(word)
