@@ -6,8 +6,6 @@ from functools import cached_property
 from math import fsum, isfinite
 from typing import Any, NamedTuple
 
-from rapidfuzz.distance import LCSseq
-
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
 from evalgate.files.write import canonical
@@ -66,6 +64,9 @@ def _shared_words(predicted: list[str], wanted: list[str]) -> int:
 
 def _words_in_order(predicted: list[str], wanted: list[str]) -> int:
     """The length of the longest common subsequence."""
+    # The hooks load the scorers to compile a pack's checks, and seldom need this one.
+    from rapidfuzz.distance import LCSseq
+
     if len(predicted) * len(wanted) > MAX_WORD_PAIRS:
         cause = f"`rouge_l` would compare {len(predicted):,} words with {len(wanted):,}"
         raise EvalgateError(cause, f"Use `token_f1`, or keep the product of the two within {MAX_WORD_PAIRS:,}")

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evalgate import read_run
+from evalgate import Row, read_run
 from evalgate.errors import EvalgateError
 from tests.importers.result_files import FIXTURES, load, mangle, outcomes, read, run_format
 
@@ -111,6 +111,15 @@ def test_map_reads_a_tools_own_record():
     kettle = [row for row in rows if "kettle" in row.id]
     assert [(row.score, row.passed, row.tags) for row in kettle] == [(0.0, None, ("refunds",))] * 3
     assert outcomes(rows)["Send the invoice for order A-3003."] == "EEE"
+
+
+@pytest.mark.parametrize("field", sorted(Row.model_fields.keys() - {"id", "trial"}))
+def test_every_field_of_a_row_can_be_mapped(field):
+    examples = {"score": 0.25, "passed": False, "latency": 2.0, "cost": 3.0, "tags": ("a",), "criteria": {"a": 1.0}}
+    value = examples.get(field, "text")
+    case = {"name": "a", "inputs": "hello", "scores": {}, "assertions": {"ok": {"value": True}}, "mine": value}
+    [row] = read({"name": "evals", "cases": [case]}, **{field: "mine"})
+    assert getattr(row, field) == value
 
 
 def test_map_reaches_a_criterion_by_name():

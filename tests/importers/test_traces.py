@@ -7,6 +7,7 @@ import tracemalloc
 import pytest
 
 from evalgate.errors import EvalgateError
+from evalgate.files import json_text
 from evalgate.files.source import FieldMap, Source
 from evalgate.importers.detect import detect
 from evalgate.importers.traces.read import Marks, read_traces
@@ -250,6 +251,47 @@ def test_what_makes_a_record_a_failure(fields, failed):
     assert len(kept([record])) == failed
 
 
+@pytest.mark.parametrize(("paths", "fail_below"), [({}, None), ({}, 0.4), ({"passed": "success"}, None)])
+def test_passing_over_healthy_records_loses_no_failure(paths, fail_below):
+    rng = random.Random(2)
+    choices = {
+        "outcome": ["passed", "OK", "failed", "unknown", None, float("nan")],
+        "status": ["ok", "error", 200, 503, "other"],
+        "Reward": [0, 0.5, 1, "0.2", True],
+        "success": [True, False, "yes", 0],
+        "error": ["boom", "None", {}],
+        "tags": [["Golden"], "golden, a", ["a"]],
+        "expected": ["same", "other"],
+        "steps": [[{"op": "a", "status": "error"}], ["a"]],
+    }
+    records = []
+    for number in range(3000):
+        fields = {key: rng.choice(values) for key, values in choices.items() if rng.random() < 0.3}
+        records.append({"input": number, "actual": "same", **fields})
+    read_whole = everything(mapped(records, **paths), fail_below=fail_below)
+    worth_keeping = [trace for trace in read_whole if trace.failed or trace.golden]
+    assert kept(mapped(records, **paths), fail_below=fail_below) == worth_keeping
+    assert 1000 < len(worth_keeping) < 2500
+
+
+def test_a_healthy_record_with_an_odd_field_stops_nothing():
+    healthy = {"outcome": "passed", "input": "q", "latency": "slow", "tags": {"team": "a"}, "id": {"oid": 1}}
+    assert [trace.trace_id for trace in kept([healthy, failure(trace_id="a")], failed=["a"])] == ["a"]
+
+
+def test_a_file_shaped_like_a_run_is_read_as_traces_when_it_is_given_as_such(write):
+    path = write("rated.jsonl", [{"id": n, "input": f"q{n}", "score": n} for n in (0, 1)])
+    assert detect(Source.of(path)).kind == "run"
+    assert [case.given for case in compile_pack(path).cases] == ["q0"]
+
+
+def test_a_map_reaches_into_a_wrapper_and_names_what_looks_like_one():
+    wrapped = {"data": [{"input": "q", "rating": 0}, {"input": "r", "rating": 1}]}
+    assert [trace.input for trace in kept(mapped([wrapped], score="rating"))] == ["q"]
+    chat = {"chat": [{"role": "user", "content": "Hello"}]}
+    assert [trace.input for trace in everything(mapped([chat], messages="chat"))] == ["Hello"]
+
+
 def test_a_mapped_score_overrules_a_healthy_outcome_on_any_scale():
     rated = [{"input": stars, "outcome": "ok", "review": {"stars": stars}} for stars in (1, 3, 5)]
     assert [trace.input for trace in kept(mapped(rated, score="review.stars"), fail_below=3)] == [1]
@@ -282,6 +324,11 @@ def test_a_table_of_traces(write):
     assert (trace.trace_id, trace.input, trace.steps) == ("007", {"q": 1}, (Step(op="lookup"),))
 
 
+def test_a_cell_that_reads_like_a_columns_name_is_no_header(write):
+    [trace] = kept(write("traces.csv", "question,response,status\nhello,hello,error\n"))
+    assert (trace.input, trace.failed) == ("hello", True)
+
+
 @pytest.mark.parametrize(
     ("record", "message"),
     [
@@ -293,6 +340,10 @@ def test_a_table_of_traces(write):
         (failure(checks=[{"scorer": "contain", "reference": "a"}]), "Use `contains`"),
         (failure(checks=[{"scorer": "contains"}]), "Add `reference`"),
         (failure(checks=[{"subset": {}}]), "holds for anything"),
+        (failure(checks=[{"max_steps": True}]), "`max_steps` is `true`. Write a number"),
+        (failure(checks=[{"scorer": "contains", "reference": 5}]), "`reference` is `5`. Write a text"),
+        (failure(checks=[{"path": "a"}]), "Write an object with one of equals"),
+        (failure(checks=["calls"]), "is not an object"),
         (incident(severity="sev1"), "`severity` is `sev1`"),
     ],
 )
@@ -327,6 +378,29 @@ def test_memory_does_not_follow_the_dump(write):
         return most
 
     assert peak(2000) < 1.5 * peak(200)
+
+
+def test_memory_does_not_follow_the_number_of_files(write):
+    healthy = [{"outcome": "passed", "input": "x" * 1000}] * 100
+
+    def peak(files):
+        paths = [write(f"dump{number}.jsonl", healthy) for number in range(files)]
+        tracemalloc.start()
+        assert list(read_traces(paths)) == []
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(200) < 1.5 * peak(20)
+
+
+def test_a_dump_and_its_incidents_are_each_parsed_once(write, monkeypatch):
+    parsed = []
+    json_lines = json_text.json_lines
+    monkeypatch.setattr(json_text, "json_lines", lambda source: parsed.append(source.name) or json_lines(source))
+    dump = write("dump.jsonl", [{"trace_id": "a", "outcome": "passed", "input": "hello"}])
+    [report] = kept([dump, write("incidents.jsonl", [{"incident_id": "INC-1", "trace_id": "a"}])])
+    assert (len(report.named), parsed) == (1, ["dump.jsonl", "incidents.jsonl"])
 
 
 def mangled(value, rng):

@@ -85,6 +85,12 @@ def test_an_incident_can_name_its_trace_by_id_and_entrypoint():
     assert (case.given, case.expect) == ("hello", "hi")
 
 
+def test_a_check_for_null_survives_the_pack_file(write):
+    checks = [{"calls": "a"}, {"equals": None, "path": "a"}]
+    path = write("pack.json", to_json(compile_pack([incident(checks=checks)]), sort_keys=True))
+    assert read_pack(path).model_dump(mode="json")["cases"][0]["checks"] == checks
+
+
 def test_an_evalorigin_case_that_expects_nothing_says_so():
     cases = [{"case_id": "a", "severity": "high"}, {"case_id": "b", "severity": "high", "expect": 0}]
     pack = read_pack([{"schema": "evalorigin/pack/v1", "cases": cases}])

@@ -134,6 +134,12 @@ def test_a_commands_log_is_no_answer_and_its_crash_counts(lines, code, passed):
     assert row.passed is passed
 
 
+def test_the_users_process_does_not_load_pydantic(write):
+    write("agent.py", "import sys\ndef replay(case):\n    return 'pydantic' in sys.modules")
+    [row] = replay(compile_pack([failure()]), "agent:replay")
+    assert row.output is False
+
+
 def test_the_run_cannot_replace_the_pack(cli, write):
     cli("compile", write("traces.jsonl", [failure()]), "-o", "pack.json")
     assert cli("replay", "pack.json", "--call", "builtins:id", "-o", "./pack.json").code == 2
