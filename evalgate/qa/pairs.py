@@ -70,6 +70,7 @@ class PairSearch:
             raise source.error("has no text", "Name the field that holds it with `--map prompt=FIELD`")
         self._texts = list(copies_by_text)
         self._copies = list(copies_by_text.values())
+        self._repeated = [copies for copies in self._copies if len(copies) > 1]
 
         # NumPy lets go of the interpreter's lock, so the two indexes are built side by side.
         with ThreadPoolExecutor() as pool:
@@ -81,7 +82,7 @@ class PairSearch:
 
     def among_items(self) -> Iterator[Pair]:
         matches = self._verified(self._candidates_among_items(), self._texts)
-        pair_count = sum(len(copies) * (len(copies) - 1) // 2 for copies in self._copies)
+        pair_count = sum(len(copies) * (len(copies) - 1) // 2 for copies in self._repeated)
         pair_count += sum(len(self._copies[first]) * len(self._copies[second]) for first, second in matches)
         if pair_count > self._most_pairs:
             self.complete = False
@@ -113,7 +114,7 @@ class PairSearch:
         return chain(self._by_words.pairs_within(most_per_key), self._by_grams.pairs_within(most_per_key))
 
     def _every_pair(self, matches: dict[tuple[int, int], Match]) -> Iterator[Pair]:
-        for copies in self._copies:
+        for copies in self._repeated:
             for item, other in combinations(copies, 2):
                 yield Pair(item, other, _EXACT)
         for (first, second), match in matches.items():
@@ -122,7 +123,7 @@ class PairSearch:
 
     def _linking_pairs(self, matches: dict[tuple[int, int], Match]) -> Iterator[Pair]:
         """Only the pairs of each text's first copy, which still show which items overlap."""
-        for item, *others in self._copies:
+        for item, *others in self._repeated:
             for other in others:
                 yield Pair(item, other, _EXACT)
         for (first, second), match in matches.items():
