@@ -12,6 +12,7 @@ from evalgate.files.rows import column_names, mapped, spellings
 from evalgate.files.source import Record, Source
 from evalgate.importers.results.recognise import tool_of
 from evalgate.importers.traces.recognise import FIELD_ALIASES, is_incident, is_transcript, span_format_of, wraps_traces
+from evalgate.model.label import FIELD_NAMES
 from evalgate.model.row import Row
 
 Kind = Literal["run", "baseline", "pack", "traces", "rubric", "labels", "evidence", "result", "report", "unknown"]
@@ -19,7 +20,8 @@ Kind = Literal["run", "baseline", "pack", "traces", "rubric", "labels", "evidenc
 _XML_START = re.compile(r"<[?!\w]")
 _JUNIT_ROOT = re.compile(r"<(\w+:)?testsuites?[\s/>]")
 _SAVED_RESULTS = ("agreement", "judge_calibration", "drift", "leakage")
-_LABEL_KEYS = {"criterion_id", "reviewer_id", "annotator_id", "judge_id"}
+# Only the ids, since a run may well note its `judge` or `dimension`.
+_LABEL_KEYS = {name for name in (*FIELD_NAMES["criterion_id"], *FIELD_NAMES["reviewer_id"]) if name.endswith("_id")}
 _TRACE_KEYS = {"entrypoint", "trace_id", "traceid", "outcome"}
 _RUBRIC_KEYS = {"criterion", "criteria", "rubric", "rubrics", "sub_tasks", "weight", "points"}
 _REPORT_KEYS = {
@@ -106,8 +108,6 @@ def _naming_itself(key: str, *prefixes: str) -> Callable[[_Start], str | None]:
 def _saved_result(start: _Start) -> str | None:
     if str(start.record.get("format")).startswith("evalgate/verdict/"):
         return "verdict"
-    if "reviewer_drift" in start.record:  # UNPORTED: goes when that result has its `kind`
-        return "drift"
     kind = start.record.get("kind")
     return kind if kind in _SAVED_RESULTS and "id" not in start.keys else None
 

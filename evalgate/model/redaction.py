@@ -15,6 +15,9 @@ from evalgate.redact import Redactor
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
+# This bounds the memory of a search, and the texts that are searched one by one after a hit.
+_VALUES_AT_ONCE = 2000
+
 
 def redacted(model: AnyModel, redactor: Redactor) -> AnyModel:
     """The model itself if it has nothing to redact.
@@ -27,13 +30,15 @@ def redacted(model: AnyModel, redactor: Redactor) -> AnyModel:
 
 def _redacted_values(values: list[Any], redactor: Redactor) -> list[Any]:
     """Each value, or a redacted copy. Those of one type are taken together, so that their texts need one search."""
-    distinct = dict(zip(map(id, values), values, strict=True)).values()
     replacements: dict[int, Any] = {}
-    for kind in set(map(type, distinct)):
-        alike = [value for value in distinct if type(value) is kind]
-        cleaned = _redacted_alike(kind, alike, redactor)
-        if cleaned is not alike:
-            replacements |= {id(old): new for old, new in zip(alike, cleaned, strict=True) if new is not old}
+    for start in range(0, len(values), _VALUES_AT_ONCE):
+        some = values[start : start + _VALUES_AT_ONCE]
+        distinct = dict(zip(map(id, some), some, strict=True)).values()
+        for kind in set(map(type, distinct)):
+            alike = [value for value in distinct if type(value) is kind]
+            cleaned = _redacted_alike(kind, alike, redactor)
+            if cleaned is not alike:
+                replacements |= {id(old): new for old, new in zip(alike, cleaned, strict=True) if new is not old}
     if not replacements:
         return values
     return [replacements.get(id(value), value) for value in values]

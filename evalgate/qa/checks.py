@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Input
+from evalgate.model.label import DEFAULT_CRITERION
 from evalgate.text import count, quote, quote_some
 from evalgate.validation import Model
 
 if TYPE_CHECKING:
+    from evalgate.qa.agreement_result import MeasurementLevel
+    from evalgate.qa.drift_result import Drift
     from evalgate.qa.figures import Figures
 
 
@@ -22,10 +25,10 @@ class CheckResult(Model):
 
 def run_check(
     check: str,
-    given: Input,
+    file: Input,
     *,
     references: Sequence[Input] = (),
-    level: str | None = None,
+    level: "MeasurementLevel | None" = None,
     min_alpha: float | None = None,
     min_accuracy: float | None = None,
     near_duplicate_threshold: float | None = None,
@@ -35,102 +38,108 @@ def run_check(
     """Run one `[qa.NAME]` check. A floor holds for every criterion or judge, and what is undefined never passes."""
     match check:
         case "agreement":
-            return _agreement(given, level, reviewers, min_alpha)
+            return _agreement(file, level, reviewers, min_alpha)
         case "judge-calibrate":
-            return _judges(given, pass_threshold, min_accuracy)
+            return _judges(file, pass_threshold, min_accuracy)
         case "drift":
-            return _drift(given)
+            return _drift(file)
         case "leakage-check":
-            return _leakage(given, references, near_duplicate_threshold)
+            return _leakage(file, references, near_duplicate_threshold)
     known = ("agreement", "judge-calibrate", "drift", "leakage-check")
     raise EvalgateError(f"there is no QA check {quote(check)}", suggest(check, known))
 
 
-def _agreement(given: Input, level: str | None, reviewers: Sequence[str], floor: float | None) -> CheckResult:
+def _agreement(
+    labels: Input, level: "MeasurementLevel | None", reviewers: Sequence[str], floor: float | None
+) -> CheckResult:
     from evalgate.qa.agreement import agreement
 
-    result = agreement(given, level=level, reviewers=reviewers)
+    result = agreement(labels, level=level, reviewers=reviewers)
     # Naming the reviewers shows it when a sheet's columns were misjudged.
     among = f" among {quote_some(list(result.per_reviewer))}"
-    figures = [(_criterion(name) + among, one) for name, one in result.per_criterion.items()]
+    criteria = [(_criterion(name) + among, figures) for name, figures in result.per_criterion.items()]
     remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"
-    return _hold_floor("krippendorff_alpha", figures, floor, remedy)
+    return _hold_floor("krippendorff_alpha", criteria, floor, remedy)
 
 
 def _criterion(name: str) -> str:
-    from evalgate.qa.labels import DEFAULT_CRITERION
-
     return "the labels" if name == DEFAULT_CRITERION else quote(name)
 
 
-def _judges(given: Input, pass_threshold: float | None, floor: float | None) -> CheckResult:
+def _judges(verdicts: Input, pass_threshold: float | None, floor: float | None) -> CheckResult:
     from evalgate.qa.judges import judge_calibrate
 
-    judges = judge_calibrate(given, pass_threshold=pass_threshold).against_gold
+    judges = judge_calibrate(verdicts, pass_threshold=pass_threshold).against_gold
     remedy = "Revise the judge or add gold labels; `evalgate qa judge-calibrate` shows its errors"
-    return _hold_floor("accuracy", [(one.name, one) for one in judges], floor, remedy)
+    return _hold_floor("accuracy", [(judge.name, judge) for judge in judges], floor, remedy)
 
 
 def _hold_floor(field: str, named: Sequence[tuple[str, "Figures"]], floor: float | None, remedy: str) -> CheckResult:
+    """Whether a statistic reaches the floor in each of the named sets of figures."""
     statistic = field.removeprefix("krippendorff_")
     if floor is None:
         raise EvalgateError(f"the check has no floor on {statistic}", f"Add `min_{statistic}`")
-    for name, one in named:
-        if reason := one.undefined.get(field):
-            return CheckResult(
-                passed=False,
-                summary=f"The {statistic} of {name} is undefined: {reason}",
-                remedy=remedy,
-                observed=None,
-                threshold=floor,
-            )
+    for name, figures in named:
+        if field in figures.undefined:
+            summary = f"The {statistic} of {name} is undefined: {figures.undefined[field]}"
+            return CheckResult(passed=False, summary=summary, remedy=remedy, threshold=floor)
+
     name, lowest = min(named, key=lambda entry: getattr(entry[1], field))
-    value, interval = getattr(lowest, field), lowest.intervals.get(field)
-    digits = 3 if (round(value, 3) < floor) == (value < floor) else 9
-    shown = f"{value:.{digits}f}" + (f" (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else "")
-    side = "below" if value < floor else "at or above"
+    value = getattr(lowest, field)
+    passed = value >= floor
+    # Rounding must not put the figure on the other side of the floor.
+    shown = f"{value:.3f}" if (round(value, 3) >= floor) == passed else f"{value:.9f}"
+    if field in lowest.intervals:
+        low, high = lowest.intervals[field]
+        shown += f" (95% interval {low:.2f} to {high:.2f})"
+    side = "at or above" if passed else "below"
     summary = f"The lowest {statistic} is {shown}, for {name}, {side} the floor of {floor:g}"
-    return CheckResult(passed=value >= floor, summary=summary, remedy=remedy, observed=value, threshold=floor)
+    return CheckResult(passed=passed, summary=summary, remedy=remedy, observed=value, threshold=floor)
 
 
-def _drift(given: Input) -> CheckResult:
+def _drift(labels: Input) -> CheckResult:
     from evalgate.qa.drift import drift
 
-    result = drift(given)
-    if warnings := result.batch_warnings:
-        # Reviewers come before criteria, whose errors they may explain.
-        first, *others = (one for one in warnings if one["type"] == warnings[0]["type"])
-        who = quote(first["id"]) if first["type"] == "reviewer_drift" else _criterion(first["id"])
-        also = f", as did {quote_some([other['id'] for other in others], 3)}" if others else ""
-        summary = f"{who} drifted from batch {quote(first['began_at'])} on{also}"
+    result = drift(labels)
+    if result.batch_warnings:
         remedy = "Review the labels from that batch on; `evalgate qa drift` shows what changed"
-        return CheckResult(
-            passed=False, summary=summary[0].upper() + summary[1:], remedy=remedy, observed=len(warnings), threshold=0
-        )
-    remedy = "Give each reviewer gold items, or items shared with others, in every batch"
-    untested = [name for name, found in result.reviewer_drift.items() if found.p_value is None]
-    if not (tested := len(result.reviewer_drift) - len(untested)):
-        reason = result.reviewer_drift[untested[0]].undefined["p_value"]
-        return CheckResult(
-            passed=False,
-            summary=f"Drift is undefined for {quote_some(untested, 3)}: {reason}",
-            remedy=remedy,
-            observed=None,
-            threshold=0,
-        )
-    summary = f"No drift in {count(tested, 'reviewer')} over {len(result.batches):,} batches"
+        observed = len(result.batch_warnings)
+        return CheckResult(passed=False, summary=_who_drifted(result), remedy=remedy, observed=observed, threshold=0)
+    remedy = "Give each reviewer gold items, or items shared with others, in every batch, and add batches"
+    if not result.tested_reviewers():
+        names = list(result.reviewer_drift)
+        summary = f"Drift is undefined for {quote_some(names, 3)}: {result.reviewer_drift[names[0]].reason}"
+        return CheckResult(passed=False, summary=summary, remedy=remedy, threshold=0)
+    return CheckResult(passed=True, summary=_what_was_tested(result), remedy=remedy, observed=0, threshold=0)
+
+
+def _who_drifted(result: "Drift") -> str:
+    first, *rest = result.batch_warnings
+    who = quote(first.id) if first.type == "reviewer_drift" else _criterion(first.id)
+    summary = f"{who[0].upper()}{who[1:]} drifted from batch {quote(first.began_at)} on"
+    others = [warning.id for warning in rest if warning.type == first.type]
+    return f"{summary}, as did {quote_some(others, 3)}" if others else summary
+
+
+def _what_was_tested(result: "Drift") -> str:
+    doubtful, unchecked = result.doubtful_reviewers(), result.unchecked_lately()
+    untested = [name for name, reviewer in result.reviewer_drift.items() if reviewer.p_value is None]
+    scope = f"{count(len(result.tested_reviewers()), 'reviewer')} over {len(result.batches):,} batches"
+    clauses = [f"No clear drift in {scope}" if doubtful else f"No drift in {scope}"]
+    if doubtful:
+        clauses.append(f"a change in {quote_some(doubtful, 3)} is inconclusive")
     if untested:
-        summary += f"; {quote_some(untested, 3)} could not be tested"
-    if unchecked := result.unchecked_lately():
-        summary += f"; the latest batch of {quote_some(unchecked, 3)} has no gold or peer"
-    return CheckResult(passed=True, summary=summary, remedy=remedy, observed=0, threshold=0)
+        clauses.append(f"{quote_some(untested, 3)} could not be tested")
+    if unchecked:
+        clauses.append(f"the latest batch of {quote_some(unchecked, 3)} has no gold or peer")
+    return "; ".join(clauses)
 
 
-def _leakage(given: Input, references: Sequence[Input], threshold: float | None) -> CheckResult:
+def _leakage(file: Input, references: Sequence[Input], threshold: float | None) -> CheckResult:
     from evalgate.qa.leakage import NEAR_DUPLICATE_THRESHOLD, leakage_check
 
     threshold = NEAR_DUPLICATE_THRESHOLD if threshold is None else threshold
-    result = leakage_check(given, references, near_duplicate_threshold=threshold)
+    result = leakage_check(file, references, near_duplicate_threshold=threshold)
     remedy = "Remove or rewrite the items; `evalgate qa leakage-check` lists every pair"
     if not result.findings:
         return CheckResult(

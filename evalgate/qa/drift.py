@@ -1,189 +1,210 @@
 """Reviewers and criteria whose labels moved away from gold, or from peers, at some batch."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
 
-import msgspec
 import numpy as np
 
 from evalgate.files.source import Input, Source
-from evalgate.files.struct_rows import Id, read_rows
-from evalgate.qa.drift_search import CRITERION_FALSE_ALARMS, MIN_ITEMS, REVIEWER_FALSE_ALARMS, Finding, Study
-from evalgate.qa.figures import Figures, number
-from evalgate.qa.labels import (
-    CRITERION_NAMES,
-    DEFAULT_CRITERION,
-    GOLD_NAMES,
-    ITEM_NAMES,
-    REVIEWER_NAMES,
-    SCORE_NAMES,
-    Labels,
-    aliases,
+from evalgate.importers.labels.read import Reading, read_labels
+from evalgate.model.label import ITEM_NAMES, RATING_NAMES
+from evalgate.qa.batches import order_batches
+from evalgate.qa.drift_result import (
+    BatchFigures,
+    Change,
+    CriterionDrift,
+    CriterionWarning,
+    Drift,
+    ReviewerDrift,
+    ReviewerWarning,
 )
-from evalgate.qa.ratings import BATCH_ALIASES
-from evalgate.stats.groups import firsts, group_by, means, sums
-from evalgate.text import quote_some
+from evalgate.qa.drift_search import TOO_THIN, Outcome, criterion_outcomes, reviewer_outcomes
+from evalgate.qa.figures import figure_of
+from evalgate.qa.gaps import Gaps, Observations, gaps_from_gold, gaps_from_peers, gold_errors
+from evalgate.qa.labels import LabelTable, join_batches, tell_outputs_apart
+from evalgate.qa.scales import read_scores
+from evalgate.stats.groups import Array, extremes, firsts, group_by, means, sums, varies
+from evalgate.text import count, quote_some
 
-_UNTESTED = f"fewer than {MIN_ITEMS} items, or only one batch, have gold or the label of a steady peer"
-_TESTED = ("p_value", "mean_score_delta")
-_ADVICE = {
+_READING = Reading(
+    fields=(
+        *("criterion_id", "item_id", "reviewer_id", "batch_id", "timestamp", "item_group", "score", "gold_score"),
+        "output_id",
+    ),
+    required=("item_id", "reviewer_id"),
+    preferred={"item_id": ITEM_NAMES, "score": ("score", "value", *RATING_NAMES)},
+)
+_NO_REFERENCE = "fewer than two batches have gold or the label of a steady peer"
+_TEXT = "the labels are text"
+_RECOMMENDATIONS = {
     "warning": "review calibration examples",
     "stable": "continue monitoring",
-    "inconclusive": "collect more labels on gold or shared items",
+    "inconclusive": "collect more batches, with gold or shared items",
 }
 
 
-class _Label(msgspec.Struct, gc=False, kw_only=True):
-    ALIASES: ClassVar[dict[str, str]] = BATCH_ALIASES | aliases(
-        item_id=ITEM_NAMES,
-        criterion_id=CRITERION_NAMES,
-        reviewer_id=REVIEWER_NAMES,
-        score=SCORE_NAMES,
-        gold_score=GOLD_NAMES,
+def drift(labels: Input, *, reviewer_threshold: float = 0.35, criterion_threshold: float = 0.4) -> Drift:
+    """Test each reviewer and criterion for a change. The thresholds are the least that warns, in typical errors."""
+    source = Source.of(labels)
+    columns = join_batches(source, read_labels(source, _READING))
+    notes = tell_outputs_apart(columns, "reviewer_id")
+    table = LabelTable(source, columns)
+    batch_names, batches = order_batches(table)
+    observations = _observations(table, batches)
+    if len(batch_names) < 2:
+        remedy = "Give each row a `batch_id` or `timestamp`, with at least two values between them"
+        raise source.error("has only one batch", remedy)
+    gold, peers = gaps_from_gold(observations), gaps_from_peers(observations)
+
+    outcomes = reviewer_outcomes(gold, peers, reviewer_threshold)
+    timelines = _timelines(observations, gold, peers, batch_names)
+    reviewers = {}
+    for code, name in enumerate(table["reviewer_id"].names):
+        reviewers[name] = ReviewerDrift(timeline=timelines.get(code, []))
+        _describe_reviewer(reviewers[name], outcomes.get(code), batch_names, table["criterion_id"].names)
+    if _has_lone_peers(outcomes, peers):
+        notes.append("Two reviewers who only have each other as peers both get the warning if one drifts.")
+
+    outcomes = criterion_outcomes(gold, peers, criterion_threshold)
+    criteria = {}
+    for code, name in enumerate(table["criterion_id"].names):
+        criteria[name] = _criterion_drift(outcomes.get(code), batch_names)
+
+    result = Drift(
+        batches=batch_names,
+        reviewer_drift=reviewers,
+        criterion_instability=criteria,
+        batch_warnings=[
+            *(ReviewerWarning(id=name, **dict(reviewers[name])) for name in _warned(reviewers)),
+            *(CriterionWarning(id=name, **dict(criteria[name])) for name in _warned(criteria)),
+        ],
+        limitations=notes,
     )
-
-    criterion_id: Id = DEFAULT_CRITERION
-    item_id: Id
-    reviewer_id: Id
-    batch_id: Id | None = None
-    timestamp: Id | None = None
-    item_group: Id | None = None
-    score: Any = None
-    gold_score: Any = None
-
-
-class BatchFigures(msgspec.Struct):
-    batch_id: str
-    count: int
-    mean_score: float | None
-    bias: float | None
-    error: float | None
-
-
-class _Change(Figures, kw_only=True):
-    """The batches from `began_at` to `to_batch`, compared with those before. Without a warning, the likeliest such."""
-
-    status: str = "inconclusive"
-    p_value: float | None = None
-    reference: str | None = None
-    from_batch: str | None = None
-    began_at: str | None = None
-    to_batch: str | None = None
-    mean_score_delta: float | None = None
-
-
-class ReviewerDrift(_Change):
-    drift_score: float | None = None
-    bias_delta: float | None = None
-    error_delta: float | None = None
-    gold_error_delta: float | None = None
-    criterion_id: str | None = None  # set if the change is clearest on one criterion alone
-    recommendation: str = ""
-    timeline: list[BatchFigures] = msgspec.field(default_factory=list)
-
-
-class CriterionDrift(_Change):
-    instability_score: float | None = None
-    spread_delta: float | None = None
-
-
-class Drift(msgspec.Struct):
-    batches: list[str]
-    reviewer_drift: dict[str, ReviewerDrift]
-    criterion_instability: dict[str, CriterionDrift]
-    batch_warnings: list[dict[str, Any]]
-    limitations: list[str]
-
-    def unchecked_lately(self) -> list[str]:
-        """The reviewers who were tested, but not on their latest batch."""
-        tested = ((name, one) for name, one in self.reviewer_drift.items() if one.p_value is not None)
-        return [name for name, one in tested if one.timeline[-1].error is None]
-
-
-def drift(given: Input, *, reviewer_threshold: float = 0.35, criterion_threshold: float = 0.4) -> Drift:
-    """A warning takes a change that is both significant and at least the threshold, in typical errors."""
-    source = Source.of(given)
-    study = Study(Labels(source, read_rows(source, _Label)))
-    findings, timelines = study.reviewer_findings(reviewer_threshold), _timelines(study)
-    reviewers = {
-        name: _reviewer(study, findings.get(code), reviewer_threshold, timelines.get(code, []))
-        for code, name in enumerate(study.labels["reviewer_id"].names)
-    }
-    findings = study.criterion_findings()
-    criteria = {
-        name: _criterion(study, findings.get(code), criterion_threshold)
-        for code, name in enumerate(study.labels["criterion_id"].names)
-    }
-    warnings = _warnings("reviewer_drift", reviewers) + _warnings("criterion_instability", criteria)
-    result = Drift(study.batch_names, reviewers, criteria, warnings, study.notes)
-    if names := result.unchecked_lately():
-        result.limitations.append(f"The latest labels of {quote_some(names)} have no gold or peer to compare with.")
+    _add_limitations(result, table, observations)
     return result
 
 
-def _reviewer(study: Study, finding: Finding | None, threshold: float, timeline: list[BatchFigures]) -> ReviewerDrift:
-    one, seen = ReviewerDrift(timeline=timeline), study.seen
-    if finding is None:
-        one.lacks(_UNTESTED, *_TESTED, "drift_score", "bias_delta", "error_delta", "gold_error_delta")
+def _observations(table: LabelTable, batches: Array) -> Observations:
+    """The labels that have a score, with an identical row counted once."""
+    (scores, gold), scales = read_scores(table, ["score", "gold_score"])
+    criteria, items, reviewers = (table[field].codes for field in ("criterion_id", "item_id", "reviewer_id"))
+    units = group_by(criteria, items)
+    # An id that comes back to the same reviewer is another item, or the same one on another occasion.
+    comes_back = sums(units, varies(group_by(units, reviewers), batches)) > 0
+    units = group_by(units, np.where(comes_back[units], batches, 0))
+    # An item's gold needs to stand on only one of its rows.
+    low, high = extremes(units, gold)
+    gold = np.where((low == high)[units], low[units], gold)
+
+    groups = table["item_group"]
+    is_ungrouped = np.array([name is None for name in groups.names])[groups.codes]
+    clusters = group_by(batches, groups.codes, np.where(is_ungrouped, items, 0))
+    is_text = np.array([scale.is_text for scale in scales])[criteria]
+    # Criteria that are written for one item say nothing about time by themselves, and so share a scale.
+    gap_scales = group_by(is_text, np.where(varies(criteria, batches), criteria, -1))
+    rows = firsts(group_by(units, reviewers, scores))
+    rows = rows[~np.isnan(scores[rows])]
+    return Observations(criteria, gap_scales, units, clusters, reviewers, batches, scores, gold, is_text).take(rows)
+
+
+def _describe(change: Change, outcome: Outcome | None, batch_names: list[str]) -> None:
+    """Fill in what reviewers and criteria have in common."""
+    if outcome is None:
+        change.reason = _NO_REFERENCE
+        change.mark_undefined(_NO_REFERENCE, "p_value", "mean_score_delta")
+        return
+    finding = outcome.finding
+    change.status, change.reason, change.reference = outcome.status, outcome.reason, finding.gaps.reference
+    change.record("p_value", np.nan if outcome.p_value is None else outcome.p_value, TOO_THIN)
+    change.record("mean_score_delta", finding.change(finding.gaps.labels.numbers), _TEXT)
+    change.from_batch = batch_names[finding.gaps.labels.batches.min()]
+    change.to_batch = batch_names[finding.shift.last_batch]
+    if outcome.status == "warning":
+        change.began_at = batch_names[finding.shift.first_batch]
+
+
+def _describe_reviewer(
+    reviewer: ReviewerDrift, outcome: Outcome | None, batch_names: list[str], criterion_names: list[str]
+) -> None:
+    _describe(reviewer, outcome, batch_names)
+    reviewer.recommendation = _RECOMMENDATIONS[reviewer.status]
+    if outcome is None:
+        reviewer.mark_undefined(_NO_REFERENCE, "drift_score", "bias_delta", "error_delta", "gold_error_delta")
+        return
+    finding = outcome.finding
+    reviewer.drift_score = figure_of(finding.score)
+    reviewer.record("bias_delta", finding.change(finding.gaps.bias), _TEXT)
+    reviewer.error_delta = figure_of(finding.change(finding.gaps.error))
+    reviewer.record("gold_error_delta", finding.change(gold_errors(finding.gaps.labels)), "there is no gold")
+    if finding.criterion is not None:
+        reviewer.criterion_id = criterion_names[finding.criterion]
+
+
+def _criterion_drift(outcome: Outcome | None, batch_names: list[str]) -> CriterionDrift:
+    criterion = CriterionDrift()
+    _describe(criterion, outcome, batch_names)
+    if outcome is None:
+        criterion.mark_undefined(_NO_REFERENCE, "instability_score", "spread_delta")
     else:
-        _describe(one, study, finding, REVIEWER_FALSE_ALARMS, threshold)
-        bias, error = map(finding.change, finding.gaps)
-        one.drift_score, one.error_delta = finding.score(), number(error)
-        one.put("bias_delta", bias, "the labels are text")
-        misses = abs(seen.scores[finding.rows] - seen.gold[finding.rows])
-        misses = np.where(seen.is_text[finding.rows], np.sign(misses), misses)
-        one.put("gold_error_delta", finding.change(misses), "there is no gold")
-        one.criterion_id = None if finding.criterion is None else study.labels["criterion_id"].names[finding.criterion]
-    one.recommendation = _ADVICE[one.status]
-    return one
+        criterion.instability_score = figure_of(outcome.finding.score)
+        criterion.spread_delta = figure_of(outcome.finding.change(outcome.finding.gaps.error))
+    return criterion
 
 
-def _criterion(study: Study, finding: Finding | None, threshold: float) -> CriterionDrift:
-    one = CriterionDrift()
-    if finding is None:
-        one.lacks(_UNTESTED, *_TESTED, "instability_score", "spread_delta")
-        return one
-    _describe(one, study, finding, CRITERION_FALSE_ALARMS, threshold)
-    one.instability_score, one.spread_delta = finding.score(), number(finding.change(finding.gaps[1]))
-    if one.status == "warning" and finding.reference == "peers":
-        # Without gold, growing disagreement may just as well come from harder items.
-        one.status = "inconclusive"
-    return one
+def _warned(changes: Mapping[str, Change]) -> list[str]:
+    """The names that have a warning, the clearest first."""
+    names = [name for name, change in changes.items() if change.status == "warning"]
+    return sorted(names, key=lambda name: changes[name].p_value or 0)
 
 
-def _describe(change: _Change, study: Study, finding: Finding, false_alarms: float, threshold: float) -> None:
-    shift, names = finding.shift, study.batch_names
-    change.put("p_value", shift.p_value, _UNTESTED)
-    change.put("mean_score_delta", finding.change(study.seen.numbers(finding.rows)), "the labels are text")
-    change.reference, change.from_batch = finding.reference, names[finding.batches.min()]
-    change.to_batch = names[shift.stop]
-    if finding.score() < threshold or shift.p_value > false_alarms:
-        change.status = "stable"
-    elif change.p_value is not None:
-        change.status, change.began_at = "warning", names[shift.start]
+def _has_lone_peers(outcomes: dict[int, Outcome], peers: Gaps) -> bool:
+    """Whether a reviewer who is warned against peers shares items with only one other."""
+    for outcome in outcomes.values():
+        gaps = outcome.finding.gaps
+        if outcome.status == "warning" and gaps.reference == "peers":
+            team = peers.labels.reviewers[np.isin(peers.labels.units, gaps.labels.units)]
+            if len(np.unique(team)) == 2:
+                return True
+    return False
 
 
-def _warnings(kind: str, changes: Mapping[str, _Change]) -> list[dict[str, Any]]:
-    warned = [(name, one) for name, one in changes.items() if one.status == "warning"]
-    return [
-        {"type": kind, "id": name}
-        | {key: value for key, value in msgspec.to_builtins(one).items() if key != "timeline"}
-        for name, one in sorted(warned, key=lambda entry: entry[1].p_value or 0)
-    ]
+def _timelines(
+    observations: Observations, gold: Gaps, peers: Gaps, batch_names: list[str]
+) -> dict[int, list[BatchFigures]]:
+    """Each reviewer's figures for each of their batches."""
+    batch_count = len(batch_names)
+    cells, gold_cells, peer_cells = (
+        labels.reviewers * batch_count + labels.batches for labels in (observations, gold.labels, peers.labels)
+    )
+    gap_cells, counts = np.append(gold_cells, peer_cells), sums(cells)
+    mean_scores = _known_means(cells, observations.numbers, len(counts))
+    biases = _known_means(gap_cells, np.append(gold.bias, peers.bias), len(counts))
+    errors = _known_means(gap_cells, np.append(gold.error, peers.error), len(counts))
+
+    timelines: dict[int, list[BatchFigures]] = {}
+    for cell in np.flatnonzero(counts).tolist():
+        reviewer, batch = divmod(cell, batch_count)
+        figures = BatchFigures(
+            batch_id=batch_names[batch],
+            count=int(counts[cell]),
+            mean_score=figure_of(mean_scores[cell]),
+            bias=figure_of(biases[cell]),
+            error=figure_of(errors[cell]),
+        )
+        timelines.setdefault(reviewer, []).append(figures)
+    return timelines
 
 
-def _timelines(study: Study) -> dict[int, list[BatchFigures]]:
-    seen = study.seen
-    gaps = np.full((2, len(seen.batches)), np.nan)
-    gaps[:, study.gold.rows] = study.gold.gaps
-    gaps[:, study.peers.rows] = study.peers.gaps[0], study.peers.disagreement
-    cells = group_by(seen.reviewers, seen.batches)
-    sizes = sums(cells).tolist()
-    columns = [
-        means(cells[~np.isnan(own)], own[~np.isnan(own)], len(sizes)).tolist() for own in (seen.numbers(), *gaps)
-    ]
-    found: dict[int, list[BatchFigures]] = {}
-    for row, size, *figures in zip(firsts(cells), sizes, *columns, strict=True):
-        point = BatchFigures(study.batch_names[seen.batches[row]], size, *map(number, figures))
-        found.setdefault(int(seen.reviewers[row]), []).append(point)
-    return found
+def _known_means(cells: Array, values: Array, size: int) -> Array:
+    is_known = ~np.isnan(values)
+    return means(cells[is_known], values[is_known], size)
+
+
+def _add_limitations(result: Drift, table: LabelTable, observations: Observations) -> None:
+    left_out = len(table.lines) - len(observations.scores)
+    if left_out:
+        result.limitations.append(f"Left out {count(left_out, 'empty or repeated label')}.")
+    if not table["item_group"].is_empty:
+        result.limitations.append("The items of one `item_group` in a batch count as one.")
+    unchecked = result.unchecked_lately()
+    if unchecked:
+        result.limitations.append(f"The latest labels of {quote_some(unchecked)} have no gold or peer to compare with.")

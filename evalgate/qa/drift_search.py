@@ -1,160 +1,187 @@
-"""The search for drift: each reviewer's and each criterion's gaps from gold and from peers, tested for a shift."""
+"""The series of gaps that are tested for a shift, and what each test's outcome means for the study as a whole."""
 
 import math
 from collections.abc import Iterator
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evalgate.qa.batches import order_batches
-from evalgate.qa.labels import Labels
-from evalgate.qa.residuals import Observations, Residuals, against_gold, against_peers
-from evalgate.stats.groups import Array, extremes, firsts, group_by, means, split, sums
-from evalgate.stats.shift import Shift, find_shift
-from evalgate.text import count, quote_some
+from evalgate.qa.drift_result import STATUSES, Status
+from evalgate.qa.gaps import Gaps, gaps_from_peers
+from evalgate.stats.groups import Array, deviations, firsts, group_by, means, split, varies
+from evalgate.stats.shift import Shift, find_shifts
 
-# Together, the chance of any warning when nothing drifts.
-REVIEWER_FALSE_ALARMS, CRITERION_FALSE_ALARMS = 0.04, 0.01
-MIN_ITEMS = 8
+# The chance of any warning when nothing drifts, and the shares of it that the reviewers and the criteria get.
+FALSE_ALARMS = 0.05
+_REVIEWER_SHARE, _CRITERION_SHARE = 0.8, 0.2
+# In typical errors. Data in which a change of this size would not be significant is too thin to test.
+_LARGE_CHANGE = 2.0
+
+TOO_THIN = "there are too few batches or labels to tell even a large change from chance"
+_WITHIN_VARIATION = "the change may be no more than the variation from batch to batch"
+_SHARED = "the other reviewers moved the same way"
+_ONLY_PEERS = "without gold, growing disagreement may come from harder items"
+
+Measure = Literal["bias", "error"]
 
 
 class Finding(NamedTuple):
-    """A shift in some rows' gaps from `gold` or from `peers`."""
+    """The clearest shift in one measure of some labels' gaps."""
 
-    shift: Shift  # its p-value is NaN if there was too little to test
-    reference: str
-    rows: Array
-    batches: Array
-    gaps: Array
+    # The code of the reviewer or criterion.
+    subject: int
+    gaps: Gaps
+    measure: Measure
+    shift: Shift
+    # Set if these are a reviewer's labels on one of several criteria.
     criterion: int | None = None
+    # Whether the other reviewers moved the same way, by more than half as much.
+    is_shared: bool = False
 
     def change(self, values: Array) -> float:
-        """The mean of a value for each row during the shift, less that before it."""
-        known = ~np.isnan(values) & (self.batches <= self.shift.stop)
-        before, during = means((self.batches >= self.shift.start)[known] * 1, values[known], 2)
-        return round(float(during - before), 12)
+        """The mean of a value for each label during the shift, less that before it."""
+        return _change(values, self.gaps.labels.batches, self.shift)
 
+    @property
     def score(self) -> float:
-        bias, error = map(self.change, self.gaps)
+        """The size of the change, in typical errors."""
+        bias, error = self.change(self.gaps.bias), self.change(self.gaps.error)
         # A bias that changes while the error against gold falls is a reviewer getting better.
-        improved = self.reference == "gold" and error < 0
-        return round(max(error, 0) + (0 if math.isnan(bias) or improved else abs(bias)), 9)
+        if math.isnan(bias) or (self.gaps.reference == "gold" and error < 0):
+            bias = 0
+        return abs(bias) + max(error, 0)
 
 
-class Study:
-    """The labels with their gaps, and the tests on them."""
+class Outcome(NamedTuple):
+    """A finding judged among all those of its study. `p_value` is None if there was too little to test."""
 
-    def __init__(self, labels: Labels) -> None:
-        self.labels, self.notes = labels, list[str]()
-        (scores, gold), scales = labels.scores("score", "gold_score")
-        (self.batch_names, batches), certain = order_batches(labels)
-        if len(self.batch_names) < 2:
-            remedy = "Give each row a `batch_id` or `timestamp`, with at least two values between them"
-            raise labels.source.error("has only one batch", remedy)
-        if not certain:
-            order = quote_some(self.batch_names, 12)
-            self.notes.append(
-                f"The batch names give no clear order, and were taken as {order}. A `timestamp` settles it."
-            )
-        criteria, items, reviewers = (labels[name].codes for name in ("criterion_id", "item_id", "reviewer_id"))
-        units = group_by(criteria, items)
-        # An id that comes back to the same reviewer is another item, or the same one on another occasion.
-        visits = group_by(units, reviewers)
-        returns = sums(units, np.less(*extremes(visits, batches))[visits]) > 0
-        units = group_by(units, batches * returns[units])
-        low, high = extremes(units, gold)
-        gold = np.where((low == high)[units], low[units], gold)
-        rows = firsts(group_by(units, reviewers, scores))
-        rows = rows[~np.isnan(scores[rows])]
-        if left_out := len(scores) - len(rows):
-            self.notes.append(f"Left out {count(left_out, 'empty or repeated label')}.")
-        is_text = np.array([bool(scale.labels) for scale in scales])[criteria]
-        self.seen = seen = Observations(
-            *(column[rows] for column in (criteria, units, reviewers, batches, scores, gold, is_text))
-        )
-        groups = labels["item_group"]
-        ungrouped = (groups.codes == 0) & (groups.names[0] is None)
-        self.occasions = group_by(batches, groups.codes, items * ungrouped)[rows]
-        self.gold, self.peers = against_gold(seen), against_peers(seen, np.isnan(seen.gold))
-        if not ungrouped.all():
-            self.notes.append("The items of one `item_group` in a batch count as one.")
-        elif (wobble := max(*self.gold.wobble, *self.peers.wobble)) > 1:
-            self.notes.append(
-                f"Reviewers' gaps vary between batches {wobble:.1f} times as much as chance would give, so only larger "
-                "changes are found. If items come in related sets, name each set in `item_group`."
-            )
-
-    def reviewer_findings(self, threshold: float) -> dict[int, Finding]:
-        """One who drifts pulls at the peers' gaps too, so the clearest is set aside and the rest tested anew."""
-        seen, peers = self.seen, self.peers
-        by_gold = {
-            code: list(self._series("gold", self.gold, part)) for code, part in split(seen.reviewers[self.gold.rows])
-        }
-        settled: dict[int, Finding] = {}
-        while True:
-            series = {code: own for code, own in by_gold.items() if code not in settled}
-            for code, part in split(seen.reviewers[peers.rows]):
-                series[code] = [*series.get(code, ()), *self._series("peers", peers, part)]
-            found = _strongest(series, len(self.labels["reviewer_id"].names))
-            strengths = np.full(len(self.labels["reviewer_id"].names), np.nan)
-            for code, finding in found.items():
-                if finding.shift.p_value <= REVIEWER_FALSE_ALARMS and finding.score() >= threshold:
-                    strengths[code] = finding.shift.strength
-            units, reviewers = seen.units[peers.rows], seen.reviewers[peers.rows]
-            rivals = extremes(reviewers, extremes(units, strengths[reviewers])[1][units], len(strengths))[1]
-            clearest = [code for code in np.unique(reviewers).tolist() if strengths[code] >= rivals[code] - 1e-4]
-            if not clearest:
-                return found | settled
-            if len({round(strengths[code], 3) for code in clearest}) < len(clearest):
-                self.notes.append("Two reviewers who only have each other as peers both get the warning if one drifts.")
-            settled |= {code: found[code] for code in clearest}
-            peers = against_peers(seen, np.isnan(seen.gold) & ~np.isin(seen.reviewers, list(settled)))
-
-    def criterion_findings(self) -> dict[int, Finding]:
-        series = {}
-        disagreement = np.array([self.peers.disagreement * np.nan, self.peers.disagreement])
-        for reference, residuals in (
-            ("peers", self.peers._replace(gaps=disagreement, tested=list(disagreement[:, None]))),
-            ("gold", self.gold._replace(tested=[versions[-1:] for versions in self.gold.tested])),
-        ):
-            for code, part in split(self.seen.criteria[residuals.rows]):
-                if own := list(self._series(reference, residuals, part)):
-                    series[code] = own
-        return _strongest(series, len(series))
-
-    def _series(self, reference: str, residuals: Residuals, part: Array) -> Iterator[tuple[float, Finding]]:
-        """Findings for all criteria together and for each alone, with their shares of the chance of a false alarm."""
-        alone = [(code, part[own]) for code, own in split(self.seen.criteria[residuals.rows[part]])]
-        alone = [(code, own) for code, own in alone if MIN_ITEMS <= len(own) < len(part)]
-        for criterion, own in [(None, part), *alone]:
-            rows = residuals.rows[own]
-            for is_error, versions in enumerate(residuals.tested):
-                known = own[~np.isnan(versions[0, own])]
-                # The labels of one item or group rise and fall together, so they count as one.
-                _, first, items = np.unique(
-                    self.occasions[residuals.rows[known]], return_index=True, return_inverse=True
-                )
-                batches, wobble = self.seen.batches[residuals.rows[known[first]]], residuals.wobble[is_error]
-                if len(batches) and batches[0] != batches[-1]:
-                    shifts = (
-                        find_shift(means(items, gaps[known]), batches, bool(is_error), wobble) for gaps in versions
-                    )
-                    shift = min(shifts, key=attrgetter("strength"))
-                    shift = shift if len(batches) >= MIN_ITEMS else shift._replace(p_value=math.nan)
-                    share = 1 if criterion is None else 1 / len(alone)
-                    yield (
-                        share,
-                        Finding(shift, reference, rows, self.seen.batches[rows], residuals.gaps[:, own], criterion),
-                    )
+    finding: Finding
+    status: Status
+    p_value: float | None
+    reason: str | None = None
 
 
-def _strongest(series: dict[int, list[tuple[float, Finding]]], tested: int) -> dict[int, Finding]:
-    """Each one's strongest finding, with Bonferroni's allowance for all the others."""
-    found = {}
-    for code, own in series.items():
-        if own := [entry for entry in own if not math.isnan(entry[1].shift.p_value)] or own:
-            share, finding = max(own, key=lambda entry: entry[1].shift.strength + 2 * math.log(entry[0]))
-            p_value = finding.shift.p_value * tested * sum(share for share, _ in own) / share
-            found[code] = finding._replace(shift=finding.shift._replace(p_value=min(p_value, 1.0)))
-    return found
+def reviewer_outcomes(gold: Gaps, peers: Gaps, threshold: float) -> dict[int, Outcome]:
+    """One who drifts moves the peers' gaps and the pooled variance, so is set aside before the rest are judged."""
+    warned: dict[int, Outcome] = {}
+    while True:
+        outcomes = _judge([*_reviewer_findings(gold), *_reviewer_findings(peers)], _REVIEWER_SHARE, threshold)
+        strengths = {code: outcome.finding.shift.t for code, outcome in outcomes.items() if outcome.status == "warning"}
+        if not strengths:
+            return outcomes | warned
+        # The echo of a drift in a peer is half as strong at most, unless the two have only each other.
+        warned |= {code: outcomes[code] for code in strengths if strengths[code] >= 0.75 * max(strengths.values())}
+        gold = gold.take(~np.isin(gold.labels.reviewers, list(warned)))
+        steady_peers = peers.labels.take(~np.isin(peers.labels.reviewers, list(warned)))
+        peers = gaps_from_peers(steady_peers, peers.typical_errors)
+
+
+def criterion_outcomes(gold: Gaps, peers: Gaps, threshold: float) -> dict[int, Outcome]:
+    """Each criterion is tested by itself, since all may move together, and against peers only if it has no gold."""
+    findings: list[Finding] = []
+    for gaps in _by_criterion(gold).values():
+        findings += _findings(gaps, gaps.labels.criteria, "bias")
+        findings += _findings(gaps, gaps.labels.criteria, "error")
+    with_gold = {finding.subject for finding in findings}
+    # Gaps from peers cancel out, so only their size can change.
+    sizes_only = peers._replace(bias=np.full(len(peers.bias), np.nan))
+    for code, gaps in _by_criterion(sizes_only).items():
+        if code not in with_gold:
+            findings += _findings(gaps, gaps.labels.criteria, "error")
+
+    outcomes = _judge(findings, _CRITERION_SHARE, threshold)
+    for code, outcome in outcomes.items():
+        if outcome.status == "warning" and code not in with_gold:
+            outcomes[code] = outcome._replace(status="inconclusive", reason=_ONLY_PEERS)
+    return outcomes
+
+
+def _by_criterion(gaps: Gaps) -> dict[int, Gaps]:
+    """The gaps of each criterion that has some in two batches or more."""
+    gaps = gaps.take(varies(gaps.labels.criteria, gaps.labels.batches))
+    return {code: gaps.take(rows) for code, rows in split(gaps.labels.criteria)}
+
+
+def _reviewer_findings(gaps: Gaps) -> Iterator[Finding]:
+    """For all criteria together, and for each alone if there are several."""
+    scopes: dict[int | None, Gaps] = {None: gaps}
+    if len(np.unique(gaps.labels.criteria)) > 1:
+        scopes.update(_by_criterion(gaps).items())
+    for criterion, scope in scopes.items():
+        for measure in ("bias", "error"):
+            for finding in _findings(scope, scope.labels.reviewers, measure, relative=gaps.reference == "peers"):
+                yield finding._replace(criterion=criterion)
+
+
+def _findings(gaps: Gaps, subjects: Array, measure: Measure, relative: bool = False) -> Iterator[Finding]:
+    """A finding for each subject that has gaps in two batches or more."""
+    measured = gaps.bias if measure == "bias" else gaps.error
+    is_known = ~np.isnan(measured)
+    if not is_known.any():
+        return
+    values = deviations(gaps.strata[is_known], measured[is_known])
+    series, batches = subjects[is_known], gaps.labels.batches[is_known]
+    clusters = group_by(series, gaps.labels.clusters[is_known])
+    first_rows = firsts(clusters)
+    shifts = find_shifts(
+        means(clusters, values),
+        series[first_rows],
+        batches[first_rows],
+        large_change=_LARGE_CHANGE,
+        rises_only=measure == "error",
+        relative=relative,
+    )
+    for subject, rows in split(subjects):
+        if subject not in shifts:
+            continue
+        shift = shifts[subject]
+        # Only a change that could be reported is worth a pass over everyone's labels.
+        is_shared = shift.naive_p_value <= FALSE_ALARMS and _is_shared(values, series == subject, batches, shift)
+        yield Finding(subject, gaps.take(rows), measure, shift, is_shared=is_shared)
+
+
+def _is_shared(values: Array, is_subject: Array, batches: Array, shift: Shift) -> bool:
+    change = _change(values[is_subject], batches[is_subject], shift)
+    others_change = _change(values[~is_subject], batches[~is_subject], shift)
+    return others_change * math.copysign(1, change) > abs(change) / 2
+
+
+def _change(values: Array, batches: Array, shift: Shift) -> float:
+    counts = ~np.isnan(values) & (batches <= shift.last_batch)
+    is_during = batches[counts] >= shift.first_batch
+    before, during = means(is_during.astype(int), values[counts], 2)
+    return round(float(during - before), 9)
+
+
+def _judge(findings: list[Finding], share: float, threshold: float) -> dict[int, Outcome]:
+    """Each subject's most serious outcome, with Bonferroni's allowance for all the findings."""
+    # The criteria alone together get as much of the chance of a false alarm as all of them together do.
+    criterion_count = len({finding.criterion for finding in findings} - {None})
+    weights = [1 if finding.criterion is None else 1 / criterion_count for finding in findings]
+    tests = sum(weights) / share
+    by_subject: dict[int, list[Outcome]] = {}
+    for finding, weight in zip(findings, weights, strict=True):
+        by_subject.setdefault(finding.subject, []).append(_outcome(finding, tests / weight, threshold))
+    return {subject: min(outcomes, key=_most_serious_first) for subject, outcomes in by_subject.items()}
+
+
+def _outcome(finding: Finding, tests: float, threshold: float) -> Outcome:
+    shift = finding.shift
+    p_value = min(1.0, tests * shift.p_value)
+    stands_out = tests * shift.naive_p_value <= FALSE_ALARMS and finding.score >= threshold
+    # What all reviewers do against gold is the criterion's change. The test against peers has left that out already.
+    belongs_to_all = finding.is_shared and finding.gaps.reference == "gold"
+    if stands_out and p_value <= FALSE_ALARMS and not belongs_to_all:
+        return Outcome(finding, "warning", p_value)
+    if tests * shift.large_change_p_value > FALSE_ALARMS:
+        return Outcome(finding, "inconclusive", None, TOO_THIN)
+    if stands_out and belongs_to_all:
+        return Outcome(finding, "inconclusive", p_value, _SHARED)
+    if stands_out and p_value < 1 and not finding.is_shared:
+        return Outcome(finding, "inconclusive", p_value, _WITHIN_VARIATION)
+    return Outcome(finding, "stable", p_value)
+
+
+def _most_serious_first(outcome: Outcome) -> tuple[bool, int, float, float]:
+    seriousness = STATUSES.index(outcome.status)
+    return outcome.p_value is None, seriousness, round(outcome.p_value or 0, 9), -round(outcome.finding.shift.t, 6)

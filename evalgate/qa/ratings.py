@@ -1,141 +1,98 @@
 """Reviewers' ratings from a long file or a wide sheet, one for each reviewer, item and criterion."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from evalgate.files.names import field_name
-from evalgate.files.records import read_batches
-from evalgate.files.source import Input, Record, Source
-from evalgate.files.struct_rows import Id, column_names, read_rows, typed_batches
-from evalgate.files.write import canonical
-from evalgate.qa.batches import moments, order_batches
-from evalgate.qa.labels import (
-    CRITERION_NAMES,
-    DEFAULT_CRITERION,
-    ITEM_NAMES,
-    REVIEWER_NAMES,
-    SCORE_NAMES,
-    Labels,
-    Scale,
-    aliases,
+from evalgate.files.source import Source
+from evalgate.importers.labels.read import Reading, read_labels
+from evalgate.importers.labels.sheet import is_sheet, read_sheet
+from evalgate.model.label import ITEM_NAMES, RATING_NAMES
+from evalgate.qa.batches import order_batches
+from evalgate.qa.dates import read_times
+from evalgate.qa.labels import LabelTable, join_batches, tell_outputs_apart
+from evalgate.qa.scales import Scale, read_scores
+from evalgate.stats.groups import Array, extremes, firsts, group_by, means, varies
+from evalgate.text import count, quote
+
+_READING = Reading(
+    fields=("criterion_id", "item_id", "reviewer_id", "score", "adjudicated", "batch_id", "timestamp", "output_id"),
+    required=("item_id", "reviewer_id"),
+    preferred={"item_id": ITEM_NAMES, "score": ("value", "score", *RATING_NAMES)},
 )
-from evalgate.qa.sheet import reviewer_columns
-from evalgate.stats.groups import Array, extremes, firsts, group_by, means, sums
-from evalgate.text import count, quote, quote_some
-
-BATCH_ALIASES = aliases(batch_id="batch window round week period trial", timestamp="date created_at time")
-
-
-class Rating(msgspec.Struct, gc=False, kw_only=True):
-    ALIASES: ClassVar[dict[str, str]] = BATCH_ALIASES | aliases(
-        item_id=ITEM_NAMES, criterion_id=CRITERION_NAMES, reviewer_id=REVIEWER_NAMES, value=SCORE_NAMES
-    )
-
-    criterion_id: Id = DEFAULT_CRITERION
-    item_id: Id
-    reviewer_id: Id
-    value: Any = None
-    adjudicated: bool | None = None
-    batch_id: Id | None = None
-    timestamp: Id | None = None
-
-
-class _SheetRow(msgspec.Struct):
-    ALIASES: ClassVar[dict[str, str]] = aliases(item_id=ITEM_NAMES, criterion_id=CRITERION_NAMES)
-
-    criterion_id: Id = DEFAULT_CRITERION
-    item_id: Id | None = None
-    adjudicated: bool | None = None
-
-
-class _Reviewed(msgspec.Struct):
-    """Enough of a row to tell a long file from a sheet."""
-
-    ALIASES: ClassVar[dict[str, str]] = aliases(reviewer_id=REVIEWER_NAMES, item_id=ITEM_NAMES)
-
-    reviewer_id: Any = None
-    item_id: Any = None
 
 
 class Ratings(NamedTuple):
-    labels: Labels
-    rows: Array  # the rows that count, sorted by criterion, item and reviewer
+    table: LabelTable
+    # The rows that count, sorted by criterion, item and reviewer.
+    rows: Array
     scores: Array
     scales: list[Scale]
-    consistency: Array  # for each reviewer, the share of items rated again that got the same label
+    # For each reviewer, the share of items rated again that got the same label.
+    consistency: Array
     notes: list[str]
 
 
-def read_ratings(given: Input, reviewers: Sequence[str] = (), as_text: bool = False) -> Ratings:
-    source, notes = Source.of(given), list[str]()
-    _, first = next(read_rows(source, _Reviewed), ((), [_Reviewed("")]))
-    is_long = not reviewers and any(row.reviewer_id is not None for row in first)
-    labels = Labels(source, read_rows(source, Rating) if is_long else _from_sheet(source, reviewers, notes))
-    (scores,), scales = labels.scores("value", as_text=as_text)
+def read_ratings(source: Source, reviewers: Sequence[str] = (), as_text: bool = False) -> Ratings:
+    """`reviewers` names the columns of a sheet."""
+    table, notes = _read_table(source, reviewers)
+    (scores,), scales = read_scores(table, ["score"], as_text)
     rows = np.flatnonzero(~np.isnan(scores))
-    if empty := len(scores) - len(rows):
-        notes.append(f"Left out {count(empty, 'empty label')}.")
-    reviewer = labels["reviewer_id"]
-    cells = group_by(*(labels[field].codes[rows] for field in ("criterion_id", "item_id", "reviewer_id")))
-    consistency = np.full(len(reviewer.names), np.nan)
-    if repeats := len(rows) - len(sums(cells)):
-        notes.append(f"Left out {count(repeats, 'repeated label')}; a reviewer's latest counts, once.")
-        low, high = extremes(cells, scores[rows])
-        when = _occasions(labels)[rows]
-        earliest, latest = extremes(cells, when)
-        retested = latest > earliest
-        consistency = means(reviewer.codes[rows[firsts(cells)]][retested], (low == high)[retested], len(consistency))
-        rows, cells = rows[when == latest[cells]], cells[when == latest[cells]]
-        kept = rows[firsts(cells)]
-        if (torn := np.flatnonzero(scores[rows] != scores[kept][cells])).size:
-            row = rows[torn[0]]
-            earlier, later = sorted(labels.lines[[row, kept[cells[torn[0]]]]].tolist())
-            cause = f"{quote(reviewer.of(row))} gave {quote(labels['item_id'].of(row))} another label on line {earlier}"
-            raise source.error(cause, "Keep one, or tell them apart with `criterion_id`, `round` or `timestamp`", later)
-        rows = kept
-    return Ratings(labels, rows, scores, scales, consistency, notes)
+    if len(rows) < len(scores):
+        notes.append(f"Left out {count(len(scores) - len(rows), 'empty label')}.")
+
+    # A cell is one reviewer's place for one item and criterion.
+    cells = group_by(*(table[field].codes[rows] for field in ("criterion_id", "item_id", "reviewer_id")))
+    times = _times(table, rows, cells)
+    latest = _latest_rows(table, scores, rows, cells, times)
+    if len(latest) < len(rows):
+        notes.append(f"Left out {count(len(rows) - len(latest), 'repeated label')}; a reviewer's latest counts, once.")
+    return Ratings(table, latest, scores, scales, _consistency(table, scores, rows, cells, times), notes)
 
 
-def _occasions(labels: Labels) -> Array:
-    if labels["batch_id"].names == [None] and (times := moments(labels, "timestamp")) is not None:
-        return np.nan_to_num(times)[labels["timestamp"].codes]
-    return order_batches(labels)[0].codes
+def _read_table(source: Source, reviewers: Sequence[str]) -> tuple[LabelTable, list[str]]:
+    if reviewers or is_sheet(source):
+        batch, note = read_sheet(source, reviewers, _READING.fields)
+        labels, notes = join_batches(source, [batch]), [note]
+    else:
+        labels, notes = join_batches(source, read_labels(source, _READING)), []
+    notes += tell_outputs_apart(labels, "reviewer_id")
+    return LabelTable(source, labels), notes
 
 
-def _from_sheet(source: Source, named: Sequence[str], notes: list[str]) -> Iterator[tuple[list[int], list[Rating]]]:
-    known = column_names(_SheetRow)
-    batches = list(read_batches(source, {*known, *map(field_name, named)}))
-    records = list(chain.from_iterable(batch.records for batch in batches))
-    taken = {*known, *map(field_name, source.fields.paths.values())}
-    columns = sorted(column for column in set().union(*records) if field_name(column) not in taken)
-    reviewers = reviewer_columns(source, records, columns, named)
-    others = [column for column in columns if column not in reviewers]
-    ignored = f", and not {quote_some(others, 12)}" if others else ""
-    notes.append(f"Read the columns {quote_some(reviewers, 12)} as reviewers{ignored}.")
+def _times(table: LabelTable, rows: Array, cells: Array) -> Array:
+    """A number for each of the rows that is greater for a later label of the same cell."""
+    batches, timestamps = table["batch_id"], table["timestamp"]
+    occasions = timestamps if batches.is_empty else batches
+    if not varies(cells, occasions.codes[rows]).any():
+        return np.zeros(len(rows))
+    times = read_times(table, "timestamp") if batches.is_empty else None
+    if times is not None:
+        return np.asarray(np.nan_to_num(times)[timestamps.codes[rows]])
+    return np.asarray(order_batches(table).codes[rows])
 
-    rows = [row for _, typed in typed_batches(source, batches, _SheetRow) for row in typed]
-    lines = [line for batch in batches for line in batch.lines]
-    if all(row.item_id is None for row in rows):
-        distinct = (name for name in others if len({str(record.get(name)) for record in records}) == len(records))
-        key = min(distinct, key=lambda name: max(len(str(record.get(name))) for record in records), default="")
-        for row, record in zip(rows, records, strict=True):
-            row.item_id = str(record.get(key, "")) or None
-    ids = Counter((row.criterion_id, row.item_id) for row in rows)
-    numbered: Counter[Any] = Counter()
-    ratings: list[Rating] = []
-    places: list[int] = []
-    # Every row is an item of its own. Those that share an id are numbered by content, not by position.
-    for line, row, record in sorted(zip(lines, rows, records, strict=True), key=lambda entry: canonical(entry[2])):
-        item = row.item_id or f"line {line}"
-        if row.item_id and ids[row.criterion_id, item] > 1:
-            numbered[row.criterion_id, item] += 1
-            item += f" ({numbered[row.criterion_id, item]})"
-        shared: Record = {"criterion_id": row.criterion_id, "item_id": item, "adjudicated": row.adjudicated}
-        ratings += [Rating(reviewer_id=name, value=record[name], **shared) for name in reviewers if name in record]
-        places += [line] * (len(ratings) - len(places))
-    yield places, ratings
+
+def _latest_rows(table: LabelTable, scores: Array, rows: Array, cells: Array, times: Array) -> Array:
+    """The row of each cell's latest label. Two that differ with nothing to tell them apart are an error."""
+    is_latest = times == extremes(cells, times)[1][cells]
+    rows, cells = rows[is_latest], cells[is_latest]
+    kept = rows[firsts(cells)]
+    conflicts = np.flatnonzero(scores[rows] != scores[kept][cells])
+    if len(conflicts):
+        row, other = rows[conflicts[0]], kept[cells[conflicts[0]]]
+        earlier, later = sorted(table.lines[[row, other]].tolist())
+        reviewer, item = table["reviewer_id"].of(row), table["item_id"].of(row)
+        cause = f"{quote(reviewer)} gave {quote(item)} another label on line {earlier}"
+        raise table.source.error(
+            cause, "Keep one, or tell them apart with `criterion_id`, `round` or `timestamp`", later
+        )
+    return np.asarray(kept)
+
+
+def _consistency(table: LabelTable, scores: Array, rows: Array, cells: Array, times: Array) -> Array:
+    first_rows = firsts(cells)
+    is_rated_again = varies(cells, times)[first_rows]
+    is_same = ~varies(cells, scores[rows])[first_rows]
+    names, codes = table["reviewer_id"]
+    return means(codes[rows[first_rows]][is_rated_again], is_same[is_rated_again], len(names))

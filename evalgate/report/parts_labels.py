@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from evalgate.files import struct_rows
 from evalgate.files.documents import to_model
 from evalgate.files.source import Record, Source
+from evalgate.model.result import Result
 from evalgate.report import v1
 from evalgate.report.evalkit_input import read_report_input
 from evalgate.report.output import view_of
@@ -46,20 +46,20 @@ def predictions_part(source: Source, payload: Record) -> Part:
 
 
 def qa_part(source: Source, saved: Record) -> Part | None:
-    """None if it is not what a QA command writes."""
+    """None if it is not what a QA command writes. Results from 0.1.0 have no `kind`, so the keys tell."""
+    result: Result
     if {"krippendorff_alpha", "per_criterion"} <= saved.keys():
-        from evalgate.qa.agreement import Agreement
-        from evalgate.report.qa_reviewers import agreement_document
+        from evalgate.qa.agreement_result import Agreement
 
-        return check_part("agreement", saved, agreement_document(struct_rows.to_model(source, saved, Agreement)))
-    if "reviewer_drift" in saved:
-        from evalgate.qa.drift import Drift
-        from evalgate.report.qa_reviewers import drift_document
+        name, result = "agreement", to_model(source, saved, Agreement)
+    elif "reviewer_drift" in saved:
+        from evalgate.qa.drift_result import Drift
 
-        return check_part("drift", saved, drift_document(struct_rows.to_model(source, saved, Drift)))
-    if "pairwise_agreement" in saved:
-        from evalgate.qa.judges import JudgeCalibration
-        from evalgate.report.qa_judges import judge_document
+        name, result = "drift", to_model(source, saved, Drift)
+    elif "pairwise_agreement" in saved:
+        from evalgate.qa.judge_result import JudgeCalibration
 
-        return check_part("judges", saved, judge_document(struct_rows.to_model(source, saved, JudgeCalibration)))
-    return None
+        name, result = "judges", to_model(source, saved, JudgeCalibration)
+    else:
+        return None
+    return check_part(name, saved, view_of(result).document(result))

@@ -56,8 +56,9 @@ def _shared_words(predicted: list[str], wanted: list[str]) -> int:
     """How many words the two have in common. `Counter & Counter` takes twice the time."""
     unmatched, shared = dict(Counter(predicted)), 0
     for word in wanted:
-        if unmatched.get(word):
-            unmatched[word] -= 1
+        left = unmatched.get(word)
+        if left:
+            unmatched[word] = left - 1
             shared += 1
     return shared
 

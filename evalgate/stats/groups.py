@@ -32,6 +32,17 @@ def means(groups: Array, values: Array, size: int = 0) -> Array:
     return ratio(sums(groups, values, size), sums(groups, None, size))
 
 
+def deviations(groups: Array, values: Array) -> Array:
+    """Each value less the mean of its group."""
+    return np.asarray(values - means(groups, values)[groups])
+
+
+def varies(groups: Array, values: Array) -> Array:
+    """For each row, whether its group has more than one value."""
+    low, high = extremes(groups, values)
+    return np.asarray((low < high)[groups])
+
+
 def extremes(groups: Array, values: Array, size: int = 0) -> tuple[Array, Array]:
     """Each group's least and greatest value, without NaNs; NaN where it has no other."""
     low, high = np.full((2, max(size, groups.max(initial=-1) + 1)), np.nan)
@@ -47,8 +58,11 @@ def firsts(groups: Array) -> Array:
 
 def split(groups: Array) -> Iterator[tuple[int, Array]]:
     """Each group that has rows, with their positions in order."""
+    if not len(groups):
+        return
     order = np.argsort(groups, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else ():
+    starts = np.flatnonzero(np.diff(groups[order])) + 1
+    for rows in np.split(order, starts):
         yield int(groups[rows[0]]), rows
 
 
@@ -58,5 +72,6 @@ def spans(starts: Array, lengths: Array) -> Array:
 
 
 def midranks(values: Array) -> Array:
+    """Ranks from 0 to the number of values, with equal values in the middle of the ranks that they share."""
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((np.cumsum(counts) - counts / 2)[codes])

@@ -18,22 +18,25 @@ def prediction_powered(judged: Array, gold: Array, unlabelled: Array) -> tuple[f
     The judge's weight is the regression slope, which is the power tuning of PPI++: a useless judge gets none.
     """
     everything = np.append(judged, unlabelled)
-
-    def fit(x: Array, y: Array, weights: Array) -> tuple[float, float]:
-        size = weights.sum()
-        x_mean, y_mean = (weights * x).sum() / size, (weights * y).sum() / size
-        spread = (weights * (x - x_mean) ** 2).sum()
-        lever = (everything.mean() - x_mean) * (x - x_mean) / spread if spread > 1e-9 else 0
-        slope = (weights * (x - x_mean) * y).sum() / spread if spread > 1e-9 else 0
-        residuals = y - y_mean - slope * (x - x_mean)
-        variance = (weights * ((1 / size + lever) * residuals) ** 2).sum()
-        variance += slope**2 * everything.var() / len(everything)
-        return float((weights * (1 / size + lever) * y).sum()), math.sqrt(variance)
-
-    value, _ = fit(judged, gold, np.ones(len(gold)))
+    value, _ = _regression_estimate(judged, gold, np.ones(len(gold)), everything)
+    # The interval comes from the sample with a made-up item of each kind added.
+    padded_judged, padded_gold = np.append(judged, [0, 0, 1, 1]), np.append(gold, [0, 1, 0, 1])
     weights = np.append(np.ones(len(gold)), [_PSEUDO_ITEM] * 4)
-    centre, error = fit(np.append(judged, [0, 0, 1, 1]), np.append(gold, [0, 1, 0, 1]), weights)
+    centre, error = _regression_estimate(padded_judged, padded_gold, weights, everything)
     return _bounded(value, centre, error)
+
+
+def _regression_estimate(judged: Array, gold: Array, weights: Array, everything: Array) -> tuple[float, float]:
+    """The gold that a line through the sample predicts at the judge's overall mean, and its standard error."""
+    judged_mean, gold_mean = np.average(judged, weights=weights), np.average(gold, weights=weights)
+    deviations = judged - judged_mean
+    spread = (weights * deviations**2).sum()
+    slope_weights = deviations / spread if spread > 1e-9 else np.zeros(len(judged))
+    slope = (weights * slope_weights * gold).sum()
+    influence = 1 / weights.sum() + (everything.mean() - judged_mean) * slope_weights
+    residuals = gold - gold_mean - slope * deviations
+    variance = (weights * (influence * residuals) ** 2).sum() + slope**2 * everything.var() / len(everything)
+    return float((weights * influence * gold).sum()), math.sqrt(variance)
 
 
 def rogan_gladen(judged: Array, gold: Array, unlabelled: Array) -> tuple[float, Interval] | None:
@@ -46,17 +49,23 @@ def rogan_gladen(judged: Array, gold: Array, unlabelled: Array) -> tuple[float, 
         return None
     value = (unlabelled.mean() + rejections.mean() - 1) / (hits.mean() + rejections.mean() - 1)
 
-    def smoothed(outcomes: Array, extra: float) -> tuple[float, float]:
-        share = (outcomes.sum() + extra / 2) / (len(outcomes) + extra)
-        return share, share * (1 - share) / (len(outcomes) + extra)
-
-    (seen, seen_var), (sens, sens_var) = smoothed(unlabelled, Z95**2), smoothed(hits, 2)
-    spec, spec_var = smoothed(rejections, 2)
-    if sens + spec <= 1:
+    passing, passing_variance = _smoothed(unlabelled, Z95**2)
+    sensitivity, sensitivity_variance = _smoothed(hits, 2)
+    specificity, specificity_variance = _smoothed(rejections, 2)
+    above_chance = sensitivity + specificity - 1
+    if above_chance <= 0:
         return None
-    rate = (seen + spec - 1) / (sens + spec - 1)
-    error = math.sqrt(seen_var + rate**2 * sens_var + (1 - rate) ** 2 * spec_var) / (sens + spec - 1)
-    return _bounded(value, rate + 2 * Z95**2 * (rate * sens_var - (1 - rate) * spec_var), error)
+    rate = (passing + specificity - 1) / above_chance
+    variance = passing_variance + rate**2 * sensitivity_variance + (1 - rate) ** 2 * specificity_variance
+    skew = 2 * Z95**2 * (rate * sensitivity_variance - (1 - rate) * specificity_variance)
+    return _bounded(value, rate + skew, math.sqrt(variance) / above_chance)
+
+
+def _smoothed(outcomes: Array, extra: float) -> tuple[float, float]:
+    """A share and its variance, with `extra` made-up outcomes of which half are successes."""
+    size = len(outcomes) + extra
+    share = (outcomes.sum() + extra / 2) / size
+    return share, share * (1 - share) / size
 
 
 def _bounded(value: float, centre: float, error: float) -> tuple[float, Interval]:

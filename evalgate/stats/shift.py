@@ -1,93 +1,179 @@
-"""Whether the mean of a series changed during some run of its batches, compared with the batches before."""
+"""Whether the mean of a series shifted during some run of its batches. The batch is the unit of the test.
+
+Anyone's mean varies from batch to batch, so many values in a few batches are little evidence of a lasting change.
+The test is Student's t on the batch means, by weighted least squares, with the variance pooled over all the series.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.stats.groups import Array, firsts, group_by, means, ratio, sums
+from evalgate.stats.groups import Array, deviations, split, sums
 
-_TILTS = np.geomspace(0.003, 30, 60)
-_TILTS = np.concatenate([-_TILTS[::-1], [0], _TILTS])
-_LEVELS = 256
-_MIN_STEPS = 12
+# The most batches in a run that ends before the series does.
+_LONGEST_SPELL = 8
+# Runs that last to the end get this share of the chance of a false alarm, as they are fewer and matter more.
+_LASTING_SHARE = 0.7
+_TINY = 1e-12
 
 
 class Shift(NamedTuple):
-    p_value: float  # allows for every run of batches that was tried
-    strength: float  # orders shifts whose p-values are too small to tell apart
-    start: int
-    stop: int
+    """The clearest run of a series. Its p-values allow for every run that was tried, and so can be above 1."""
+
+    first_batch: int
+    last_batch: int
+    t: float
+    p_value: float
+    # The p-value if the values of a batch were independent.
+    naive_p_value: float
+    # The p-value that a change of `large_change` half-way through the series would get.
+    large_change_p_value: float
 
 
-def find_shift(values: Array, batches: Array, rises_only: bool, inflation: float = 1) -> Shift:
-    """The strongest shift among all runs that last to the end, and those of 1, 2, 4, ... batches that do not.
+class _Run(NamedTuple):
+    first_batch: int
+    last_batch: int
+    t: float
+    tries: float
 
-    A run must stand out twice over: by the likelihood ratio of tilting the values' own distribution, which is right
-    for rare errors, and by Welch's statistic, which is right when one batch is noisier than the others.
-    Welch's variance is multiplied by `inflation`, the `usual_wobble`.
+
+def find_shifts(
+    values: Array, series: Array, batches: Array, *, large_change: float, rises_only: bool, relative: bool
+) -> dict[int, Shift]:
+    """The clearest shift of each series that has two batches or more. Values are scaled to a spread of about 1.
+
+    With `relative`, what all the series do in a batch is no shift.
     """
+    table = BatchMeans(values, series, batches, relative)
+    tails = 1 if rises_only else 2
+    shifts = {}
+    for code, rows in split(series):
+        batch_count = len(np.unique(batches[rows]))
+        if batch_count < 2:
+            continue
+        run = _clearest_run(values[rows], batches[rows])
+        batch_t, half_way_error = table.test(code, run.first_batch, run.last_batch)
+        direction = 1 if rises_only else math.copysign(1, run.t)
+        p_value = tails * run.tries * t_tail(direction * batch_t, table.freedom)
+        naive_p_value = tails * run.tries * t_tail(direction * run.t, len(rows) - 2)
+        large_t = large_change / max(half_way_error, 2 / math.sqrt(len(rows)))
+        shifts[code] = Shift(
+            first_batch=run.first_batch,
+            last_batch=run.last_batch,
+            t=min(direction * batch_t, direction * run.t),
+            # A few values can make an extreme mean, so the run has to stand out among the values too.
+            p_value=max(p_value, naive_p_value),
+            naive_p_value=naive_p_value,
+            large_change_p_value=tails * (batch_count - 1) / _LASTING_SHARE * t_tail(large_t, table.freedom),
+        )
+    return shifts
+
+
+def _clearest_run(values: Array, batches: Array) -> _Run:
+    """The run of batches whose values differ most from the rest, by Welch's t."""
     present, places = np.unique(batches, return_inverse=True)
-    count = len(present)
-    runs = [(start, count) for start in range(1, count)]
-    runs += [(start, start + (1 << k)) for k in range(count.bit_length()) for start in range(1, count - (1 << k))]
-    starts, stops = np.array(runs).T
-    if values.std() < 1e-9:
-        return Shift(1.0, 0.0, int(present[-1]), int(present[-1]))
-    values = (values - values.mean()) / values.std()
-    totals = np.array([np.append(0, np.cumsum(sums(places, values**power))) for power in range(3)])
-    sides = totals[:, starts], totals[:, stops] - totals[:, starts], totals[:, stops]
-    before, during, together = (side[1] / side[0] for side in sides)
-    noise = sum(
-        np.maximum(squares - total**2 / size, 0) / (size * np.maximum(size - 1, 1))
-        for size, total, squares in sides[:2]
-    )
-    welch = np.nan_to_num(ratio((during - before) ** 2, noise), nan=np.inf)
-    costs = _tilt_costs(values, np.array([before, during, together]))
-    likelihood = 2 * (sides[0][0] * costs[0] + sides[1][0] * costs[1] - sides[2][0] * costs[2])
-    squared = np.maximum(np.minimum(welch / inflation, likelihood), 0) * ((during > before) | (not rises_only))
-    # Lasting changes get two thirds of the chance of a false alarm, as they are fewer and matter more.
-    passing = len(runs) - (count - 1)
-    tries = np.where(stops == count, (count - 1) * (1.5 if passing else 1), 3 * passing)
-    strengths = np.round(squared - 2 * np.log(tries), 6)
-    best = strengths.argmax()
-    tail = math.erfc(math.sqrt(squared[best] / 2)) / (2 if rises_only and squared[best] else 1)
-    return Shift(
-        min(1.0, tail * tries[best]), strengths[best], int(present[starts[best]]), int(present[stops[best] - 1])
-    )
+    starts, stops, tries = _runs(len(present))
+    values = values - values.mean()
+    moments = np.array([sums(places), sums(places, values), sums(places, values**2)])
+    running = np.cumsum(np.pad(moments, ((0, 0), (1, 0))), axis=1)
+    inside = running[:, stops] - running[:, starts]
+    outside = running[:, -1:] - inside
+    # One more deviation on each side, so that a few equal values, such as two rare errors, do not seem exact.
+    extra_square = (values**4).sum() / max((values**2).sum(), _TINY)
+    variance = _TINY
+    for size, total, squares in (inside, outside):
+        variance += (np.maximum(squares - total**2 / size, 0) + extra_square) / size**2
+    t = (inside[1] / inside[0] - outside[1] / outside[0]) / np.sqrt(variance)
+    best = np.round(t**2 - 2 * np.log(tries), 6).argmax()
+    return _Run(int(present[starts[best]]), int(present[stops[best] - 1]), float(t[best]), float(tries[best]))
 
 
-def usual_wobble(values: Array, series: Array, batches: Array) -> float:
-    """How many times more than chance the means of neighbouring batches usually differ, in variance.
+def _runs(batch_count: int) -> tuple[Array, Array, Array]:
+    """The start and stop of each run to try, and the factor on its p-value by Bonferroni's rule."""
+    lasting = [(start, batch_count) for start in range(1, batch_count)]
+    spells = []
+    for start in range(1, batch_count):
+        spells += [(start, stop) for stop in range(start + 1, min(start + _LONGEST_SPELL + 1, batch_count))]
+    tries = [len(lasting) / _LASTING_SHARE] * len(lasting) + [len(spells) / (1 - _LASTING_SHARE)] * len(spells)
+    starts, stops = np.array(lasting + spells).T
+    return starts, stops, np.array(tries)
 
-    It is above 1 when the items of a batch resemble each other. A real shift must not raise it, and one in a single
-    series pulls at all the others, so this is a median, and leaves out a batch whose steps outweigh all the rest.
-    """
-    known = ~np.isnan(values)
-    values, series, cells = values[known], series[known], group_by(series[known], batches[known])
-    centres, first = means(cells, values), firsts(cells)
-    squares = (values - centres[cells]) ** 2
-    # A batch that happens to have no rare error seems noiseless, so its variance is averaged with its series'.
-    noise = ratio(means(cells, squares) + means(series, squares)[series[first]], 2 * (sums(cells) - 1))
-    steps = ratio(np.diff(centres) ** 2, np.round(noise[1:] + noise[:-1], 12))
-    usable = (np.diff(series[first]) == 0) & ~np.isnan(steps)
-    steps, into = steps[usable], batches[known][first][1:][usable]
-    steps = steps[2 * sums(into, steps)[into] <= steps.sum()]
-    if len(steps) < _MIN_STEPS:
+
+class BatchMeans:
+    """A table of series by batches, fitted with a level for each series and, if `relative`, one for each batch."""
+
+    def __init__(self, values: Array, series: Array, batches: Array, relative: bool) -> None:
+        self.series, rows = np.unique(series, return_inverse=True)
+        self.batches, columns = np.unique(batches, return_inverse=True)
+        shape = len(self.series), len(self.batches)
+        cells = np.ravel_multi_index((rows, columns), shape)
+        counts = sums(cells, size=math.prod(shape)).reshape(shape)
+        means = sums(cells, values, math.prod(shape)).reshape(shape) / np.maximum(counts, 1)
+        self.weights = _weights(means, counts, (deviations(cells, values) ** 2).sum())
+        self.residuals = _centred(means, self.weights)
+        # One degree of freedom goes to the shift.
+        self.freedom = int(np.count_nonzero(counts)) - len(self.series) - 1
+        self.batch_covariance = np.zeros((shape[1], shape[1]))
+        if relative:
+            shares = self.weights / self.weights.sum(axis=1, keepdims=True)
+            information = np.diag(self.weights.sum(axis=0)) - shares.T @ self.weights
+            self.batch_covariance = np.linalg.pinv(information, rtol=1e-9, hermitian=True)
+            batch_levels = self.batch_covariance @ (self.weights * self.residuals).sum(axis=0)
+            self.residuals = _centred(means - batch_levels, self.weights)
+            self.freedom -= round(np.sum(self.batch_covariance * information))
+        self.squares = (self.weights * self.residuals**2).sum(axis=1)
+
+    def test(self, series: int, first_batch: int, last_batch: int) -> tuple[float, float]:
+        """Student's t for one series' shift in a run, and the standard error of a shift half-way through it."""
+        row = np.searchsorted(self.series, series)
+        present = np.flatnonzero(self.weights[row])
+        weights, batches = self.weights[row, present], self.batches[present]
+        run = _centred((first_batch <= batches) & (batches <= last_batch), weights)
+        contrast = weights * run
+        own_information = contrast @ run
+        information = own_information - contrast @ self.batch_covariance[np.ix_(present, present)] @ contrast
+        if self.freedom < 1 or information < 1e-9 * own_information:
+            return 0.0, math.inf
+        total = contrast @ self.residuals[row, present]
+        variance = max((self.squares.sum() - total**2 / information) / self.freedom, _TINY)
+        t = total / math.sqrt(information * variance)
+        # A series that varies more than the others is held against its own variance.
+        if len(present) > 2:
+            own_variance = max((self.squares[row] - total**2 / own_information) / (len(present) - 2), _TINY)
+            own_t = total / math.sqrt(own_information * own_variance)
+            t = min(t, own_t, key=abs)
+        return float(t), 2 * math.sqrt(variance / weights.sum())
+
+
+def _weights(means: Array, counts: Array, squares_within: float) -> Array:
+    """One over each mean's variance: that of sampling its values, plus that between batches."""
+    filled = counts > 0
+    within = squares_within / max(counts.sum() - filled.sum(), 1)
+    sampling = within / np.maximum(counts, 1)
+    squares_between = (filled * _centred(means, filled) ** 2).sum()
+    between = squares_between / max(filled.sum() - len(means), 1) - sampling[filled].mean()
+    weights = filled / (sampling + max(between, 0) + _TINY)
+    return np.asarray(weights / weights.max())
+
+
+def _centred(table: Array, weights: Array) -> Array:
+    """Each row less its weighted mean."""
+    return np.asarray(table - np.average(table, axis=-1, weights=weights, keepdims=True))
+
+
+def t_tail(t: float, freedom: int) -> float:
+    """The chance that Student's t is above a value (Abramowitz and Stegun 26.7.3 and 26.7.4). 1 without any freedom."""
+    if freedom < 1:
         return 1.0
-    # 0.455 is the median of chi-square, and the bound is two standard errors of the ratio.
-    wobble = float(np.median(steps)) / 0.455
-    return wobble if wobble > 1 + 4.7 / math.sqrt(len(steps)) else 1.0
-
-
-def _tilt_costs(values: Array, targets: Array) -> Array:
-    """The least divergence from the values' distribution at which its mean is each target (Cramér's rate)."""
-    bins = ((values - values.min()) / np.ptp(values) * _LEVELS + 0.4999).astype(int)
-    counts = sums(bins)
-    levels, shares = sums(bins, values)[counts > 0] / counts[counts > 0], counts[counts > 0] / len(values)
-    exponents = _TILTS[:, None] * levels
-    peaks = exponents.max(axis=1)
-    weights = np.exp(exponents - peaks[:, None]) * shares
-    cumulants, centres = peaks + np.log(weights.sum(axis=1)), (weights * levels).sum(axis=1) / weights.sum(axis=1)
-    above = np.searchsorted(np.maximum.accumulate(centres), targets).clip(1, len(_TILTS) - 1)
-    return np.asarray(np.maximum(*(_TILTS[near] * targets - cumulants[near] for near in (above - 1, above))))
+    angle = math.atan(t / math.sqrt(freedom))
+    sine, cosine = math.sin(angle), math.cos(angle)
+    powers = np.arange(2 + freedom % 2, freedom - 1, 2)
+    series = 1 + np.cumprod((powers - 1) / powers * cosine**2).sum()
+    if freedom % 2 == 0:
+        inside = sine * series
+    elif freedom == 1:
+        inside = 2 / math.pi * angle
+    else:
+        inside = 2 / math.pi * (angle + sine * cosine * series)
+    return max(0.0, float(1 - inside) / 2)

@@ -1,11 +1,12 @@
 import json
 import random
 
-import msgspec
 import pytest
 
 from evalgate.errors import EvalgateError
-from evalgate.qa.agreement import Agreement, agreement
+from evalgate.files.write import to_json
+from evalgate.qa.agreement import agreement
+from evalgate.qa.agreement_result import Agreement
 from tests.benchmarks.qa_intervals import coverage
 
 KAPPAS = {"unweighted": "cohen_kappa", "linear": "linear_kappa", "quadratic": "quadratic_kappa"}
@@ -98,7 +99,7 @@ def test_what_is_undefined_is_null_with_a_reason():
     assert (result.krippendorff_alpha, result.adjudication_rate, result.per_reviewer["r0"].consistency) == (None,) * 3
     assert "every label is the same" in result.per_criterion["same"].undefined["krippendorff_alpha"]
     for figures in (result, *result.per_criterion.values(), *result.per_reviewer.values()):
-        assert {key for key, value in msgspec.structs.asdict(figures).items() if value is None} == {*figures.undefined}
+        assert {key for key, value in figures.model_dump().items() if value is None} == {*figures.undefined}
 
 
 def test_a_careless_reviewer_stands_out():
@@ -154,7 +155,7 @@ def test_hundreds_of_reviewers_and_continuous_scores():
         (rows([["low", "high"]]), {"level": "ordinal"}, "text labels"),
         (rows([[1, -2]]), {"level": "ratio"}, ":2: has a negative score"),
         (rows([[1], [2]]), {}, "no item has labels from two reviewers"),
-        (rows([[None, None]]), {}, "--map value=FIELD"),
+        (rows([[None, None]]), {}, "--map score=FIELD"),
         ([{"item_id": 1, "who": "a", "score": 1}], {}, "--map reviewer_id=FIELD"),
         ([{"id": 1, "ana_tone": 1, "ana_fact": 2, "bo_tone": 1, "bo_fact": 2}], {}, "both a reviewer and a criterion"),
         (rows([[1, 2]]) + rows([[1]], None), {}, ":3: a row has no `criterion_id`"),
@@ -206,7 +207,7 @@ def test_row_order_changes_nothing_and_json_reads_back():
     labels = rows(noisy([0.1, 0.7, 3.3]), "a") + rows(noisy([True, 1, "no"], 1), "b")
     result = agreement(labels)
     assert agreement(random.Random(0).sample(labels, len(labels))) == result
-    assert msgspec.convert(json.loads(msgspec.json.encode(result)), Agreement) == result
+    assert Agreement.model_validate(json.loads(to_json(result))) == result
 
 
 @pytest.mark.parametrize("spelling", [("N", "Y"), ("FALSE", "TRUE"), (0, 1)])

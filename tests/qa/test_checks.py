@@ -123,3 +123,25 @@ def test_a_pass_says_what_it_rests_on():
     labels = [*weeks(lambda who, week, truth: truth), {"item_id": 1, "reviewer_id": "a", "week": "week11", "score": 1}]
     assert run_check("drift", labels).summary.endswith("the latest batch of `a` has no gold or peer")
     assert "1.000 (95% interval -0." in run_check("agreement", rows([[1, 1], [0, 0]]), min_alpha=0.8).summary
+
+
+def test_a_pass_names_a_reviewer_whose_change_is_inconclusive():
+    chance, severities = random.Random(0), {"a": (0, 1, 3, 2), "b": (0, 1, 0, 1), "c": (1, 0, 0, 0)}
+
+    def label(who, week, truth):
+        return truth if who == "gold" else truth + severities[who][week - 1] / 3 + chance.gauss(0, 1)
+
+    labels = weeks(label, count=4, items=200)
+    result = run_check("drift", labels)
+    assert result.passed
+    assert result.summary.startswith("No clear drift in 3 reviewers over 4 batches; a change in `a`")
+
+
+@pytest.mark.parametrize("command", COMMANDS[:3])
+@pytest.mark.parametrize("format", ["text", "json", "html"])
+def test_a_reviewers_address_is_hidden(command, format, write, cli):
+    reviewers = ["ana@example.com", "bo@example.com", "cy"]
+    labels = weeks(lambda who, week, truth: truth + (who == reviewers[0] and week > 2), reviewers, count=4)
+    shown = cli("qa", command, write("labels.jsonl", labels), "--format", format).out
+    assert "@example.com" not in shown
+    assert "[redacted-email-" in shown

@@ -1,13 +1,14 @@
 import json
 
-import msgspec
 import numpy as np
 import pytest
 
 from evalgate.errors import EvalgateError
 from evalgate.files.records import read_records
-from evalgate.qa.drift import Drift, drift
-from tests.benchmarks.qa_drift import rates, study
+from evalgate.files.write import to_json
+from evalgate.qa.drift import drift
+from evalgate.qa.drift_result import Drift
+from tests.benchmarks.qa_drift import SMALL, Design, rates, study
 
 
 def weeks(label, reviewers="abc", gold=True, count=10, items=20):
@@ -37,7 +38,7 @@ def warned(result):
 def test_a_collapse_in_the_last_batch_is_pinned_on_one_reviewer(gold, names):
     result = drift(weeks(lambda who, week, truth: names[truth ^ (who == "b" and week == 10)], gold=gold))
     assert warned(result) == {"b": ("week10", "week10")}
-    assert result.batch_warnings[0]["id"] == "b"
+    assert result.batch_warnings[0].id == "b"
 
 
 def test_a_bad_spell_in_the_middle_is_found():
@@ -72,12 +73,61 @@ def test_items_of_one_group_count_as_one():
     assert not drift([row | {"item_group": row["batch_id"]} for row in labels]).batch_warnings
 
 
-def test_a_wobble_that_everyone_has_is_not_drift():
+def test_variation_that_everyone_has_is_not_drift():
     random = np.random.RandomState(0)
     moods = {(who, week): random.randn() for who in ["gold", *"abcde"] for week in range(11)}
     result = drift(weeks(lambda who, week, truth: moods[who, week] + random.randn(), reviewers="abcde", gold=False))
     assert not result.batch_warnings
-    assert "`item_group`" in result.limitations[0]
+    assert len(result.tested_reviewers()) == 5
+
+
+@pytest.mark.parametrize("size", SMALL, ids=str)
+@pytest.mark.parametrize("gold", [True, False])
+def test_reviewers_who_vary_between_few_batches_are_seldom_warned(size, gold):
+    shares = rates(Design(mood=0.3, gold=gold, **size), 200)
+    assert shares.any_warning <= 0.06
+    assert shares.untested <= 0.05
+
+
+def test_a_lenient_reviewer_is_usually_found_and_alone():
+    shares = rates(Design(change="lenient", gold=True, items=120), 30)
+    assert shares.onset_right >= 0.6
+    assert shares.others_warned <= 0.1
+
+
+def test_two_batches_of_one_reviewer_are_inconclusive():
+    result = drift(weeks(lambda who, week, truth: truth + (who == "a" and week == 2), reviewers="a", count=2))
+    reviewer = result.reviewer_drift["a"]
+    assert (reviewer.status, reviewer.p_value, reviewer.gold_error_delta, result.level) == (
+        "inconclusive",
+        None,
+        1,
+        "warn",
+    )
+    assert "too few batches" in reviewer.reason
+
+
+@pytest.mark.parametrize("gold", [True, False])
+def test_two_who_drift_are_both_found(gold):
+    onsets = {"a": 4, "b": 8}
+    result = drift(weeks(lambda who, week, truth: truth + (week >= onsets.get(who, 99)), "abcdefgh", gold))
+    assert warned(result) == {"a": ("week4", "week10"), "b": ("week8", "week10")}
+
+
+def test_a_drift_on_one_criterion_is_named():
+    labels = [
+        row | {"criterion_id": "tone"} for row in weeks(lambda who, week, truth: truth + (who == "a" and week > 5))
+    ]
+    for criterion in ("facts", "length"):
+        labels += [row | {"criterion_id": criterion} for row in weeks(lambda who, week, truth: truth)]
+    (warning, *_) = drift(labels).batch_warnings
+    assert (warning.id, warning.criterion_id, warning.began_at) == ("a", "tone", "week6")
+
+
+@pytest.mark.parametrize("gold", [True, False])
+def test_a_drift_is_found_when_each_item_has_criteria_of_its_own(gold):
+    labels = weeks(lambda who, week, truth: truth + (who == "a" and week > 5), gold=gold)
+    assert warned(drift([row | {"criterion_id": row["item_id"]} for row in labels])) == {"a": ("week6", "week10")}
 
 
 def test_a_threshold_hides_small_changes():
@@ -87,7 +137,7 @@ def test_a_threshold_hides_small_changes():
 
 @pytest.mark.parametrize("options", [{"rotating": True}, {"scale": "yes/no", "gold": True}])
 def test_harder_items_are_seldom_called_drift(options):
-    assert rates({"harder": True, "items": 20, **options}, 30)[0] <= 0.1
+    assert rates(Design(harder=True, items=20, **options), 30).any_warning <= 0.1
 
 
 def test_the_timeline_has_the_reference_means(reference_data):
@@ -109,27 +159,22 @@ def in_batches(names, field="batch_id"):
     "names",
     [
         ["week2", "Week 9", "week_10"],
-        ["wk 2", "week 9", "W10"],
         ["1.5", "9", "10"],
         ["v1.9", "v1.10", "v2.0"],
         ["2026-W52", "2027-W01", "2027-W10"],
         ["W52 2026", "W1 2027"],
         ["Q4 2026", "Q1 2027"],
-        ["Nov", "December", "jan", "Feb"],
         ["Dec 2026", "January 2027", "Apr 2027"],
-        ["Dec-26", "Jan-27"],
-        ["Jan 5", "Jan 12", "2nd Feb"],
         ["12/2026", "01/2027"],
         ["2026-9", "2026-10", "2027-1"],
         ["28/12/2026", "04/01/2027", "01/02/2027"],
         ["12/28/26", "1/4/27", "2/1/27"],
         ["2.1.2027", "1.2.2027"],
         ["9 Feb 2027", "March 1, 2027", "2027-03-08"],
-        ["baseline", "current"],
-        ["pilot", "batch 1", "batch 2", "final"],
-        ["before", "after"],
-        ["round one", "round two", "round three", "round four"],
         ["第2批", "第10批"],
+        ["batch A", "batch B"],
+        ["Q3 26", "Q4 26"],
+        ["1", "20", "2026", "40000"],
     ],
 )
 def test_batches_come_in_their_natural_order(names):
@@ -149,11 +194,28 @@ def test_timestamps_are_gathered_into_periods(stamps, batches):
     assert drift(in_batches(stamps, "timestamp")).batches == batches
 
 
-def test_timestamps_order_batches_whose_names_do_not():
-    labels = in_batches(["apple", "pear"])
-    assert "no clear order" in drift(labels).limitations[0]
-    dated = [row | {"timestamp": day} for row, day in zip(labels, ("2027-01-01", "2027-02-01"), strict=True)]
-    assert drift(dated).batches == ["pear", "apple"]
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["wk 2", "week 9", "W10"],
+        ["Nov", "December", "jan", "Feb"],
+        ["Dec-26", "Jan-27"],
+        ["Jan 5", "Jan 12", "2nd Feb"],
+        ["baseline", "current"],
+        ["pilot", "batch 1", "batch 2", "final"],
+        ["before", "after"],
+        ["round one", "round two", "round three", "round four"],
+        ["Q4 26", "Q1 27"],
+        ["一", "二", "三"],
+        ["apple", "pear"],
+    ],
+)
+def test_batches_that_only_their_meaning_orders_need_timestamps(names):
+    labels = in_batches(names)
+    with pytest.raises(EvalgateError, match="no clear order"):
+        drift(labels)
+    dated = [row | {"timestamp": f"2027-01-1{names.index(row['batch_id'])}"} for row in labels]
+    assert drift(dated).batches == names
 
 
 @pytest.mark.parametrize(
@@ -171,21 +233,20 @@ def test_an_unclear_order_is_refused(labels, message):
 
 
 def test_row_order_changes_nothing_and_json_reads_back():
-    labels = study(np.random.RandomState(0), change="lenient", criteria=2)
+    labels = study(np.random.RandomState(0), Design(change="lenient", criteria=2))
     result = drift(labels)
     assert drift(labels[::-1]) == result
-    written = msgspec.json.encode(result)
-    assert msgspec.json.encode(msgspec.convert(json.loads(written), Drift)) == written
+    assert Drift.model_validate(json.loads(to_json(result))) == result
 
 
-def careless(seed, error_rate, gold, items=12):
-    """Five reviewers over four weeks, each wrong with the chance `error_rate(reviewer, week)`."""
+def careless(seed, error_rate, gold, items=12, count=4):
+    """Five reviewers over some weeks, each wrong with the chance `error_rate(reviewer, week)`."""
     random = np.random.RandomState(seed)
 
     def label(who, week, truth):
         return truth ^ int(who != "gold" and random.rand() < error_rate(who, week))
 
-    return drift(weeks(label, reviewers="abcde", gold=gold, count=4, items=items))
+    return drift(weeks(label, reviewers="abcde", gold=gold, count=count, items=items))
 
 
 def test_a_collapse_is_found_among_peers_who_also_err():
@@ -193,10 +254,14 @@ def test_a_collapse_is_found_among_peers_who_also_err():
     assert sum("a" in warned(result) for result in results) >= 18
 
 
-def test_items_that_are_harder_for_all_are_not_pinned_on_a_reviewer():
-    results = [careless(seed, lambda _, week: 0.35 if week > 2 else 0.05, True, items=30) for seed in range(20)]
+@pytest.mark.parametrize(("count", "statuses"), [(4, {"warning", "inconclusive"}), (12, {"warning"})])
+def test_items_that_are_harder_for_all_are_not_pinned_on_a_reviewer(count, statuses):
+    def error_rate(_, week):
+        return 0.35 if week > count / 2 else 0.05
+
+    results = [careless(seed, error_rate, True, items=30, count=count) for seed in range(20)]
     assert sum(bool(warned(result)) for result in results) <= 2
-    assert all(result.criterion_instability["__default__"].status == "warning" for result in results)
+    assert {result.criterion_instability["__default__"].status for result in results} <= statuses
 
 
 def test_a_column_named_group_hides_no_drift():
@@ -205,7 +270,7 @@ def test_a_column_named_group_hides_no_drift():
 
 
 @pytest.mark.parametrize(
-    ("items", "story"), [(20, "scores higher against gold in week2."), (2, "too few items to tell from chance")]
+    ("items", "story"), [(20, "scores higher against gold in week2."), (2, "too few batches or labels to tell")]
 )
 def test_a_shift_in_one_batch_is_told(items, story, write, cli):
     labels = weeks(lambda who, week, truth: truth + (who == "a" and week == 2), count=3, items=items)

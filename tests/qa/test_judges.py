@@ -1,11 +1,12 @@
 import json
 import random
 
-import msgspec
 import pytest
 
 from evalgate.errors import EvalgateError
-from evalgate.qa.judges import JudgeCalibration, judge_calibrate
+from evalgate.files.write import to_json
+from evalgate.qa.judge_result import JudgeCalibration
+from evalgate.qa.judges import judge_calibrate
 
 
 def rows(pairs, **extra):
@@ -45,7 +46,7 @@ def test_hanna_gives_the_reference_correlations(reference_data):
 
 def test_nq301_gives_the_reference_error_rates(reference_data):
     for one, expected in reference(reference_data, "judges/nq301/judges.jsonl.gz"):
-        ours = msgspec.structs.asdict(one.confusion) | {
+        ours = one.confusion.model_dump() | {
             "null": one.null_count,
             "n_scored": one.gold_count - one.null_count,
         }
@@ -136,7 +137,7 @@ def test_row_order_changes_nothing_and_json_reads_back():
     verdicts = [row for judge in "ab" for row in rows([(chance.random(), own) for own in gold], judge_id=judge)]
     result = judge_calibrate(verdicts)
     assert judge_calibrate(verdicts[::-1]) == result
-    assert msgspec.convert(json.loads(msgspec.json.encode(result)), JudgeCalibration) == result
+    assert JudgeCalibration.model_validate(json.loads(to_json(result))) == result
 
 
 @pytest.mark.parametrize(("threshold", "expected"), [(None, [1, None]), (4, [1, 1])])

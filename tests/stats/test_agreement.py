@@ -58,7 +58,7 @@ def test_kappas_of_many_pairs_match_scikit_learn(level, weights):
         cohen_kappa_score(first[pairs == pair], second[pairs == pair], weights=weights, labels=range(1, 6))
         for pair in range(6)
     ]
-    assert agreement.cohen_kappas(first * 1.0, second * 1.0, pairs, level)[0] == pytest.approx(expected)
+    assert agreement.cohen_kappas(first * 1.0, second * 1.0, pairs, level).values == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import click
 from evalgate.cli.common import Call, command
 from evalgate.cli.options import REPORT_FORMATS
 from evalgate.qa.drift import drift
-from evalgate.report.qa_reviewers import drift_document
 
 
 @command("drift", example="evalgate qa drift weekly_labels.csv", formats=REPORT_FORMATS)
@@ -27,4 +26,4 @@ def run(call: Call, batches: str, reviewer_threshold: float, criterion_threshold
     and criterion_id.
     """
     result = drift(call.source(batches), reviewer_threshold=reviewer_threshold, criterion_threshold=criterion_threshold)
-    call.emit_unported(result, lambda: drift_document(result))
+    call.emit(result)
