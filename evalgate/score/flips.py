@@ -1,6 +1,7 @@
 """A rubric's change, with the outputs whose result it turns."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evalgate.files.source import Input
 from evalgate.model.row import PASS_THRESHOLD
@@ -68,7 +69,7 @@ def _marked_under(rubric: Rubric, outputs: list[MarkedOutput], other_ids: dict[s
         for key, criterion in zip(sheet.keys, sheet.criteria, strict=True):
             label = labelled.get(key) or labelled.get(other_ids.get(key, key))
             marks.append(None if label is None else _rescaled(*label, criterion))
-        yield output._replace(sheet=sheet, marks=marks)
+        yield replace(output, sheet=sheet, marks=marks)
 
 
 def _rescaled(mark: Mark, labelled_on: Criterion, criterion: Criterion) -> Mark:

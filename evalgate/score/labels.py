@@ -83,9 +83,13 @@ def _shares(rubric: Rubric, sheet: Sheet, applies: tuple[bool, ...]) -> tuple[li
 
 
 def _output_score(output: MarkedOutput, shares: list[_Share], possible: float, pass_threshold: float) -> OutputScore:
-    entries = list(map(_entry, shares, output.marks))
-    criteria = [criterion for criterion, _ in entries]
-    total = fsum([points for _, points in entries])
+    criteria, earned, missing = [], [], []
+    for criterion, points in map(_entry, shares, output.marks):
+        criteria.append(criterion)
+        earned.append(points)
+        if criterion.status == "missing":
+            missing.append(criterion.criterion_id)
+    total = fsum(earned)
     error = output.response.crash if output.response else None
     score = 0.0 if error else score_of(total, possible)
     passed = None if score is None else score >= pass_threshold and not error
@@ -94,7 +98,7 @@ def _output_score(output: MarkedOutput, shares: list[_Share], possible: float, p
         criteria=criteria,
         error=error,
         item_id=output.sheet.item,
-        missing_criteria=[criterion.criterion_id for criterion in criteria if criterion.status == "missing"],
+        missing_criteria=missing,
         output_id=output.id,
         passed=passed,
         score=score,

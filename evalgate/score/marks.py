@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import fsum
-from typing import NamedTuple
 
 from evalgate.files import values
 from evalgate.files.names import field_name
@@ -48,7 +47,8 @@ class Sheet:
         return slots
 
 
-class MarkedOutput(NamedTuple):
+@dataclass(slots=True)
+class MarkedOutput:
     """One output, with a mark in each slot of its sheet, or None where the label is missing."""
 
     id: str

@@ -1,8 +1,8 @@
 """Labels matched to their responses and to a rubric's criteria."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.names import field_name
@@ -25,7 +25,8 @@ _READING = Reading(
 )
 
 
-class _OpenOutput(NamedTuple):
+@dataclass(slots=True)
+class _OpenOutput:
     """An output whose labels are still being read."""
 
     sheet: Sheet
@@ -46,10 +47,11 @@ def read_marks(rubric: Rubric, responses: Input | None, labels: Input) -> Iterat
     outputs = matcher.finish()
     for output_id, trial in sorted(outputs, key=lambda key: (key[0], key[1] is not None, key[1])):
         # Letting each output go keeps the labels and the scores from being in memory at once.
-        sheet, response, marks, _, repeats = outputs.pop((output_id, trial))
-        for slot, numbered in repeats.items():
-            marks[slot] = mean_mark(_one_for_each_reviewer(label_file, numbered, output_id, sheet.criteria[slot]))
-        yield MarkedOutput(output_id, trial, sheet, response, marks)
+        output = outputs.pop((output_id, trial))
+        for slot, numbered in output.repeats.items():
+            criterion = output.sheet.criteria[slot]
+            output.marks[slot] = mean_mark(_one_for_each_reviewer(label_file, numbered, output_id, criterion))
+        yield MarkedOutput(output_id, trial, output.sheet, output.response, output.marks)
 
 
 def _one_for_each_reviewer(
@@ -85,7 +87,7 @@ class _Matcher:
         rows = zip(batch.lines, *(batch.columns[field] for field in _READING.fields), strict=True)
         for line, output_id, item_id, trial, criterion_name, written, applicable, rationale, reviewer in rows:
             output = self.outputs.get((output_id, trial)) or self._output(output_id, trial, item_id, line)
-            sheet, _, marks, lines, repeats = output
+            sheet = output.sheet
             if item_id is not None:
                 self._require_same_item(output_id, item_id, sheet, line)
             for slot in sheet.slots_by_id.get(criterion_name) or self._slots_by_name(sheet, criterion_name, line):
@@ -94,11 +96,11 @@ class _Matcher:
                 # A list or an object cannot be hashed.
                 except (ValueError, TypeError):
                     raise self._off_the_scale(written, sheet.criteria[slot], line) from None
-                first = marks[slot]
+                first = output.marks[slot]
                 if first is None:
-                    marks[slot], lines[slot] = mark, line
+                    output.marks[slot], output.lines[slot] = mark, line
                 elif mark is not None:
-                    repeats.setdefault(slot, [(lines[slot], first)]).append((line, mark))
+                    output.repeats.setdefault(slot, [(output.lines[slot], first)]).append((line, mark))
 
     def finish(self) -> dict[OutputKey, _OpenOutput]:
         """Every output, including each response that no label names."""
