@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from evalgate.adopt.scaffold import init_project as init_project
     from evalgate.config.settings import Waiver as Waiver
     from evalgate.errors import EvalgateError as EvalgateError
+    from evalgate.gate.accept import Accepted as Accepted
+    from evalgate.gate.accept import accept as accept
     from evalgate.gate.decide import compare as compare
     from evalgate.gate.decide import run_gate as run_gate
     from evalgate.gate.new_baseline import RecordedBaseline as RecordedBaseline
@@ -47,6 +49,7 @@ else:
         "adopt.scaffold": ["init_project"],
         "config.settings": ["Waiver"],
         "errors": ["EvalgateError"],
+        "gate.accept": ["Accepted", "accept"],
         "gate.decide": ["compare", "run_gate"],
         "gate.new_baseline": ["RecordedBaseline", "record_baseline"],
         "gate.reproduce": ["Reproduction", "reproduce"],

@@ -12,6 +12,8 @@ from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.text import quote
 
+_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+
 
 class Tree(Protocol):
     """Paths are relative to the working directory, whichever the tree."""
@@ -107,10 +109,30 @@ class Repository:
         return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
 
     def fork_point(self) -> str | None:
-        """Where the current branch left the remote's default branch."""
-        names = (f"refs/remotes/origin/{name}" for name in ("HEAD", "main", "master"))
-        default = next(filter(None, map(self.resolve, names)), None)
+        """Where the current branch left the default one."""
+        default = self.default_branch()
         return default and self.merge_base(default)
+
+    def default_branch(self, remote_only: bool = False) -> str | None:
+        """The tip of a remote's default branch, `origin` first; or else of a local branch with such a name."""
+        configured = self.git("config", "init.defaultBranch").decode().split()
+        names = [*_DEFAULT_BRANCHES[:2], *configured, *_DEFAULT_BRANCHES[2:]]
+        remotes = sorted(self.git("remote").decode().split(), key=lambda remote: remote != "origin")
+        candidates = [f"refs/remotes/{remote}/{name}" for remote in remotes for name in ("HEAD", *names)]
+        if not remote_only:
+            candidates += [f"refs/heads/{name}" for name in names]
+        tips = self._branches()
+        return next((tips[name] for name in candidates if name in tips), None)
+
+    def has_other_branches(self) -> bool:
+        """Whether any branch but the current one, and its copies on remotes, is at another commit."""
+        current = self.git("branch", "--show-current").decode().strip()
+        head = self.resolve("HEAD")
+        return any(tip != head and not name.endswith(f"/{current}") for name, tip in self._branches().items())
+
+    def _branches(self) -> dict[str, str]:
+        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
+        return dict(line.split() for line in os.fsdecode(listed).splitlines())
 
     def merge_base(self, commit: str) -> str | None:
         return self.resolve("HEAD") and (self.git("merge-base", "HEAD", commit).decode().strip() or None)

@@ -30,7 +30,7 @@ def isolated(tmp_path, monkeypatch):
 
 def _isolate(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT")) or name in ("CI", "NO_COLOR"):
+        if name.startswith(("GIT_", "GITHUB_", "GITLAB_", "CI_", "PRE_COMMIT")) or name in ("CI", "NO_COLOR"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("EVALGATE_DEBUG", "1")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

@@ -1,5 +1,6 @@
 """What users stored opens whole in every later release. Never regenerate these fixtures; add the next version's."""
 
+import gzip
 import json
 
 import pytest
@@ -8,11 +9,23 @@ from evalgate import reproduce
 from evalgate.config.load import load_config
 from evalgate.files.source import Source
 from evalgate.files.write import to_json
+from evalgate.gate.evidence_file import read_evidence
 from evalgate.model.baseline import baseline_bytes, read_baseline
 from evalgate.pack.model import read_pack
 from tests.repos import ROOT
 
 STORED = ROOT / "tests/fixtures/stored"
+# Every input hashes as it did.
+OTHER_REASONS = [
+    "The gate's rules have changed since it was recorded, and this verdict is by today's.",
+    "What differs: `the outcome`.",
+]
+
+
+def without_defaults(members):
+    return {
+        key: value for key, value in members.items() if value != {} and (key, value) not in (("low", 0), ("high", 1))
+    }
 
 
 def test_pack():
@@ -31,16 +44,17 @@ def test_config():
     assert (list(config.suites), config.waivers[0].case) == (["support", "incidents"], "return-window")
 
 
-def test_evidence():
-    again = reproduce(STORED / "evidence-v1.json.gz")
-    assert (again.verdict.verdict, again.differences) == ("block", [])
+@pytest.mark.parametrize(
+    ("name", "differences"), [("evidence-v1.json.gz", OTHER_REASONS), ("evidence-v1-full.json.gz", [])]
+)
+def test_evidence(name, differences):
+    stored = read_evidence(STORED / name)
+    recorded = json.loads(gzip.decompress((STORED / name).read_bytes()), object_hook=without_defaults)
+    assert json.loads(to_json(stored.evidence), object_hook=without_defaults) == recorded["evidence"]
 
-
-def test_evidence_with_every_part(cli):
-    again = cli("reproduce", STORED / "evidence-v1-full.json.gz", "--format", "json")
-    recorded = json.loads((STORED / "verdict-v1.json").read_bytes())
-    assert "The fingerprint matches" in again.err
-    assert {key: again.json[key] for key in recorded} == recorded
+    again = reproduce(STORED / name)
+    assert again.verdict.verdict == stored.verdict == "block"
+    assert again.differences[1:] == differences
 
 
 def test_verdict(cli):

@@ -17,6 +17,7 @@ _INTERRUPTED = 130
 
 # Each command's line in the help. They stand here so that `--help` need not import the commands.
 _COMMANDS = {
+    "accept": "Accept a deliberate drop, or a weaker gate, in this change.",
     "baseline": "Record results for later changes to be compared with.",
     "compile": "Turn traces and incidents into a pack of regression cases.",
     "gate": "Say pass, warn or block.",
@@ -121,7 +122,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     # Rows hold no cycles, so frequent collections would only walk them again and again.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(20_000_000)
     # No command multiplies large matrices, and starting a thread for each core slows NumPy's import.
     if "replay" not in sys.argv:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -15,7 +15,7 @@ from evalgate.redact import Redactor
 from evalgate.validation import Problem, first_problem
 
 # How many steps of a path in the config name a table, by the path's first key.
-_TABLE_DEPTHS = {"suites": 2, "qa": 2, "waivers": 2, "gate": 1, "lint": 1, "redact": 1}
+_TABLE_DEPTHS = {"suites": 2, "qa": 2, "waivers": 2, "accepted": 2, "gate": 1, "lint": 1, "redact": 1}
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, ValidationInfo, model_validator
 
 from evalgate.files import values
 from evalgate.model.row import PASS_THRESHOLD
@@ -44,6 +44,7 @@ _WORDS = BeforeValidator(_as_words, json_schema_input_type=str | list[str])
 Path = Annotated[Id, BeforeValidator(_with_slashes)]
 Paths = Annotated[tuple[Path, ...], _ONE_OR_MORE]
 Texts = Annotated[tuple[Id, ...], _ONE_OR_MORE]
+Stated = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Day = Annotated[date, BeforeValidator(values.to_date)]
 
 
@@ -96,9 +97,12 @@ class Suite(Table):
     baseline: Path | None = None
     map: dict[str, str] = {}
     pass_threshold: Fraction = PASS_THRESHOLD
+    lower_is_better: Texts = ()
+    higher_is_better: Texts = ()
     deterministic: bool = False
     allow_missing: bool = False
     min_pass_rate: Fraction | None = None
+    min_case_pass_rate: Fraction | None = None
     min_mean: Fraction | None = None
     max_pass_rate_drop: Fraction | None = None
     max_mean_drop: Fraction | None = None
@@ -113,6 +117,12 @@ class Suite(Table):
         """The files that an eval writes, as opposed to those that define it."""
         return [path for path in (*self.run, self.responses, self.labels, self.predictions) if path]
 
+    @property
+    def has_floor(self) -> bool:
+        """Whether some plain limit can fail a score."""
+        has_limit_on_drop = self.max_pass_rate_drop is not None or self.max_mean_drop is not None
+        return bool(self.min_pass_rate or self.min_case_pass_rate or self.min_mean or has_limit_on_drop)
+
     def refuse_mistakes(self) -> None:
         kinds = [key for key in ("run", "labels", "predictions") if getattr(self, key)]
         if len(kinds) > 1:
@@ -123,6 +133,10 @@ class Suite(Table):
         for key, needed in (("labels", "rubric"), ("responses", "labels"), ("scorers", "predictions")):
             if getattr(self, key) and not getattr(self, needed):
                 raise Invalid(f"`{key}` is of no use without `{needed}`", f"Add `{needed}`", key)
+        for key in ("lower_is_better", "higher_is_better"):
+            if getattr(self, key) and not self.run:
+                remedy = "Remove it; in a rubric, give such a criterion a negative weight"
+                raise Invalid(f"`{key}` is about the metrics of a `run`", remedy, key)
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
             if getattr(self, key) is not None and not self.baseline:
                 raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`", key)
@@ -173,6 +187,15 @@ class Waiver(Table):
     suite: Id | None = None
 
 
+class Acceptance(Table):
+    """`[[accepted]]`: a deliberate drop, or change to the gate. It counts only in the change that adds it."""
+
+    suite: Id | None = None
+    reason: Stated
+    owner: Stated
+    max_drop: Fraction | None = None
+
+
 class Lint(Table):
     disable: Texts = ()
 
@@ -201,6 +224,7 @@ class Config(Table):
     suites: dict[str, Suite] = {}
     qa: dict[str, QaCheck] = {}
     waivers: tuple[Waiver, ...] = ()
+    accepted: tuple[Acceptance, ...] = ()
     lint: Lint = Lint.model_construct()
     redact: Redaction = Redaction.model_construct()
 

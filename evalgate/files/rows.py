@@ -162,7 +162,8 @@ def _under_field_names(records: list[Record], keys_by_field: dict[str, list[Any]
     for field, keys in keys_by_field.items():
         for key in reversed(keys):
             for record, fields in zip(records, renamed, strict=True):
-                if (value := record.get(key)) is not None:
+                value = record.get(key)
+                if value is not None and not (field in fields and values.is_blank(value)):
                     fields[field] = value
     return renamed
 

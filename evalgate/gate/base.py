@@ -11,7 +11,7 @@ from evalgate.git import GitError, Repository, Snapshot, Tree
 
 
 def choose_base(config: Config, head: Tree, options: Options) -> Snapshot | None:
-    """The named commit; else where this branch left the default one, if evalgate was set up by then; else HEAD."""
+    """The named commit; for a hook, HEAD; or else where this branch left the default one."""
     if options.base == "":
         raise EvalgateError("`--base` is empty", "Check the variable that should hold the commit")
     repository = head.repository if isinstance(head, Snapshot) else Repository.around(config.path("."))
@@ -21,15 +21,27 @@ def choose_base(config: Config, head: Tree, options: Options) -> Snapshot | None
         return None
     if options.base:
         return repository.at(repository.obtain(options.base))
-    if not isinstance(head, Snapshot) and (fork := repository.fork_point()):
-        with repository.at(fork) as snapshot, suppress(EvalgateError):
-            if config_at(snapshot, config, head):
-                return snapshot
-    elif options.in_ci and repository.git("remote"):
-        # HEAD is then the very change that is being judged, with whatever baseline it brought.
-        raise GitError("there is no telling which commit this change is based on", "Name it with `--base REF`")
     commit = repository.resolve("HEAD")
-    return repository.at(commit) if commit else None
+    if commit is None or isinstance(head, Snapshot):
+        return repository.at(commit) if commit else None
+
+    fork = _fork_point(repository, options.in_ci) or commit
+    with repository.at(fork) as snapshot, suppress(EvalgateError):
+        if options.in_ci or config_at(snapshot, config, head):
+            return snapshot
+    # On the branch that sets evalgate up, there is only the last commit to compare with.
+    return repository.at(commit)
+
+
+def _fork_point(repository: Repository, in_ci: bool) -> str | None:
+    """None if there is just one line of work, of which HEAD is the last commit."""
+    default = repository.default_branch(remote_only=in_ci and bool(repository.git("remote")))
+    if default and (fork := repository.merge_base(default)):
+        return fork
+    if default or repository.has_other_branches() or (in_ci and repository.git("remote")):
+        # HEAD may then be the very change that is being judged, with whatever baseline it brought.
+        raise GitError("there is no telling which commit this change is based on", "Name it with `--base REF`")
+    return None
 
 
 def config_at(base: Snapshot, config: Config, head: Tree) -> Config | None:

@@ -4,21 +4,26 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from evalgate.config.settings import Config, Suite
 from evalgate.gate.evidence import SuiteEvidence
 from evalgate.gate.load import formula_of
-from evalgate.model.run import Case, Run
+from evalgate.model.run import Case, Run, Tally, mean_of, tally_of
+from evalgate.stats.failures import Counts, binomial_tail
 
 # Scores are rounded to six places, so a smaller difference is no difference.
 TOLERANCE = 1.5e-6
 # Stands in on a side that does not have the case.
 ABSENT = Case("", "")
+# What is less likely than this at one side's pass rate is not explained by it.
+_EXPLAINED = 1 / 15
+_EXPLAINED_AMONG_FLAKY = 0.25
 
 ChangeKind = Literal[
     "worse",  # its mean score or pass rate fell
-    "regressed",  # it always passed and now fails; in a deterministic suite, it is worse
+    "regressed",  # it looks broken; in a pack, it now fails at all; in a deterministic suite, it is worse
     "fixed",
     "flaky",
     "still_failing",
@@ -28,8 +33,13 @@ ChangeKind = Literal[
     "newly_errored",
     "unscored",
     "unproven",  # a pack's case that the run does not show passing
+    "below_floor",  # under `min_case_pass_rate`
+    "criterion_worse",  # a criterion fell, or no longer has a value
 ]
-_NEEDING_A_WAIVER: tuple[ChangeKind, ...] = ("worse", "unproven", "missing", "unscored", "newly_errored")
+_NEEDING_A_WAIVER: tuple[ChangeKind, ...] = (
+    *("worse", "criterion_worse", "unproven", "below_floor"),
+    *("missing", "unscored", "newly_errored"),
+)
 
 
 @dataclass(slots=True)
@@ -39,6 +49,10 @@ class CaseChange:
     id: str
     base: Case
     head: Case
+    before: Tally
+    after: Tally
+    base_mean: float
+    head_mean: float
     drop: float | None
     waived: bool
 
@@ -51,8 +65,9 @@ class Comparison:
     """
 
     def __init__(self, name: str, suite: Suite, evidence: SuiteEvidence, waived: Collection[str]) -> None:
-        self.name, self.suite, self.evidence = name, suite, evidence
+        self.name, self.suite, self.evidence, self.waived = name, suite, evidence, waived
         self.severities = evidence.pack.severities if evidence.pack else {}
+        self.lower_is_better = frozenset(evidence.lower_is_better)
         last_known = evidence.new_baseline or evidence.baseline
         self.baseline_stands_in = bool(evidence.absent) and last_known is not None
         run = last_known if self.baseline_stands_in else evidence.run
@@ -62,12 +77,12 @@ class Comparison:
         if evidence.baseline is not None and self.has_both_sides:
             self.base, self.head = on_one_scale(evidence.baseline, self.run, suite, evidence)
 
-        self.changes: list[CaseChange] = []
-        self._by_kind: dict[ChangeKind, list[CaseChange]] = defaultdict(list)
-        for id in sorted(self.head.cases | self.base.cases | self.severities):
-            self._add(id, id in waived)
+        ids = sorted(self.head.cases | self.base.cases | self.severities)
+        self.changes = [self._change(id) for id in ids]
         self.paired = [change for change in self.changes if change.drop is not None]
         self.tested = [change for change in self.paired if not change.waived]
+        self._by_kind: dict[ChangeKind, list[CaseChange]] = defaultdict(list)
+        self._classify()
 
     def of_kind(self, kind: ChangeKind) -> list[CaseChange]:
         """In the order of their ids."""
@@ -81,43 +96,96 @@ class Comparison:
         by_id = {change.id: change for kind in _NEEDING_A_WAIVER for change in self._by_kind[kind]}
         return [by_id[id] for id in sorted(by_id)]
 
-    def _add(self, id: str, waived: bool) -> None:
+    @property
+    def flaky_in_baseline(self) -> int:
+        return sum(cases for tally, cases in self.base.tallies.items() if tally.flickers)
+
+    def used_waivers(self) -> list[CaseChange]:
+        return [change for change in self.needing_a_waiver() if change.waived] if self.waived else []
+
+    @cached_property
+    def shared_criteria(self) -> dict[str, list[CaseChange]]:
+        """The baseline's criteria that still count, each with the paired cases that have it on either side.
+
+        A criterion that only one of several cases has is that case's own check, as those of a pack's cases are.
+        """
+        members = defaultdict(list)
+        for change in self.paired:
+            if (change.base.criteria or change.head.criteria) and change.id not in self.severities:
+                for name in (change.base.criteria or {}) | (change.head.criteria or {}):
+                    members[name].append(change)
+        least = min(2, len(self.paired))
+        shared = {}
+        for name in sorted(members):
+            in_baseline = sum(name in (change.base.criteria or ()) for change in members[name])
+            if in_baseline >= least:
+                shared[name] = members[name]
+        return shared
+
+    def worse_criteria(self, change: CaseChange) -> list[str]:
+        """The shared criteria on which a case fell, or has no value any more."""
+        names = [name for name in change.base.criteria or () if name in self.shared_criteria]
+        return [name for name in names if change.drop is not None and self._criterion_is_worse(name, change)]
+
+    def _change(self, id: str) -> CaseChange:
         base = self.base.cases.get(id, ABSENT)
         head = self.head.cases.get(id, ABSENT)
-        before, after = base.tally, head.tally
-        change = CaseChange(id, base, head, base.mean - head.mean if before.scored and after.scored else None, waived)
-        self.changes.append(change)
-        by_kind = self._by_kind
+        before, after = tally_of(base.trials), tally_of(head.trials)
+        base_mean = base.mean if base.scores else before.pass_rate
+        head_mean = head.mean if head.scores else after.pass_rate
+        drop = base_mean - head_mean if before.scored and after.scored else None
+        return CaseChange(id, base, head, before, after, base_mean, head_mean, drop, id in self.waived)
 
-        worse = change.drop is not None and (change.drop > TOLERANCE or after.pass_rate < before.pass_rate)
-        if worse:
-            by_kind["worse"].append(change)
-        if outcome := self._outcome(change, worse):
-            by_kind[outcome].append(change)
-        if base is ABSENT and head is not ABSENT and self.has_both_sides:
-            by_kind["new"].append(change)
-        if head is ABSENT and base is not ABSENT and self._is_still_expected(id):
-            by_kind["missing"].append(change)
-        if after.crashes:
-            by_kind["errored"].append(change)
-        if after.crashes and not before.crashes and not self.baseline_stands_in:
-            by_kind["newly_errored"].append(change)
-        if after.unscored:
-            by_kind["unscored"].append(change)
-        if id in self.severities and not self.run.cases.get(id, ABSENT).tally.always_passes:
-            by_kind["unproven"].append(change)
+    def _classify(self) -> None:
+        # Among many flaky cases, some will have had a lucky baseline.
+        explained = min(_EXPLAINED, _EXPLAINED_AMONG_FLAKY / max(1, self.flaky_in_baseline))
+        for change in self.changes:
+            for kind in self._kinds(change, explained):
+                self._by_kind[kind].append(change)
+        if self.baseline_stands_in:
+            self._by_kind["newly_errored"] = []
+        self._classify_criteria()
+        if self.severities or self.suite.min_case_pass_rate:
+            self._classify_by_run()
 
-    def _outcome(self, change: CaseChange, worse: bool) -> ChangeKind | None:
-        before, after = change.base.tally, change.head.tally
-        broke = before.always_passes and after.failures > 0
-        if worse if self.suite.deterministic else broke:
-            return "regressed"
-        if after.scored and (before.flickers or after.flickers):
-            return "flaky"
-        if before.always_fails and after.always_passes:
-            return "fixed"
-        is_new = change.base is ABSENT and self.has_both_sides
-        return "still_failing" if after.always_fails and not is_new else None
+    def _classify_criteria(self) -> None:
+        lowered: dict[str, CaseChange] = {}
+        for name, changes in self.shared_criteria.items():
+            lowered |= {change.id: change for change in changes if self._criterion_is_worse(name, change)}
+        self._by_kind["criterion_worse"] = [lowered[id] for id in sorted(lowered)]
+
+    def _classify_by_run(self) -> None:
+        """The kinds that do not depend on the baseline."""
+        floor = self.suite.min_case_pass_rate or 0
+        for change in self.changes:
+            tally = self.run.cases.get(change.id, ABSENT).tally
+            if change.id in self.severities and not tally.always_passes:
+                self._by_kind["unproven"].append(change)
+            if change.id in self.run.cases and tally.pass_rate * tally.share_scored < floor - TOLERANCE:
+                self._by_kind["below_floor"].append(change)
+
+    def _kinds(self, change: CaseChange, explained: float) -> Iterable[ChangeKind]:
+        base, head = change.base, change.head
+        if head is ABSENT:
+            return ["missing"] if base is not ABSENT and self._is_still_expected(change.id) else []
+        worse = regressed = False
+        if change.drop is not None:
+            worse = change.drop > TOLERANCE or change.after.pass_rate < change.before.pass_rate
+            regressed = worse and self._has_regressed(change, explained)
+        return _kinds_by_trials(base.trials, head.trials, worse, regressed, base is ABSENT and self.has_both_sides)
+
+    def _has_regressed(self, change: CaseChange, explained: float) -> bool:
+        if self.suite.deterministic:
+            return True
+        if change.id in self.severities:
+            return change.before.always_passes and change.after.failures > 0
+        return _looks_broken(change.base.trials, change.head.trials, explained) or _scores_look_broken(change)
+
+    def _criterion_is_worse(self, name: str, change: CaseChange) -> bool:
+        lower_is_better = name in self.lower_is_better
+        before = mean_of(change.base.criterion_values(name, lower_is_better))
+        after = mean_of(change.head.criterion_values(name, lower_is_better))
+        return before is not None and (after is None or after < before - TOLERANCE)
 
     def _is_still_expected(self, id: str) -> bool:
         """A case taken out of the baseline or the pack as well is a change to the gate, and is reported as one."""
@@ -125,6 +193,57 @@ class Comparison:
         if pack is not None and pack.retired(id):
             return False
         return new_baseline is None or id in new_baseline.cases or id in self.severities
+
+
+@lru_cache(maxsize=4096)
+def _kinds_by_trials(base: str, head: str, worse: bool, regressed: bool, is_new: bool) -> tuple[ChangeKind, ...]:
+    """The kinds of a case that the run has."""
+    before, after = tally_of(base), tally_of(head)
+    flaky = bool(after.scored) and (before.flickers or after.flickers) and not regressed
+    holds: dict[ChangeKind, object] = {
+        "worse": worse,
+        "regressed": regressed,
+        "flaky": flaky,
+        "fixed": before.always_fails and after.always_passes and not regressed,
+        "still_failing": after.always_fails and not (regressed or flaky or is_new),
+        "new": is_new,
+        "errored": after.crashes,
+        "newly_errored": after.crashes and not before.crashes,
+        "unscored": after.unscored,
+    }
+    return tuple(kind for kind, is_so in holds.items() if is_so)
+
+
+@lru_cache(maxsize=4096)
+def _looks_broken(base: str, head: str, explained: float) -> bool:
+    """Whether a case lost over half of its trials, and neither side's pass rate explains the other side's trials.
+
+    A case that is merely flaky stops looking broken as it gets more trials.
+    """
+    before, after = tally_of(base), tally_of(head)
+    drop = before.pass_rate - after.pass_rate
+    if drop < 0.5 - TOLERANCE or (drop < 0.5 + TOLERANCE and before.failures):
+        return False
+    as_good_a_baseline = binomial_tail(before.scored - before.failures, before.scored, after.pass_rate)
+    as_bad_a_head = binomial_tail(after.failures, after.scored, 1 - before.pass_rate)
+    return max(as_good_a_baseline, as_bad_a_head) < explained
+
+
+def _scores_look_broken(change: CaseChange) -> bool:
+    """Whether a case with graded scores lost over half of the scale, with every trial below every earlier one."""
+    if not change.base.scores or (change.drop or 0) <= 0.5:
+        return False
+    return scores_are_apart(change)
+
+
+def scores_are_apart(change: CaseChange) -> bool:
+    best_now = max(score for score in change.head.trial_scores if score is not None)
+    return all(score > best_now for score in change.base.trial_scores if score is not None)
+
+
+def counts_of(base_trials: str, head_trials: str) -> Counts:
+    before, after = tally_of(base_trials), tally_of(head_trials)
+    return Counts(before.scored, before.failures, after.scored, after.failures)
 
 
 def on_one_scale(base: Run, head: Run, suite: Suite, evidence: SuiteEvidence) -> tuple[Run, Run]:
@@ -148,21 +267,3 @@ def waived_cases(config: Config, suite: str, as_of: date) -> set[str]:
 
 def ids(changes: Iterable[CaseChange]) -> list[str]:
     return [change.id for change in changes]
-
-
-def clusters(changes: Iterable[CaseChange]) -> list[list[CaseChange]]:
-    """The cases of each group together, and every other case by itself.
-
-    Groups decide how much a failure counts, so they too come from the base commit.
-    """
-    together: list[list[CaseChange]] = []
-    groups: dict[str, list[CaseChange]] = {}
-    for change in changes:
-        group = change.base.group
-        if group in groups:
-            groups[group].append(change)
-            continue
-        together.append([change])
-        if group is not None:
-            groups[group] = together[-1]
-    return together

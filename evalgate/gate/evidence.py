@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from evalgate.config.settings import Config
+from evalgate.config.settings import Acceptance, Config
 from evalgate.gate.verdict import CaseText
 from evalgate.model.columns import StoredRun
 from evalgate.model.result import OwnText
@@ -24,10 +24,15 @@ class PackFacts(Sparse):
 
     severities: dict[str, Severity]
     policy: RiskPolicy
+    without_expectation: list[str] = []
 
     @classmethod
     def of(cls, pack: Pack) -> "PackFacts":
-        return cls(severities={case.case_id: case.severity for case in pack.cases}, policy=pack.policy)
+        return cls(
+            severities={case.case_id: case.severity for case in pack.cases},
+            policy=pack.policy,
+            without_expectation=sorted(case.case_id for case in pack.cases if case.needs_expectation),
+        )
 
     def retired(self, case: str) -> bool:
         """Whether a baseline's case is one that the pack no longer has, rather than an ordinary case beside it."""
@@ -41,6 +46,8 @@ class SuiteEvidence(Sparse):
     baseline: StoredRun | None = None
     new_baseline: StoredRun | None = None  # this change's own, where it differs from the base commit's
     baseline_gone: bool = False  # configured, but not part of this change
+    run_is_baseline: bool = False  # the suite's run and its baseline name one file
+    lower_is_better: list[str] = []  # criteria
     pack: PackFacts | None = None
     base_pack: PackFacts | None = None
     drift: Drift | None = None
@@ -50,6 +57,15 @@ class SuiteEvidence(Sparse):
     # Only for the cases that a report shows.
     texts: dict[str, CaseText] = {}
 
+    def case_ids(self) -> set[str]:
+        """The cases on either side."""
+        ids: set[str] = set()
+        for run in (self.run, self.baseline, self.new_baseline):
+            ids.update(run.cases if run else ())
+        for pack in (self.pack, self.base_pack):
+            ids.update(pack.severities if pack else ())
+        return ids
+
 
 class Evidence(Sparse):
     as_of: date
@@ -57,6 +73,11 @@ class Evidence(Sparse):
     suites: dict[str, SuiteEvidence]
     base: Annotated[OwnText, Field(pattern="^[0-9a-f]{40,64}$")] | None = None
     base_config: Config | None = None
+    accepted: list[Acceptance] = []  # those that this change adds
+    # This change's files as the base commit's config reads them, where that differs.
+    suites_as_before: dict[str, SuiteEvidence] = {}
+    qa_as_before: dict[str, CheckResult] = {}
+    lint_as_before: list[Finding] = []
     rubric_changes: dict[str, list[str]] = {}
     unreadable_at_base: list[str] = []
     lint: list[Finding] = []

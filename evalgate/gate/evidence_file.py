@@ -9,6 +9,7 @@ from evalgate.files.source import Input, Source
 from evalgate.files.write import to_jsonl
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.fingerprint import part_digests
+from evalgate.gate.judge import RULES
 from evalgate.gate.verdict import Verdict
 from evalgate.importers.detect import detect
 from evalgate.model.result import Level
@@ -25,6 +26,7 @@ _DOWNLOAD_AGAIN = "Download it again"
 class EvidenceFile(Model):
     format: str
     version: str
+    rules: int = 1
     verdict: Level
     fingerprint: str
     parts: dict[str, str]
@@ -35,6 +37,7 @@ def evidence_bytes(evidence: Evidence, verdict: Verdict) -> bytes:
     stored = EvidenceFile(
         format=FORMAT,
         version=__version__,
+        rules=RULES,
         verdict=verdict.verdict,
         fingerprint=verdict.fingerprint,
         parts=part_digests(evidence, verdict.reasons),
@@ -62,7 +65,9 @@ def _flaws(evidence: Evidence) -> Iterator[str]:
     for name in config.suites:
         if not _is_accounted_for(name, evidence):
             yield f"it has no results for {quote(name)}"
-    for suite in evidence.suites.values():
+    if not evidence.suites_as_before.keys() <= (evidence.base_config or config).suites.keys():
+        yield "it has results for a suite that the base commit lacks"
+    for suite in (*evidence.suites.values(), *evidence.suites_as_before.values()):
         if suite.pack is not None and not suite.pack.severities:
             yield "a pack has no cases"
         if not all(_is_sound(rubric) for rubric in (suite.rubric, suite.base_rubric) if rubric is not None):

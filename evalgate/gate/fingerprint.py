@@ -27,6 +27,8 @@ def part_digests(evidence: Evidence, reasons: Sequence[Reason]) -> dict[str, str
         "the QA checks": checks,
         "the outcome": (worst_level(reason.level for reason in reasons), sorted(outcomes)),
     }
+    if evidence.accepted:
+        parts["the acceptances"] = sorted((entry.suite or "", entry.max_drop or -1) for entry in evidence.accepted)
     for name, suite in evidence.config.suites.items():
         gathered = evidence.suites[name]
         parts[f"the run of {name}"] = _deciding(gathered.run, suite)

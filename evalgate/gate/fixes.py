@@ -40,15 +40,23 @@ def verdict_fix(verdict: "Verdict", config: Config) -> Fix:
     if "lint" in codes:
         return Fix("Correct the rubric, check it, and stage it:", f"evalgate lint{option}")
 
+    stage = f"git add {shlex.quote(str(config.file))}"
+    owner = '--owner "$(git config user.name)"'
+    if codes == {"passes-by-change"} and not blocking[0].cases:
+        command = f'evalgate accept{option} --reason "Changes the gate on purpose" {owner} && {stage}'
+        return Fix("Undo the change to the gate. Or accept it, in your own words:", command)
+
     cases = sorted({case for reason in blocking for case in reason.cases})
     only_regressions = all(reason.rule == "regression" for reason in blocking)
     can_be_waived = all(reason.cases for reason in blocking)
     if not can_be_waived or not (only_regressions or len(cases) <= _MOST_NAMED_CASES):
         return Fix("Fix the change, check it, and stage its new results:", f"evalgate gate --base HEAD{option}")
-    until = today() + timedelta(days=14)
-    terms = f'--reason "Accepted until fixed" --owner "$(git config user.name)" --until {until}'
-    which = "--regressed --base HEAD" if only_regressions else f"-- {shlex.join(cases)}"
-    command = f"evalgate waive{option} {terms} {which} && git add {shlex.quote(str(config.file))}"
+    terms = f'--reason "Accepted until fixed" {owner} --until {today() + timedelta(days=14)}'
+    which = f"-- {shlex.join(cases)}"
+    if only_regressions:
+        suites = {str(reason.suite) for reason in blocking}
+        which = "--regressed --base HEAD" + (f" --suite {shlex.quote(min(suites))}" if len(suites) == 1 else "")
+    command = f"evalgate waive{option} {terms} {which} && {stage}"
     return Fix("Fix the change and stage its new results. Or, to accept the failures for now:", command)
 
 

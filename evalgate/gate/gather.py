@@ -3,22 +3,27 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-from evalgate.config.settings import QaCheck
+from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.gate.evidence import Evidence, PackFacts, SuiteEvidence
-from evalgate.gate.load import ruler_of, suite_run
+from evalgate.gate.inputs import Inputs
+from evalgate.gate.load import suite_run
 from evalgate.gate.locate import required_sources
 from evalgate.gate.plan import Plan, SuitePlan
 from evalgate.gate.texts import case_texts
 from evalgate.git import GitError, find
+from evalgate.importers.detect import detect
 from evalgate.importers.results.read import load_run
+from evalgate.model.direction import Directions
 from evalgate.model.redaction import redacted
 from evalgate.model.run import Run
 from evalgate.qa.checks import CheckResult, run_check
 from evalgate.rubric.finding import Finding
+from evalgate.rubric.model import Rubric
 from evalgate.text import quote
 
 _Part = TypeVar("_Part")
@@ -26,7 +31,7 @@ _Part = TypeVar("_Part")
 
 def gather(plan: Plan) -> Evidence:
     rubrics = required_sources(plan.config, plan.head, plan.config.rubric_paths)
-    lint = _lint(plan, rubrics)
+    lint = _lint(plan.config, rubrics)
     broken_rubrics = {finding.file for finding in lint if finding.severity == "error"}
     rubric_changes = {}
     for rubric in rubrics:
@@ -34,7 +39,7 @@ def gather(plan: Plan) -> Evidence:
             rubric_changes[rubric.name] = changes
     suites = _suites(plan, broken_rubrics)
 
-    checks = {name: _check(plan, name, check) for name, check in plan.config.qa.items()}
+    checks = {name: _check(plan, plan.config, name) for name in plan.config.qa}
     notes = []
     if plan.base is None and not plan.standalone and any(suite.baseline for suite in suites.values()):
         notes.append("There is no base commit, so baselines were read from this change's own files.")
@@ -44,6 +49,10 @@ def gather(plan: Plan) -> Evidence:
         suites=suites,
         base=plan.base.name if plan.base else None,
         base_config=plan.base_config,
+        accepted=plan.accepted,
+        suites_as_before=_suites_as_before(plan),
+        qa_as_before=_checks_as_before(plan),
+        lint_as_before=_lint_as_before(plan),
         rubric_changes=rubric_changes,
         unreadable_at_base=plan.unreadable_at_base,
         lint=lint,
@@ -65,15 +74,26 @@ def _suites(plan: Plan, broken_rubrics: set[str]) -> dict[str, SuiteEvidence]:
             suites[name] = SuiteEvidence.model_construct(broken_rubric=True)
         else:
             suites[name].texts = case_texts(name, suite, suites[name], plan.as_of)
-    for name, suite in plan.removed_suites.items():
-        # Whether a removed suite would have blocked can be told only while its files remain.
-        with suppress(EvalgateError):
+    return suites
+
+
+def _suites_as_before(plan: Plan) -> dict[str, SuiteEvidence]:
+    """The base commit's reading of this change's files. Where they are gone or unreadable, only its side is left."""
+    suites = {}
+    for name, suite in plan.suites_as_before.items():
+        try:
             suites[name] = _suite(plan, suite)
+        except GitError:
+            raise
+        except EvalgateError:
+            suites[name] = SuiteEvidence.model_construct()
+            suites[name].baseline = _at_base(plan, partial(_load, suite, suite.baselines))
+            suites[name].base_pack = _base_pack(plan, suite)
     return suites
 
 
 def _suite(plan: Plan, suite: SuitePlan) -> SuiteEvidence:
-    head, base = suite.head, suite.base
+    head = suite.head
     evidence = SuiteEvidence.model_construct(drift=head.drift)
     if head.pack:
         evidence.pack = PackFacts.of(head.pack)
@@ -82,43 +102,85 @@ def _suite(plan: Plan, suite: SuitePlan) -> SuiteEvidence:
         evidence.absent = head.absent
     else:
         evidence.run = suite_run(head)
+        evidence.lower_is_better = sorted(head.directions.low_criteria)
     evidence.baseline, evidence.new_baseline = _baselines(plan, suite)
     evidence.baseline_gone = bool(head.suite.baseline) and not suite.head_baselines
-    if base and head.pack and not head.named_pack and (base_pack := _at_base(plan, lambda: base.pack)):
-        evidence.base_pack = PackFacts.of(base_pack)
+    evidence.run_is_baseline = _run_is_baseline(head)
+    evidence.base_pack = _base_pack(plan, suite) if head.pack else None
+    if head.rubric is not None:
+        _add_rubrics(plan, suite, head.rubric, evidence)
+    return evidence
 
-    if head.rubric is None:
-        return evidence
-    ruler = ruler_of(head)
+
+def _run_is_baseline(head: Inputs) -> bool:
+    if head.baseline_file is None or head.named_runs:
+        return False
+    runs = [source for path in head.suite.run for source in find(head.tree, head.config.path(path))]
+    # Committed results can be their own baseline, which then comes from the base commit. A baseline file cannot.
+    return any(run.name == head.baseline_file.name and detect(run).kind == "baseline" for run in runs)
+
+
+def _base_pack(plan: Plan, suite: SuitePlan) -> PackFacts | None:
+    base = suite.base
+    pack = _at_base(plan, lambda: base.pack) if base and not suite.head.named_pack else None
+    return PackFacts.of(pack) if pack else None
+
+
+def _add_rubrics(plan: Plan, suite: SuitePlan, rubric: Rubric, evidence: SuiteEvidence) -> None:
+    base = suite.base
+    evidence.lower_is_better = sorted(key for key, criterion in rubric.leaves.items() if criterion.weight < 0)
+    ruler = rubric.scoring_digest()
     base_rubric = _at_base(plan, lambda: base.rubric) if base else None
     if base_rubric and base_rubric.scoring_digest() != ruler:
         evidence.base_rubric = base_rubric.bare()
     runs = (evidence.run, evidence.baseline, evidence.new_baseline)
     if evidence.base_rubric or any(run and run.ruler != ruler for run in runs):
-        evidence.rubric = head.rubric.bare()
-    return evidence
+        evidence.rubric = rubric.bare()
 
 
 def _baselines(plan: Plan, suite: SuitePlan) -> tuple[Run | None, Run | None]:
     """The baseline to judge by, and this change's own where that differs."""
-
-    def load(sources: Sequence[Source]) -> Run | None:
-        return load_run(sources, suite.head.suite.pass_threshold, suite.head.redactor) if sources else None
-
-    on_head = load(suite.head_baselines)
+    on_head = _load(suite, suite.head_baselines)
     pairs = zip(suite.baselines, suite.head_baselines, strict=False)
     if len(suite.baselines) == len(suite.head_baselines) and all(one.same_content(other) for one, other in pairs):
         return on_head, None
-    baseline = _at_base(plan, lambda: load(suite.baselines))
+    baseline = _at_base(plan, lambda: _load(suite, suite.baselines))
     return baseline, None if on_head == baseline else on_head
 
 
-def _lint(plan: Plan, rubrics: list[Source]) -> list[Finding]:
+def _load(suite: SuitePlan, sources: Sequence[Source]) -> Run | None:
+    settings = suite.head.suite
+    directions = Directions(settings.lower_is_better, settings.higher_is_better)
+    return load_run(sources, settings.pass_threshold, suite.head.redactor, directions) if sources else None
+
+
+def _lint_as_before(plan: Plan) -> list[Finding]:
+    """The errors in rubrics that this change stops checking, or checks by fewer rules."""
+    before, config = plan.base_config, plan.config
+    if before is None or (before.lint, before.rubric_paths) == (config.lint, config.rubric_paths):
+        return []
+    rubrics = [source for path in before.rubric_paths for source in find(plan.head, before.path(path))]
+    with suppress(EvalgateError):
+        return [finding for finding in _lint(before, rubrics) if finding.severity == "error"]
+    return []
+
+
+def _checks_as_before(plan: Plan) -> dict[str, CheckResult]:
+    """The QA checks that this change removes or alters, as they were, where their files are still there."""
+    results = {}
+    for name, check in plan.base_config.qa.items() if plan.base_config else ():
+        with suppress(EvalgateError):
+            if check != plan.config.qa.get(name) and (result := _check(plan, plan.base_config or plan.config, name)):
+                results[name] = result
+    return results
+
+
+def _lint(config: Config, rubrics: list[Source]) -> list[Finding]:
     if not rubrics:
         return []
     from evalgate.rubric.lint import lint_rubrics
 
-    return lint_rubrics(rubrics, disable=plan.config.lint.disable).findings
+    return lint_rubrics(rubrics, disable=config.lint.disable).findings
 
 
 def _rubric_changes(plan: Plan, rubric: Source) -> list[str]:
@@ -136,9 +198,9 @@ def _rubric_changes(plan: Plan, rubric: Source) -> list[str]:
     return scoring_changes(before, read_rubric(rubric)) if before else []
 
 
-def _check(plan: Plan, name: str, check: QaCheck) -> CheckResult | None:
+def _check(plan: Plan, config: Config, name: str) -> CheckResult | None:
     """None outside CI if one of its files is absent."""
-    config = plan.config
+    check = config.qa[name]
     paths = (check.input, *check.reference)
     if not plan.options.in_ci and not all(find(plan.head, config.path(path)) for path in paths):
         return None

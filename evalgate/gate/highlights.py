@@ -1,30 +1,33 @@
 """The cases that a report shows, by kind and worst first."""
 
-from evalgate.gate.compare import CaseChange, Comparison
+from evalgate.gate.compare import CaseChange, Comparison, ids
 from evalgate.gate.verdict import MOST_DETAILED, CaseDetail, CaseText, Highlight
 from evalgate.model.run import Case
 
 
 def ranked_changes(comparison: Comparison) -> dict[str, list[CaseChange]]:
     """Each case goes in the first list that fits: the most severe first, then the largest and surest drop."""
+    worse = set(ids(comparison.of_kind("worse")))
+    criteria_alone = [change for change in comparison.of_kind("criterion_worse") if change.id not in worse]
     candidates = {
-        "waived": [change for change in comparison.needing_a_waiver() if change.waived],
+        "waived": comparison.used_waivers(),
         "regressed": comparison.of_kind("regressed"),
         "open": comparison.unwaived("unproven"),
         "errored": comparison.of_kind("newly_errored"),
         "missing": comparison.of_kind("missing"),
         "unscored": comparison.of_kind("unscored"),
-        "new_failing": [change for change in comparison.of_kind("new") if change.head.tally.failures],
+        "new_failing": [change for change in comparison.of_kind("new") if change.after.failures],
+        "below_floor": comparison.of_kind("below_floor"),
         "fixed": comparison.of_kind("fixed"),
-        "flaky": comparison.of_kind("flaky"),
-        "lower": comparison.of_kind("worse"),
+        "flaky": [change for change in comparison.of_kind("flaky") if not change.before.always_passes],
+        "lower": comparison.of_kind("worse") + criteria_alone,
         "still_failing": comparison.of_kind("still_failing"),
     }
     pack = comparison.evidence.pack
     weights = {id: pack.policy.weights[severity] for id, severity in pack.severities.items()} if pack else {}
 
     def worst_first(change: CaseChange) -> tuple[float, float, int]:
-        return -weights.get(change.id, 0), -round(change.drop or 0, 6), -change.base.tally.scored
+        return -weights.get(change.id, 0), -round(change.drop or 0, 6), -change.before.scored
 
     ranked = {}
     listed: set[str] = set()
@@ -50,6 +53,7 @@ def _detail(comparison: Comparison, change: CaseChange) -> CaseDetail:
         base_score=_score(change.base),
         head_score=_score(change.head),
         severity=comparison.severities.get(change.id),
+        worse_criteria=comparison.worse_criteria(change),
         text=comparison.evidence.texts.get(change.id) or CaseText(),
     )
 

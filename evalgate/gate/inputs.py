@@ -10,6 +10,7 @@ from evalgate.files.source import FieldMap, Source
 from evalgate.gate.locate import required_sources
 from evalgate.git import Tree, find
 from evalgate.importers.detect import detect
+from evalgate.model.direction import Directions
 from evalgate.redact import Redactor
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ class Inputs:
     def redactor(self) -> Redactor:
         return self.config.redact.redactor()
 
+    @cached_property
+    def directions(self) -> Directions:
+        """For the suite's run, once it has been read."""
+        return Directions(self.suite.lower_is_better, self.suite.higher_is_better)
+
     def required(self, *patterns: str) -> list[Source]:
         return required_sources(self.config, self.tree, patterns, self.fields)
 
@@ -49,7 +55,7 @@ class Inputs:
 
     @cached_property
     def baseline_file(self) -> Source | None:
-        return self.tree.source(self.config.path(self.suite.baseline)) if self.suite.baseline else None
+        return self.tree.source(self.config.path(self.suite.baseline), self.fields) if self.suite.baseline else None
 
     @cached_property
     def rubric(self) -> "Rubric | None":

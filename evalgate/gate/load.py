@@ -1,7 +1,6 @@
 """From a suite's files to its run."""
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+from collections.abc import Sequence
 
 from evalgate.config.settings import Suite
 from evalgate.errors import EvalgateError
@@ -11,6 +10,7 @@ from evalgate.gate.inputs import Inputs
 from evalgate.importers.detect import detect
 from evalgate.importers.results.read import load_run
 from evalgate.model.collect import collect
+from evalgate.model.guards import GUARDS, answer_score
 from evalgate.model.row import Row
 from evalgate.model.run import Formula, Run
 from evalgate.rubric.model import Rubric
@@ -21,7 +21,7 @@ def suite_run(inputs: Inputs) -> Run | None:
     suite = inputs.suite
     files = inputs.named_runs or inputs.required(*suite.run)
     if files and (inputs.pack is None or all(detect(file).kind == "baseline" for file in files)):
-        run = load_run(files, suite.pass_threshold, inputs.redactor)
+        run = load_run(files, suite.pass_threshold, inputs.redactor, inputs.directions)
     elif scored := _scored_rows(inputs, files):
         run = collect(scored, suite.pass_threshold, inputs.redactor)
         run.ruler = ruler_of(inputs)
@@ -67,16 +67,15 @@ def ruler_of(inputs: Inputs) -> str | None:
     """A digest of how the suite turns criteria into a score."""
     if inputs.rubric is not None:
         return inputs.rubric.scoring_digest()
-    return digest(sorted(inputs.suite.scorers)) if inputs.suite.predictions else None
+    if not inputs.suite.predictions:
+        return None
+    scorers = sorted(inputs.suite.scorers)
+    # A guard weighs otherwise than the rest, so a baseline that averaged it in is scored anew.
+    return digest([f"guard {name}" if name in GUARDS else name for name in scorers])
 
 
 def formula_of(suite: Suite, rubric: Rubric | None) -> Formula | None:
     """How the suite turns criteria into a score, if it does."""
     if rubric is not None:
         return rubric.rescore
-    return _mean_of_scorers if suite.predictions else None
-
-
-def _mean_of_scorers(values: Mapping[str, float | None]) -> float | None:
-    known = [value for value in values.values() if value is not None]
-    return fmean(known) if known else None
+    return answer_score if suite.predictions else None

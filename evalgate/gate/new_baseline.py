@@ -77,6 +77,9 @@ def new_baseline(target: Target, append: bool, allow_missing: bool) -> Run:
     if not run.is_scored:
         remedy = "Run the eval first, and check what it wrote"
         raise EvalgateError("there are no scored results to record", remedy, path)
+    if run.is_outage():
+        cause = f"{run.outage_share():.0%} of the results crashed or went unscored, which is no baseline"
+        raise EvalgateError(cause, "Run the eval again; `evalgate report` on the results shows what went wrong", path)
     if path is None or not os.path.isfile(path) or not os.path.getsize(path):
         return run
 
@@ -84,6 +87,8 @@ def new_baseline(target: Target, append: bool, allow_missing: bool) -> Run:
     if not _is_baseline(source):
         raise source.error("is not a baseline, and would be overwritten", "Choose another name, or delete it first")
     old = read_baseline(source)
+    if append and old.inverted != run.inverted:
+        raise source.error("was recorded with another `lower_is_better`", "Record it anew, without `--append`")
     if append:
         return _appended(old, run, inputs)
     pack = PackFacts.of(inputs.pack) if inputs.pack else None
@@ -109,4 +114,6 @@ def _appended(old: Run, run: Run, inputs: Inputs) -> Run:
     builder = RunBuilder(threshold)
     builder.add_run(old)
     builder.add_run(run)
-    return builder.run(run.ruler)
+    appended = builder.run(run.ruler)
+    appended.inverted = run.inverted
+    return appended

@@ -1,154 +1,195 @@
-"""Is the harm more than the suite's own noise? docs/method.md explains the test."""
+"""Is the harm more than the suite's own noise? docs/method.md explains the tests.
+
+Whatever sets a test up (its share of the rate, its weights, its rounding) depends on the baseline and on the numbers
+of trials, and never on how the head did. That is why a worse head cannot get a higher p-value.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
-from typing import NamedTuple
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from evalgate.gate.compare import CaseChange, Comparison, clusters
-from evalgate.model.run import CRASH, FAIL, PASS, Scores, Tally
-from evalgate.stats.permutation import Block, permutation_tails
+from evalgate.gate.compare import CaseChange, Comparison, counts_of
+from evalgate.gate.parts import Part, Sample, clusters, criterion_parts, subset_parts, trials_of_group, whole_suite
+from evalgate.model.run import CRASH, FAIL, PASS, Scores, mean_of
+from evalgate.stats.failures import MIDDLE_WEIGHT, Counts, greatest_surprise, harm_scores, harm_term
+from evalgate.stats.permutation import Block, p_value_of_higher, terms_of
+from evalgate.stats.sums import Term, chance_of_zero_or_more
 
-# How a suite's false-block rate is split among the three questions. Where the baseline's scores say no more than
-# pass or fail, the question about scores adds little. The choice ignores the head, so that a worse head cannot move it.
-_PASS_FAIL_SHARES = {"failures": 0.85, "scores": 0.05, "crashes": 0.1}
-_GRADED_SHARES = {"failures": 0.45, "scores": 0.45, "crashes": 0.1}
+# How the false-block rate of a suite as a whole is split among the three questions. Where the baseline's scores say
+# no more than pass or fail, the question about scores adds little.
+_PASS_FAIL_SHARES = {"failures": 0.9, "scores": 0.05, "crashes": 0.05}
+_GRADED_SHARES = {"failures": 0.475, "scores": 0.475, "crashes": 0.05}
+# What its tags and criteria get between them, if it has any.
+_PARTS_SHARE = 0.15
 
-# A failure weighs from 30% of the top weight, in a case that often fails, to all of it, in one that never did.
-_TOP_WEIGHT = 16
-_LEAST_SHARE = 0.3
-_SHARPNESS = 2.5
-# With several trials on each side, a case that was fixed weighs as much as one that broke, and must not cancel it.
-_GAIN = 0.3
-
-# A value for each trial of a case's two sides, with None where the trial was not scored.
-_Measure = Callable[[CaseChange], tuple[Scores, Scores]]
+# A score is rounded to one of so many levels. The more trials there are, the fewer levels they need.
+_MOST_LEVELS, _FEWEST_LEVELS = 300, 8
+_LEVELS_TIMES_ROOT_OF_TRIALS = 3000
+# With more trials than this on both sides, a case's failures say enough without being weighted.
+_MOST_WEIGHTED_TRIALS = 50
+_ROUNDING = 1e-9
+_SURVIVAL = {PASS: 1.0, FAIL: 1.0, CRASH: 0.0}
 
 
-class Harm(NamedTuple):
-    """P-values for each question, already divided by its share, so that each is held against `rate`."""
+@dataclass
+class Noise:
+    """The tests of one suite. Each p-value is divided by its share, so that each is held against `rate`."""
 
-    failures: float
-    scores: float
-    crashes: float
-    p_better: float
+    comparison: Comparison
     rate: float
-    failures_share: float
+
+    @cached_property
+    def whole(self) -> list[Part]:
+        return whole_suite(self.comparison)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return [*subset_parts(self.comparison, self.whole), *criterion_parts(self.comparison)]
+
+    @cached_property
+    def p_failures(self) -> float:
+        return min(1.0, _p_more_failures(self.comparison.tested, self.whole[0]) / self.share("failures"))
+
+    @cached_property
+    def p_scores(self) -> float:
+        return min(1.0, p_lower(self.whole[-1].samples) / self.share("scores"))
+
+    @cached_property
+    def p_crashes(self) -> float:
+        if not self.comparison.of_kind("errored"):
+            return 1.0
+        return min(1.0, p_lower([_survival(change) for change in self.comparison.tested]) / self.share("crashes"))
 
     @property
     def p_value(self) -> float:
-        return min(self.failures, self.scores, self.crashes)
+        return min(self.p_failures, self.p_scores, self.p_crashes)
 
-    def trials_to_decide(self, broken: int) -> int:
-        """The fewest clean baseline trials at which so many failures in one head trial could be beyond noise."""
-        return math.ceil(math.pow(self.rate * self.failures_share, -1 / broken)) - 1
+    def is_clearly_better(self) -> bool:
+        """Whether the scores are higher beyond noise, with no fewer passes."""
+        return self.whole[0].drop < _ROUNDING and _p_value(self.whole[-1].samples, sign=1) <= self.rate
 
+    def p_of_part(self, part: Part) -> float:
+        if part not in self._tested_parts:
+            return 1.0
+        return min(1.0, p_lower(part.samples) * len(self._tested_parts) / _PARTS_SHARE)
 
-def measure_harm(comparison: Comparison, rate: float) -> Harm | None:
-    """If nothing changed, it is chance which of a case's trials are the head's. None if no case can be compared."""
-    if not comparison.tested:
-        return None
-    shares = _GRADED_SHARES if comparison.base.graded else _PASS_FAIL_SHARES
-    varying = clusters(change for change in comparison.tested if _varies(change))
-    weight_of = _weights(comparison.tested)
+    def share(self, question: str) -> float:
+        shares = _GRADED_SHARES if self.comparison.base.graded else _PASS_FAIL_SHARES
+        return shares[question] * (1 - _PARTS_SHARE if self._tested_parts else 1)
 
-    def failures(change: CaseChange) -> tuple[Scores, Scores]:
-        weight = weight_of(change.base.tally, change.head.tally)
-        return _marked(change.base.trials, FAIL + CRASH, weight), _marked(change.head.trials, FAIL + CRASH, weight)
-
-    def crashes(change: CaseChange) -> tuple[Scores, Scores]:
-        return _marked(change.base.trials, CRASH, 1), _marked(change.head.trials, CRASH, 1)
-
-    def scores(change: CaseChange) -> tuple[Scores, Scores]:
-        return change.base.trial_scores, change.head.trial_scores
-
-    failing = [cluster for cluster in varying if any(map(_has_failures, cluster))]
-    crashing = [cluster for cluster in failing if any(map(_has_crashes, cluster))]
-    score_tails = permutation_tails(_blocks(varying, scores))
-    return Harm(
-        failures=min(1.0, permutation_tails(_blocks(failing, failures), _GAIN).upper / shares["failures"]),
-        scores=min(1.0, score_tails.lower / shares["scores"]),
-        crashes=min(1.0, permutation_tails(_blocks(crashing, crashes)).upper / shares["crashes"]),
-        p_better=score_tails.upper,
-        rate=rate,
-        failures_share=shares["failures"],
-    )
+    @cached_property
+    def _tested_parts(self) -> set[Part]:
+        """Those with enough trials ever to be beyond noise. Like a criterion, a tag is tested by its scores."""
+        by_scores = [part for part in self.parts if part.by == "criterion" or part.measure == self.whole[-1].measure]
+        return {part for part in by_scores if _has_deals(part.samples, 1 / (self.rate * _PARTS_SHARE))}
 
 
-def _varies(change: CaseChange) -> bool:
-    """Most cases come out the same in every trial, and so say nothing either way."""
-    base, head = change.base, change.head
-    return bool(base.scores or head.scores) or len(set(base.trials + head.trials) - {"U", "-"}) > 1
+def p_lower(samples: Sequence[Sample], *, by_group: bool = True) -> float:
+    """The chance of the head's values being as low as they are, if nothing changed."""
+    return _p_value(samples, sign=-1, by_group=by_group)
 
 
-def _has_failures(change: CaseChange) -> bool:
-    return change.base.tally.failures + change.head.tally.failures > 0
+def _p_value(samples: Sequence[Sample], sign: int, by_group: bool = True) -> float:
+    varying = [sample for sample in samples if sample.group or not _is_constant(sample)]
+    if sign * sum(_excess(sample) for sample in varying) < _ROUNDING:
+        return 1.0
+    draws = sum(len(sample.head) for sample in samples)
+    levels = max(_FEWEST_LEVELS, min(_MOST_LEVELS, round(_LEVELS_TIMES_ROOT_OF_TRIALS / math.sqrt(draws))))
+
+    def whole_numbers(sample: Sample, values: Scores) -> list[int]:
+        # Each case rounds at a point of its own, so that a shift of less than a level still shows in some.
+        offset = (zlib.crc32(sample.id.encode()) + 0.5) / 2**32
+        return [sign * int(value * levels + offset) for value in values if value is not None]
+
+    together = clusters(varying) if by_group else [[sample] for sample in varying]
+    return p_value_of_higher(_block(cluster, whole_numbers) for cluster in together)
 
 
-def _has_crashes(change: CaseChange) -> bool:
-    return CRASH in change.base.trials or CRASH in change.head.trials
+def _is_constant(sample: Sample) -> bool:
+    """Most cases pass every trial or fail every trial, and so say nothing either way."""
+    return sample.base_mean == sample.head_mean and sample.base_mean in (0, 1)
 
 
-@lru_cache(maxsize=4096)
-def _marked(outcomes: str, marked: str, value: float) -> Scores:
-    """`value` for each trial with one of the `marked` outcomes, and 0 for the other scored trials."""
-    values = dict.fromkeys(PASS + FAIL + CRASH, 0.0) | dict.fromkeys(marked, value)
-    return tuple(values.get(outcome) for outcome in outcomes)
+def _excess(sample: Sample) -> float:
+    """By how much the head's values add up to more than an average deal would."""
+    base_trials = len(sample.base) - sample.base.count(None)
+    head_trials = len(sample.head) - sample.head.count(None)
+    return (sample.head_mean - sample.base_mean) * base_trials * head_trials / (base_trials + head_trials)
 
 
-def _blocks(case_clusters: Sequence[Sequence[CaseChange]], measure: _Measure) -> Iterator[Block]:
-    for cluster in case_clusters:
-        if len(cluster) == 1:
-            base, head = measure(cluster[0])
-            yield _known(base), _known(head)
-        else:
-            yield _group_block(cluster, measure)
-
-
-def _known(values: Scores) -> tuple[float, ...]:
-    if None in values:
-        return tuple(value for value in values if value is not None)
-    return tuple(values)  # type: ignore[arg-type]
-
-
-def _group_block(group: Sequence[CaseChange], measure: _Measure) -> Block:
+def _block(cluster: Sequence[Sample], whole_numbers: Callable[[Sample, Scores], list[int]]) -> Block:
     """A group's trials move together, so it has one value for each trial: the sum over its cases."""
-    base_sums: dict[int, float] = defaultdict(float)
-    head_sums: dict[int, float] = defaultdict(float)
-    for change in group:
-        base, head = measure(change)
-        # Centred, so that a trial that one case of the group lacks counts for nothing.
-        pooled = _known(base) + _known(head)
-        centre = sum(pooled) / len(pooled)
-        for values, sums in ((base, base_sums), (head, head_sums)):
-            for position, value in enumerate(values):
-                if value is not None:
-                    sums[position] += value - centre
-    return tuple(base_sums.values()), tuple(head_sums.values())
+    if len(cluster) == 1:
+        sample = cluster[0]
+        return tuple(whole_numbers(sample, sample.base)), tuple(whole_numbers(sample, sample.head))
+    sums = []
+    for side in ("base", "head"):
+        rows = zip(cluster, trials_of_group(cluster, side), strict=True)
+        sums.append(tuple(map(sum, zip(*(whole_numbers(sample, values) for sample, values in rows), strict=True))))
+    return sums[0], sums[1]
 
 
-def _weights(changes: Sequence[CaseChange]) -> Callable[[Tally, Tally], int]:
-    """A weight depends on how often a case failed in all, never on which side it failed, which keeps the test exact."""
-    letters = {(change.base.trials, change.head.trials): change for change in changes}
-    shapes = {(change.base.tally.scored, change.head.tally.scored) for change in letters.values()}
-    top = max(_surprise(base, head, head) for base, head in shapes)
-
-    @cache
-    def weight_of(base: Tally, head: Tally) -> int:
-        share = min(1.0, _surprise(base.scored, head.scored, base.failures + head.failures) / top)
-        return round(_TOP_WEIGHT * (_LEAST_SHARE + (1 - _LEAST_SHARE) * math.pow(share, _SHARPNESS)))
-
-    return weight_of
+def _has_deals(samples: Sequence[Sample], least: float) -> bool:
+    """Whether there are so many ways to deal the trials between the two sides."""
+    deals = 1
+    for cluster in clusters(samples):
+        base_trials = len(trials_of_group(cluster, "base")[0])
+        head_trials = len(trials_of_group(cluster, "head")[0])
+        deals *= math.comb(base_trials + head_trials, head_trials)
+        if deals >= least:
+            return True
+    return False
 
 
-def _surprise(base_trials: int, head_trials: int, failures: int) -> float:
-    """How unlikely, for each failure that could move, it is that all of them fall to the head by chance."""
-    most, least = min(failures, head_trials), max(0, failures - base_trials)
-    trials = base_trials + head_trials
-    ways = _log_ways(failures, most) + _log_ways(trials - failures, head_trials - most)
-    return max(0.0, _log_ways(trials, head_trials) - ways) / max(1, most - least)
+def _survival(change: CaseChange) -> Sample:
+    """1 for each trial that did not crash."""
+    base, head = ([_SURVIVAL.get(outcome) for outcome in case.trials] for case in (change.base, change.head))
+    return Sample(change.id, change.base.group, base, head, mean_of(base) or 0, mean_of(head) or 0)
 
 
-def _log_ways(items: int, chosen: int) -> float:
-    return math.lgamma(items + 1) - math.lgamma(chosen + 1) - math.lgamma(items - chosen + 1)
+def _p_more_failures(changes: Sequence[CaseChange], passes: Part) -> float:
+    """Are there more failures, where one in a case that otherwise passes counts most?"""
+    alone = Counter((change.base.trials, change.head.trials) for change in changes if change.base.group is None)
+    grouped = {change.id: counts_of(change.base.trials, change.head.trials) for change in changes if change.base.group}
+    designs = [counts_of(*outcomes) for outcomes in alone] + list(set(grouped.values()))
+    top_surprise = max(greatest_surprise(counts.base_trials, counts.head_trials) for counts in designs)
+
+    terms: Counter[Term] = Counter()
+    blocks: list[Block] = []
+    for outcomes, copies in alone.items():
+        counts = counts_of(*outcomes)
+        if counts.head_trials * min(counts.base_trials, counts.head_trials) > _MOST_WEIGHTED_TRIALS**2:
+            blocks += [_plain_failures(counts)] * copies
+        elif term := _if_varying(harm_term(counts, top_surprise)):
+            terms[term] += copies
+    for group in clusters(sample for sample in passes.samples if sample.group):
+        blocks.append(_group_failures(group, grouped, top_surprise))
+    return chance_of_zero_or_more(terms + terms_of(blocks))
+
+
+def _if_varying(term: Term) -> Term | None:
+    return term if any(value for value, _ in term) else None
+
+
+def _plain_failures(counts: Counts) -> Block:
+    base_passes, head_passes = counts.base_trials - counts.base_failures, counts.head_trials - counts.head_failures
+    base = (0,) * base_passes + (MIDDLE_WEIGHT,) * counts.base_failures
+    return base, (0,) * head_passes + (MIDDLE_WEIGHT,) * counts.head_failures
+
+
+def _group_failures(group: Sequence[Sample], counts_by_id: dict[str, Counts], top_surprise: float) -> Block:
+    """With several new trials, weights within a group could make one more failure look like less harm."""
+    has_one_new_trial = len(trials_of_group(group, "head")[0]) == 1
+
+    def weighted_failures(sample: Sample, passes: Scores) -> list[int]:
+        counts = counts_by_id[sample.id]
+        failures = counts.base_failures + counts.head_failures
+        weight = MIDDLE_WEIGHT
+        if has_one_new_trial and failures:
+            weight = harm_scores(counts.base_trials, 1, failures, top_surprise)[1][0]
+        return [round(weight * (1 - passed)) for passed in passes if passed is not None]
+
+    return _block(group, weighted_failures)

@@ -1,18 +1,20 @@
 """What to judge: the config and the options, resolved into suites with their inputs at the head and at the base."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from evalgate.config.settings import Config, today
+from evalgate.config.settings import PATH_KEYS, Acceptance, Config, Suite, today
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Input, Source
+from evalgate.gate.acceptance import added_acceptances
 from evalgate.gate.base import choose_base, config_at
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.locate import nothing_configured
 from evalgate.gate.options import Options, by_suite, file_name
-from evalgate.git import Disk, GitError, Snapshot, Tree, find
+from evalgate.git import Disk, GitError, Repository, Snapshot, Tree, find
 from evalgate.importers.detect import detect
 
 
@@ -37,8 +39,9 @@ class Plan:
     base: Snapshot | None = None
     base_config: Config | None = None
     suites: dict[str, SuitePlan] = field(default_factory=dict)
-    # The base commit's suites that this change takes out, with whatever it leaves of their files.
-    removed_suites: dict[str, SuitePlan] = field(default_factory=dict)
+    # The base commit's suites that this change removes or reads otherwise, over whatever it leaves of their files.
+    suites_as_before: dict[str, SuitePlan] = field(default_factory=dict)
+    accepted: list[Acceptance] = field(default_factory=list)  # those that this change adds
     unreadable_at_base: list[str] = field(default_factory=list)
 
     @property
@@ -83,8 +86,19 @@ def _add_base_config(plan: Plan, base: Snapshot, written: Config) -> None:
     except EvalgateError as error:
         plan.unreadable_at_base.append(str(error.file))
         return
+    plan.accepted = added_acceptances(written, _config_at_fork(plan, written) or base_config)
     if base_config is not None:
         plan.base_config = plan.options.laid_over(base_config, plan.standalone and written.file is not None)
+
+
+def _config_at_fork(plan: Plan, written: Config) -> Config | None:
+    """A hook's base is the last commit, but an acceptance holds for the whole branch."""
+    head = plan.head
+    if not written.accepted or not isinstance(head, Snapshot) or not (fork := head.repository.fork_point()):
+        return None
+    with head.repository.at(fork) as snapshot, suppress(EvalgateError):
+        return config_at(snapshot, written, head)
+    return None
 
 
 def _add_suites(plan: Plan) -> None:
@@ -100,9 +114,32 @@ def _add_suites(plan: Plan) -> None:
         head = Inputs(config, suite, plan.head, options.fields, named_pack=pack)
         head.named_runs = _named_sources(runs[name], head.fields)
         plan.suites[name] = _suite_plan(plan, head, _base_inputs(plan, name), baselines[name])
+        if options.in_ci and suite.baseline and not baselines[name]:
+            _require_baseline(plan, name, config.path(suite.baseline))
     for name in sorted(plan.base_config.suites if plan.base_config else ()):
-        if name not in config.suites and (base := _base_inputs(plan, name)):
-            plan.removed_suites[name] = _suite_plan(plan, replace(base, tree=plan.head), base, [])
+        base = _base_inputs(plan, name)
+        if base and (name not in config.suites or _reading(base.suite) != _reading(config.suites[name])):
+            head = replace(base, tree=plan.head)
+            head.named_runs = _named_sources(runs.get(name, []), head.fields)
+            plan.suites_as_before[name] = _suite_plan(plan, head, base, baselines.get(name, []))
+
+
+def _require_baseline(plan: Plan, name: str, path: str) -> None:
+    """In CI, nobody is there to see that nothing was compared."""
+    suite = plan.suites[name]
+    if not suite.baselines and not suite.head_baselines:
+        remedy = f"Record it with `evalgate baseline --suite {shlex.quote(name)}` and commit it, or correct the path"
+        raise EvalgateError("is a suite's baseline, but is in neither this change nor the base commit", remedy, path)
+    if Repository.around(plan.config.path(".")) is None:
+        cause = "this folder is not in a git repository, so the baselines would be this change's own"
+        raise EvalgateError(
+            cause, "Install git before the checkout, or name a baseline from elsewhere with `--baseline`"
+        )
+
+
+def _reading(suite: Suite) -> list[object]:
+    """The settings that say which files a suite has, and how to read them."""
+    return [getattr(suite, key, None) for key in (*PATH_KEYS, "scorers", "map", "lower_is_better", "higher_is_better")]
 
 
 def _named_pack(options: Options) -> list[Source]:
@@ -144,10 +181,8 @@ def _suite_plan(plan: Plan, head: Inputs, base: Inputs | None, named: Sequence[I
         return SuitePlan(head, base, committed + untracked, on_head)
 
     path = head.suite.baseline and head.config.path(head.suite.baseline)
-    if source := base.baseline_file or (path and plan.base.source(path)):
+    if source := base.baseline_file or (path and plan.base.source(path, head.fields)):
         return SuitePlan(head, base, [source], on_head)
     if path and repository.ignores(path):
-        if plan.options.in_ci:
-            on_head = head.required(str(head.suite.baseline))
         return SuitePlan(head, base, on_head, on_head)
     return SuitePlan(head, base, [], on_head)

@@ -10,7 +10,7 @@ from evalgate.gate.decide import decide
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.evidence_file import EVIDENCE_NAME, EvidenceFile, read_evidence
 from evalgate.gate.fingerprint import part_digests
-from evalgate.gate.judge import judge
+from evalgate.gate.judge import RULES, judge
 from evalgate.gate.options import Options
 from evalgate.gate.verdict import Verdict
 from evalgate.model.run import Run
@@ -50,6 +50,8 @@ def _differences(stored: EvidenceFile, evidence: Evidence, verdict: Verdict) -> 
     lines = [
         f"Recorded: {stored.verdict}, {quote(stored.fingerprint)}. Now: {verdict.verdict}, `{verdict.fingerprint}`."
     ]
+    if stored.rules != RULES:
+        lines.append("The gate's rules have changed since it was recorded, and this verdict is by today's.")
     if stored.version != __version__:
         lines.append(f"It was recorded by evalgate {quote(stored.version)}, and this is `{__version__}`.")
 

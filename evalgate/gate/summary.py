@@ -1,14 +1,13 @@
 """What a report shows of one suite: its figures and slices."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
 from evalgate.gate.compare import CaseChange, Comparison, ids
 from evalgate.gate.highlights import highlights
-from evalgate.gate.noise import Harm
+from evalgate.gate.noise import Noise
 from evalgate.gate.verdict import Measure, Slice, SuiteVerdict
 from evalgate.model.run import Case, Run
 from evalgate.pack.risk import Assessment
@@ -17,20 +16,23 @@ from evalgate.stats.change import change_interval, pass_hat_k
 _MOST_SLICES = 100
 
 
-def summarise(comparison: Comparison, harm: Harm | None, risk: Assessment | None) -> SuiteVerdict:
+def summarise(comparison: Comparison, noise: Noise | None, risk: Assessment | None) -> SuiteVerdict:
     run = comparison.run
-    measured = comparison.paired or [change for change in comparison.changes if change.head.tally.scored]
+    measured = comparison.paired or [change for change in comparison.changes if change.after.scored]
+    graded = comparison.head.graded or comparison.base.graded
+    before, after = [change.before.pass_rate for change in measured], [change.after.pass_rate for change in measured]
+    pass_rate = _measure(measured, before, after)
     return SuiteVerdict(
         name=comparison.name,
-        cases=len(run.cases) + len(comparison.severities.keys() - run.cases.keys()),
-        passing=sum(case.tally.always_passes for case in run.cases.values()),
-        graded=(comparison.head.graded or comparison.base.graded) and not comparison.severities,
+        cases=len(run.cases) + sum(id not in run.cases for id in comparison.severities),
+        passing=sum(cases for tally, cases in run.tallies.items() if tally.always_passes),
+        graded=graded and not comparison.severities,
         deterministic=comparison.suite.deterministic,
-        pass_rate=_measure(measured, lambda case: case.tally.pass_rate),
-        mean=_measure(measured, _mean),
-        p_value=float(f"{harm.p_value:.4g}") if harm else None,
-        p_value_reason=None if harm else "no case was scored both in a baseline and in a run",
-        false_block_rate=harm.rate if harm else None,
+        pass_rate=pass_rate,
+        mean=_mean_score(measured) if graded else pass_rate,
+        p_value=float(f"{noise.p_value:.4g}") if noise else None,
+        p_value_reason=None if noise else "no case was scored both in a baseline and in a run",
+        false_block_rate=noise.rate if noise else None,
         risk_score=risk.risk_score if risk else None,
         pass_hat_k=_reliability(run),
         base_pass_hat_k=_reliability(comparison.base),
@@ -43,24 +45,27 @@ def summarise(comparison: Comparison, harm: Harm | None, risk: Assessment | None
         unscored=ids(comparison.of_kind("unscored")),
         still_failing=ids(comparison.of_kind("still_failing")),
         open=ids(comparison.unwaived("unproven")),
-        waived=[change.id for change in comparison.needing_a_waiver() if change.waived],
+        waived=ids(comparison.used_waivers()),
         slices=_slices(comparison, measured),
         highlights=highlights(comparison),
     )
 
 
-def _mean(case: Case) -> float:
-    return case.mean
+def _mean_score(changes: Sequence[CaseChange]) -> Measure:
+    return _measure(changes, [change.base_mean for change in changes], [change.head_mean for change in changes])
 
 
-def _measure(changes: Sequence[CaseChange], value_of: Callable[[Case], float]) -> Measure:
+def _mean_of_criterion(changes: Sequence[CaseChange], name: str) -> Measure:
+    before = [change.base.criterion_mean(name) or 0 for change in changes]
+    return _measure(changes, before, [change.head.criterion_mean(name) or 0 for change in changes])
+
+
+def _measure(changes: Sequence[CaseChange], before: list[float], after: list[float]) -> Measure:
     """The mean of a value over cases that are either all paired, or all scored on the head alone."""
     if not changes:
         return Measure(cases=0)
-    after = [value_of(change.head) for change in changes]
     if changes[0].drop is None:
         return Measure(cases=len(changes), head=_rounded(fmean(after)))
-    before = [value_of(change.base) for change in changes]
 
     # A group counts once, with the sum of its cases' differences.
     alone = []
@@ -82,9 +87,11 @@ def _measure(changes: Sequence[CaseChange], value_of: Callable[[Case], float]) -
 
 
 def _reliability(run: Run) -> list[float]:
-    tallies = (case.tally for case in run.cases.values())
-    chances = pass_hat_k((tally.scored - tally.failures, tally.scored) for tally in tallies if tally.scored)
-    return [_rounded(chance) for chance in chances]
+    counts: Counter[tuple[int, int]] = Counter()
+    for tally, cases in run.tallies.items():
+        if tally.scored:
+            counts[tally.scored - tally.failures, tally.scored] += cases
+    return [_rounded(chance) for chance in pass_hat_k(counts)]
 
 
 def _rounded(value: float) -> float:
@@ -107,14 +114,16 @@ def _slices(comparison: Comparison, measured: Sequence[CaseChange]) -> list[Slic
     slices = []
     for by, parts in members.items():
         for name in sorted(parts, key=lambda name: (-len(parts[name]), name))[:_MOST_SLICES]:
-            value_of = _mean if by == "tag" else partial(_criterion_mean, name)
-            slices.append(Slice(by=by, name=name, mean=_measure(parts[name], value_of)))
-    return sorted(slices, key=lambda part: (part.mean.change or 0, part.mean.head, part.by, part.name))
+            mean = _mean_score(parts[name]) if by == "tag" else _mean_of_criterion(parts[name], name)
+            lower_is_better = by == "criterion" and name in comparison.lower_is_better
+            slices.append(Slice(by=by, name=name, mean=mean, lower_is_better=lower_is_better))
+    return sorted(slices, key=_worst_first)
+
+
+def _worst_first(part: Slice) -> tuple[float, float, str, str]:
+    sign = -1 if part.lower_is_better else 1
+    return sign * (part.mean.change or 0), sign * (part.mean.head or 0), part.by, part.name
 
 
 def _applies(case: Case, criterion: str) -> bool:
     return case.criterion_mean(criterion) is not None
-
-
-def _criterion_mean(criterion: str, case: Case) -> float:
-    return case.criterion_mean(criterion) or 0.0

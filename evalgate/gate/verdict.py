@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from evalgate.config.settings import Waiver
+from evalgate.config.settings import Acceptance, Waiver
 from evalgate.model.result import Level, OwnText, Result
 from evalgate.qa.checks import CheckResult
 from evalgate.rubric.finding import Finding
@@ -37,10 +37,11 @@ class Measure(Model):
     interval: tuple[float, float] | None = None
 
 
-class Slice(Model):
+class Slice(Sparse):
     by: Literal["tag", "criterion"]
     name: str
     mean: Measure
+    lower_is_better: bool = False
 
 
 class CaseText(Sparse):
@@ -63,6 +64,7 @@ class CaseDetail(Sparse):
     base_score: float | None = None
     head_score: float | None = None
     severity: OwnText | None = None
+    worse_criteria: list[str] = []
     text: CaseText
 
 
@@ -118,6 +120,7 @@ class Verdict(Result):
     fingerprint: OwnText
     risk_score: float | None
     suites: list[SuiteVerdict]
+    accepted: list[Acceptance] = []  # those that this change adds
     waivers: list[WaiverUse]
     lint: list[Finding]
     qa: dict[str, CheckResult]

@@ -3,24 +3,19 @@
 import os
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
-import tomlkit
-
-from evalgate.config.load import load_config, parse_config
+from evalgate.config.edit import ConfigFile
+from evalgate.config.load import load_config
 from evalgate.config.settings import Waiver, today
 from evalgate.errors import EvalgateError, suggest
-from evalgate.files.source import Source
-from evalgate.files.write import write_file
 from evalgate.gate.decide import decide
-from evalgate.gate.evidence import SuiteEvidence
+from evalgate.gate.evidence import Evidence, SuiteEvidence
 from evalgate.gate.locate import nothing_configured
 from evalgate.gate.options import Options
 from evalgate.gate.verdict import Verdict
 from evalgate.model.result import Result
 from evalgate.text import quote
-
-_REGRESSION_CODES = ("regressed", "beyond-noise", "undecided", "trade-off", "pack-regressed")
 
 
 class Waived(Result):
@@ -54,14 +49,12 @@ def add_waivers(
         raise EvalgateError("a waiver needs a reason and an owner", "Give both")
     if until < (options.as_of or today()):
         raise EvalgateError(f"{until} is in the past", "Give the last day on which the waiver holds")
-    if suite is not None and suite not in config.suites:
-        raise EvalgateError(f"has no suite {quote(suite)}", suggest(suite, config.suites), config.file)
 
     verdict, evidence = decide(options, config)
-    suites = {name: evidence.suites[name] for name in evidence.config.suites if suite in (None, name)}
+    suites = _chosen_suites(evidence, suite, config.file)
     targets = _find_cases(config.redact.redactor().texts(cases), suites)
     if regressed:
-        targets |= {(case, name) for case, name in _regressed_cases(verdict) if name in suites}
+        targets |= _regressed_cases(verdict, {name: suites[name] for name in suites if name in config.suites})
     waivers = [Waiver(case=case, reason=reason, owner=owner, until=until, suite=name) for case, name in sorted(targets)]
     if waivers:
         _write(config.file, waivers)
@@ -71,9 +64,19 @@ def add_waivers(
     return waivers
 
 
+def _chosen_suites(evidence: Evidence, suite: str | None, file: str) -> dict[str, SuiteEvidence]:
+    """Also those that this change removes, since their cases may need waivers to get past the old gate."""
+    suites = evidence.suites_as_before | evidence.suites
+    if suite is None:
+        return suites
+    if suite not in suites:
+        raise EvalgateError(f"has no suite {quote(suite)}", suggest(suite, suites), file)
+    return {suite: suites[suite]}
+
+
 def _find_cases(cases: Sequence[str], suites: dict[str, SuiteEvidence]) -> set[tuple[str, str]]:
     """Each case with every suite that has it."""
-    known = {name: _case_ids(suite) for name, suite in suites.items()}
+    known = {name: suite.case_ids() for name, suite in suites.items()}
     targets = set()
     for case in cases:
         homes = [name for name in known if case in known[name]]
@@ -83,34 +86,27 @@ def _find_cases(cases: Sequence[str], suites: dict[str, SuiteEvidence]) -> set[t
     return targets
 
 
-def _case_ids(suite: SuiteEvidence) -> set[str]:
-    ids = set(suite.pack.severities if suite.pack else ())
-    for run in (suite.run, suite.baseline, suite.new_baseline):
-        ids.update(run.cases if run else ())
-    return ids
-
-
-def _regressed_cases(verdict: Verdict) -> set[tuple[str, str]]:
-    regressions = [reason for reason in verdict.reasons if reason.code in _REGRESSION_CODES]
-    return {(case, str(reason.suite)) for reason in regressions for case in reason.cases}
+def _regressed_cases(verdict: Verdict, suites: dict[str, SuiteEvidence]) -> set[tuple[str, str]]:
+    for name, suite in suites.items():
+        if suite.absent:
+            cause = f"{quote(name)} has no results here, so there is no telling what regressed"
+            remedy = "Run the eval first, name the cases, leave it out with `--suite`, or use `evalgate accept`"
+            raise EvalgateError(cause, remedy, suite.absent[0])
+    targets = set()
+    for objection in verdict.reasons:
+        if objection.suite in suites and (objection.rule == "regression" or objection.code == "pack-regressed"):
+            targets |= {(case, str(objection.suite)) for case in objection.cases}
+    return targets
 
 
 def _write(path: str, waivers: list[Waiver]) -> None:
-    source = Source.of(path)
-    document: Any = tomlkit.parse(source.read_text())
-    is_shared = os.path.basename(path) == "pyproject.toml"
-    listed = (document["tool"]["evalgate"] if is_shared else document).get("waivers")
-    existing = {(str(table["case"]), table.get("suite")): table for table in listed or ()}
-    appended = ""
+    """A waiver that the config has already is renewed in place."""
+    file = ConfigFile(path)
+    existing = {(str(table["case"]), table.get("suite")): table for table in file.entries("waivers")}
     for waiver in waivers:
         terms = {"reason": waiver.reason, "owner": waiver.owner, "until": waiver.until}
-        entry = {"case": waiver.case, "suite": waiver.suite, **terms}
         if renewed := existing.get((waiver.case, waiver.suite)) or existing.get((waiver.case, None)):
             renewed.update(terms)
-        elif isinstance(listed, tomlkit.items.Array):
-            listed.append(entry)
         else:
-            appended += f"\n[[{'tool.evalgate.' if is_shared else ''}waivers]]\n{tomlkit.dumps(entry)}"
-    content = source.encode_alike(tomlkit.dumps(document).rstrip("\n") + "\n" + appended)
-    parse_config(Source.of_bytes(path, content), path)
-    write_file(path, content)
+            file.add("waivers", {"case": waiver.case, "suite": waiver.suite, **terms})
+    file.save()

@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.git import GitError, Repository
@@ -20,42 +20,72 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
 
 def base_commit(environment: Mapping[str, str], folder: str, token: str = "", named: str = "") -> str | None:
     """The commit to compare with, fetched if need be. None where there is no repository."""
-    if (repository := Repository.around(folder)) is None:
+    repository = Repository.around(folder)
+    if repository is None:
         return named or None
+    checkout = _Checkout(repository, environment, token)
+    event = read_event(environment)
+    pull = event.get("pull_request")
+    if named:
+        base = checkout.obtain(named)
+        if pull and base in (pull["head"].get("sha"), repository.resolve("HEAD")):
+            raise EvalgateError("the base commit is this pull request's own", "Leave out the input `base`")
+        return base
+    if pull:
+        return _base_of_pull_request(checkout, pull)
+    if group := event.get("merge_group"):
+        return checkout.obtain(group["base_sha"])
+    return _base_of_branch(checkout, event)
 
-    def obtain(ref: str) -> str:
+
+class _Checkout(NamedTuple):
+    repository: Repository
+    environment: Mapping[str, str]
+    token: str
+
+    def obtain(self, ref: str) -> str:
         try:
-            return repository.obtain(ref)
+            return self.repository.obtain(ref)
         except GitError:
             # After `persist-credentials: false`, git has no token of its own for a private repository.
-            if not token:
+            if not self.token:
                 raise
-            return repository.obtain(ref, _authorised(environment, token))
+            return self.repository.obtain(ref, _authorised(self.environment, self.token))
 
-    event = read_event(environment)
-    if named:
-        return obtain(named)
-    if pull := event.get("pull_request"):
-        parents, head = repository.parents(), pull["head"].get("sha")
-        # The event's own base can be hours older than the one that was merged.
-        if len(parents) == 2 and head in (None, parents[1]):
-            return obtain(parents[0])
-        if environment.get("GITHUB_EVENT_NAME") == "pull_request_target" and repository.resolve("HEAD") != head:
-            raise EvalgateError("the checkout is not this pull request's code", "Run the gate on `pull_request`")
-        tip = obtain(pull["base"].get("sha") or f"origin/{pull['base']['ref']}")
-        return repository.merge_base(tip) or tip
-    if group := event.get("merge_group"):
-        return obtain(group["base_sha"])
+    def fork_from(self, ref: str) -> str:
+        """Where HEAD left a branch. A shallow clone cannot tell, and gives the branch's tip."""
+        tip = self.obtain(ref)
+        return self.repository.merge_base(tip) or tip
+
+
+def _base_of_pull_request(checkout: _Checkout, pull: dict[str, Any]) -> str:
+    repository = checkout.repository
+    parents, head = repository.parents(), pull["head"].get("sha")
+    # The event's own base can be hours older than the one that was merged.
+    if len(parents) == 2 and head in (None, parents[1]):
+        return checkout.obtain(parents[0])
+    is_target = checkout.environment.get("GITHUB_EVENT_NAME") == "pull_request_target"
+    if is_target and repository.resolve("HEAD") != head:
+        raise EvalgateError("the checkout is not this pull request's code", "Run the gate on `pull_request`")
+    return checkout.fork_from(pull["base"].get("sha") or f"origin/{pull['base']['ref']}")
+
+
+def _base_of_branch(checkout: _Checkout, event: dict[str, Any]) -> str | None:
+    """For a push, and for events that run from the default branch, whatever their job then checks out."""
+    repository, environment = checkout.repository, checkout.environment
+    head = repository.resolve("HEAD")
+    default = event.get("repository", {}).get("default_branch")
+    if default and environment.get("GITHUB_REF") != f"refs/heads/{default}":
+        # Not the commit before the push, which may have brought the harm and a baseline to match.
+        return checkout.fork_from(f"origin/{default}")
     # All zeros for a new branch, and perhaps gone after a force-push.
     if (before := event.get("before", "")).strip("0"):
         with suppress(GitError):
-            return obtain(before)
-    default = event.get("repository", {}).get("default_branch")
-    if default and environment.get("GITHUB_REF") != f"refs/heads/{default}":
-        tip = obtain(f"origin/{default}")
-        return repository.merge_base(tip) or tip
+            return checkout.obtain(before)
+    if (triggered_at := environment.get("GITHUB_SHA", head)) != head:
+        return checkout.fork_from(str(triggered_at))
     parents = repository.parents() if "before" in event else []
-    return obtain(parents[0]) if parents else repository.resolve("HEAD")
+    return checkout.obtain(parents[0]) if parents else head
 
 
 def git_settings(environment: Mapping[str, str], *settings: tuple[str, str]) -> dict[str, str]:

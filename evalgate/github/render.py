@@ -7,6 +7,7 @@ from typing import Literal
 
 from evalgate.config.load import load_config
 from evalgate.config.settings import Config
+from evalgate.errors import EvalgateError
 from evalgate.gate.decide import decide
 from evalgate.gate.evidence_file import EVIDENCE_NAME, evidence_bytes
 from evalgate.gate.options import Options
@@ -34,8 +35,12 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
         return _rendered(again.verdict, Redactor(), inputs)
 
     config = load_config(inputs.config or None)
-    verdict, evidence = decide(_options(inputs, config, environment), config)
+    options = _options(inputs, config, environment)
     repository = Repository.around(".")
+    if repository is None and not options.is_standalone(config):
+        cause = "the checkout is not a git repository, so there is no base commit to compare with"
+        raise EvalgateError(cause, "Install git before `actions/checkout`, which otherwise only downloads the files")
+    verdict, evidence = decide(options, config)
     if repository and (folder := repository.inside(".")):
         verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
     if environment.get("GITHUB_EVENT_NAME") == "pull_request" and verdict.base:

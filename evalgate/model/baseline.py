@@ -5,7 +5,7 @@ from functools import cache
 from itertools import chain
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from evalgate.files.documents import require_format, to_model
 from evalgate.files.records import Batch, read_batches
@@ -23,10 +23,11 @@ class Header(Model):
     format: str
     pass_threshold: Fraction | None = None
     ruler: str | None = None
+    inverted: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
 
 
 def baseline_bytes(run: Run) -> bytes:
-    header = Header(format=FORMAT, pass_threshold=run.pass_threshold, ruler=run.ruler)
+    header = Header(format=FORMAT, pass_threshold=run.pass_threshold, ruler=run.ruler, inverted=run.inverted)
     return to_jsonl(chain([header], (_line(run.cases[id]) for id in sorted(run.cases))))
 
 
@@ -73,7 +74,7 @@ def read_baseline(source: Source) -> Run:
             if not case.is_consistent():
                 raise source.error(f"has trials and scores that do not fit for the case {quote(case.id)}", _MEND, line)
             cases[case.id] = case
-    return Run(cases, header.pass_threshold, header.ruler)
+    return Run(cases, header.pass_threshold, header.ruler, header.inverted)
 
 
 def _numbered_cases(source: Source, batch: Batch) -> Iterator[tuple[int, Case]]:

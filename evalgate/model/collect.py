@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from evalgate.model.row import Row
@@ -12,21 +13,24 @@ _GAP = Trial(NOT_RUN)
 
 
 def trial_of(row: Row, pass_threshold: float) -> Trial:
+    trial = _result(row.score, row.passed, bool(row.error), row.trial, pass_threshold)
+    if row.input is None and row.expected is None and row.output is None and not (row.error or row.criteria):
+        return trial
+    return Trial(
+        trial.outcome, trial.score, row.criteria, Texts(row.input, row.expected, row.output, row.error), row.trial
+    )
+
+
+@lru_cache(maxsize=4096)
+def _result(
+    score: float | None, passed: bool | None, crashed: bool, number: int | None, pass_threshold: float
+) -> Trial:
     """What a row says happened. An error outranks a verdict, and a verdict a score."""
-    score = row.score
-    if row.error:
-        outcome, score = CRASH, 0.0
-    elif row.passed is not None:
-        outcome = PASS if row.passed else FAIL
-        if score is None:
-            score = float(row.passed)
-    elif score is None:
-        outcome = UNSCORED
-    else:
-        outcome = outcome_at(score, pass_threshold)
-    if row.input is None and row.expected is None and row.output is None and row.error is None:
-        return Trial(outcome, score, row.criteria)
-    return Trial(outcome, score, row.criteria, Texts(row.input, row.expected, row.output, row.error))
+    if crashed:
+        return Trial(CRASH, 0.0, number=number)
+    if passed is not None:
+        return Trial(PASS if passed else FAIL, float(passed) if score is None else score, number=number)
+    return Trial(UNSCORED if score is None else outcome_at(score, pass_threshold), score, number=number)
 
 
 class RunBuilder:
@@ -40,70 +44,80 @@ class RunBuilder:
         self._pass_threshold = pass_threshold
         self._redactor = redactor
         self._has_own_verdicts = False
-        self._cases: dict[str, Case] = {}
         self._trials: dict[str, list[Trial]] = defaultdict(list)
-        self._trial_numbers: dict[str, list[int | None]] = defaultdict(list)
+        self._groups: dict[str, str] = {}
+        self._tags: dict[str, set[str]] = defaultdict(set)
+        self._latency: dict[str, list[float]] = defaultdict(list)
+        self._cost: dict[str, list[float]] = defaultdict(list)
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         for row in _with_names_redacted(rows, self._redactor) if self._redactor else rows:
-            case = self._add_trial(row.id, row.trial, trial_of(row, self._pass_threshold))
+            self._trials[row.id].append(trial_of(row, self._pass_threshold))
             if row.passed is not None:
                 self._has_own_verdicts = True
             if row.group or row.tags:
-                _add_names(case, row.group, row.tags)
+                self._add_names(row.id, row.group, row.tags)
             if row.latency is not None:
-                case.latency = _extended(case.latency, [row.latency])
+                self._latency[row.id].append(row.latency)
             if row.cost is not None:
-                case.cost = _extended(case.cost, [row.cost])
+                self._cost[row.id].append(row.cost)
 
     def add_run(self, run: Run) -> None:
         if run.pass_threshold is None and run.cases:
             self._has_own_verdicts = True
-        for added in run.at_threshold(self._pass_threshold).cases.values():
-            for number, trial in enumerate(added.each_trial()):
-                if trial.outcome != NOT_RUN:
-                    self._add_trial(added.id, number, trial)
-            if case := self._cases.get(added.id):
-                _add_names(case, added.group, added.tags or ())
-                case.latency = _extended(case.latency, added.latency or ())
-                case.cost = _extended(case.cost, added.cost or ())
+        for id, case in run.at_threshold(self._pass_threshold).cases.items():
+            if trials := [trial for trial in case.each_trial() if trial.outcome != NOT_RUN]:
+                self._trials[id] += trials
+                self._add_names(id, case.group, case.tags or ())
+                self._latency[id] += case.latency or ()
+                self._cost[id] += case.cost or ()
 
-    def _add_trial(self, id: str, number: int | None, trial: Trial) -> Case:
-        case = self._cases.get(id)
-        if case is None:
-            case = self._cases[id] = Case(id, "")
-        self._trials[id].append(trial)
-        self._trial_numbers[id].append(number)
-        return case
+    def _add_names(self, id: str, group: str | None, tags: Sequence[str]) -> None:
+        """A case has every tag of its trials. Should they name different groups, the first in order counts."""
+        if group:
+            self._groups[id] = min(group, self._groups.get(id, group))
+        if tags:
+            self._tags[id].update(tags)
 
     def run(self, ruler: str | None = None) -> Run:
-        groups = defaultdict(list)
-        for id, case in self._cases.items():
-            if case.group is None:
-                trials = self._trials[id]
-                case.set_trials(sorted(trials, key=_rank, reverse=True) if len(trials) > 1 else trials)
-            else:
-                groups[case.group].append(id)
-            for amounts in (case.latency, case.cost):
-                if amounts:
-                    amounts.sort()
-        for ids in groups.values():
+        self._put_in_order()
+        cases = {}
+        for id, trials in self._trials.items():
+            cases[id] = Case(id, "")
+            cases[id].set_trials(trials)
+        for id, group in self._groups.items():
+            cases[id].group = group
+        for id, tags in self._tags.items():
+            cases[id].tags = tuple(sorted(tags))
+        for id, seconds in self._latency.items():
+            cases[id].latency = sorted(seconds) or None
+        for id, costs in self._cost.items():
+            cases[id].cost = sorted(costs) or None
+        return Run(cases, None if self._has_own_verdicts else self._pass_threshold, ruler)
+
+    def _put_in_order(self) -> None:
+        members = defaultdict(list)
+        for id, trials in self._trials.items():
+            if id in self._groups:
+                members[self._groups[id]].append(id)
+            elif len(trials) > 1:
+                trials.sort(key=_rank, reverse=True)
+        for ids in members.values():
             self._line_up(sorted(ids))
-        return Run(self._cases, None if self._has_own_verdicts else self._pass_threshold, ruler)
 
     def _line_up(self, ids: list[str]) -> None:
-        """Give the cases of a group their trials so that a position is the same trial for all of them."""
+        """Order the trials of a group's cases so that a position is the same trial for all of them."""
         # A trial number comes again with each file that has it.
         occasions: dict[tuple[int | None, int], dict[str, Trial]] = defaultdict(dict)
         for id in ids:
             repeats: dict[int | None, int] = defaultdict(int)
-            for number, trial in zip(self._trial_numbers[id], self._trials[id], strict=True):
-                occasions[number, repeats[number]][id] = trial
-                repeats[number] += 1
+            for trial in self._trials[id]:
+                occasions[trial.number, repeats[trial.number]][id] = trial
+                repeats[trial.number] += 1
         columns = [[occasion.get(id, _GAP) for id in ids] for occasion in occasions.values()]
         columns.sort(key=lambda column: [_rank(trial) for trial in column], reverse=True)
         for index, id in enumerate(ids):
-            self._cases[id].set_trials([column[index] for column in columns])
+            self._trials[id] = [column[index] for column in columns]
 
 
 def collect(runs: Iterable[Sequence[Row]], pass_threshold: float, redactor: Redactor | None = None) -> Run:
@@ -123,27 +137,12 @@ def _rank(trial: Trial) -> tuple[Any, ...]:
     return trial.outcome, score, criteria
 
 
-def _add_names(case: Case, group: str | None, tags: Sequence[str]) -> None:
-    """A case has every tag of its trials. Should they name different groups, the first in order counts."""
-    if group and (case.group is None or group < case.group):
-        case.group = group
-    if tags and tags != case.tags:
-        case.tags = tuple(sorted({*(case.tags or ()), *tags}))
-
-
-def _extended(amounts: list[float] | None, more: Sequence[float]) -> list[float] | None:
-    if amounts is None:
-        return list(more) or None
-    amounts += more
-    return amounts
-
-
 def _with_names_redacted(rows: Sequence[Row], redactor: Redactor) -> Sequence[Row]:
-    distinct = {row.id for row in rows}
+    shared: set[str] = set()
     for row in rows:
         if row.group or row.tags or row.criteria:
-            distinct.update([row.group or ""], row.tags, row.criteria or ())
-    names = list(distinct)
+            shared.update([row.group or ""], row.tags, row.criteria or ())
+    names = [row.id for row in rows] + list(shared)
     redacted_names = redactor.texts(names)
     if redacted_names is names:
         return rows

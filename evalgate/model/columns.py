@@ -40,13 +40,18 @@ class RunColumns(Closed, Sparse):
     digests: dict[str, str] = {}
     pass_threshold: Fraction | None = None
     ruler: str | None = None
+    inverted: tuple[str, ...] = ()
     provenance: Provenance | None = None
 
     @classmethod
     def of(cls, run: Run) -> "RunColumns":
         columns: dict[str, Any] = {name: dict(sorted(column(run, name).items())) for name in _CASE_FIELDS}
         return cls.model_construct(
-            **columns, pass_threshold=run.pass_threshold, ruler=run.ruler, provenance=run.provenance
+            **columns,
+            pass_threshold=run.pass_threshold,
+            ruler=run.ruler,
+            inverted=run.inverted,
+            provenance=run.provenance,
         )
 
     def run(self) -> Run:
@@ -59,7 +64,7 @@ class RunColumns(Closed, Sparse):
         for case in cases.values():
             if not case.is_consistent():
                 raise Invalid(f"the trials and scores of {quote(case.id)} do not fit", "Write the file again")
-        return Run(cases, self.pass_threshold, self.ruler, self.provenance)
+        return Run(cases, self.pass_threshold, self.ruler, self.inverted, self.provenance)
 
 
 def _to_run(value: Any) -> Run:

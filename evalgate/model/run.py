@@ -1,8 +1,9 @@
 """A run: its cases by id, each with its trials. It is the gate's input, the baseline, and the core of the evidence."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from pydantic.json_schema import SkipJsonSchema
@@ -36,6 +37,7 @@ class Trial(NamedTuple):
     score: float | None = None
     criteria: Mapping[str, float | None] | None = None
     texts: Texts = NO_TEXTS
+    number: int | None = None  # as its file has it
 
 
 class Tally(NamedTuple):
@@ -46,6 +48,7 @@ class Tally(NamedTuple):
     crashes: int
     unscored: int
     pass_rate: float
+    share_scored: float
     always_passes: bool
     always_fails: bool
     flickers: bool
@@ -62,6 +65,7 @@ def tally_of(outcomes: str) -> Tally:
         crashes=crashes,
         unscored=outcomes.count(UNSCORED),
         pass_rate=passes / max(1, passes + failures),
+        share_scored=(passes + failures) / max(1, passes + failures + outcomes.count(UNSCORED)),
         always_passes=passes > 0 and failures == 0,
         always_fails=passes == 0 and failures > 0,
         flickers=passes > 0 and failures > 0,
@@ -72,6 +76,12 @@ def tally_of(outcomes: str) -> Tally:
 def implied_scores(outcomes: str) -> tuple[float | None, ...]:
     """1 for a pass, 0 for a failure or a crash, and None for the rest."""
     return tuple(_IMPLIED_SCORES[outcome] for outcome in outcomes)
+
+
+def mean_of(values: Scores) -> float | None:
+    """The mean of the values that are there."""
+    known = len(values) - values.count(None)
+    return sum(filter(None, values)) / known if known else None
 
 
 def outcome_at(score: float, pass_threshold: float) -> str:
@@ -115,16 +125,24 @@ class Case:
 
     def criterion_mean(self, name: str) -> float | None:
         """The mean of a criterion over the trials in which it applied; None if there is none."""
-        known = [value for value in (self.criteria or {}).get(name, ()) if value is not None]
-        return sum(known) / len(known) if known else None
+        return mean_of((self.criteria or {}).get(name, ()))
+
+    def criterion_values(self, name: str, lower_is_better: bool) -> Scores:
+        """A criterion in each trial, turned so that higher is better. A crash meets no criterion."""
+        values = (self.criteria or {}).get(name) or [None] * len(self.trials)
+        if lower_is_better:
+            values = [None if value is None else 1 - value for value in values]
+        if CRASH in self.trials:
+            values = [0.0 if outcome == CRASH else value for outcome, value in zip(self.trials, values, strict=True)]
+        return values
 
     def each_trial(self) -> Iterator[Trial]:
         for position, (outcome, score) in enumerate(zip(self.trials, self.trial_scores, strict=True)):
             criteria = {name: values[position] for name, values in (self.criteria or {}).items()}
-            yield Trial(outcome, score, criteria, self.texts[position] if self.texts else NO_TEXTS)
+            yield Trial(outcome, score, criteria, self.texts[position] if self.texts else NO_TEXTS, position)
 
     def set_trials(self, trials: Sequence[Trial]) -> None:
-        outcomes, scores, criteria, texts = zip(*trials, strict=True)
+        outcomes, scores, criteria, texts, _ = zip(*trials, strict=True)
         self.trials = "".join(outcomes)
         self.scores = None if scores == implied_scores(self.trials) else list(scores)
         self.texts = None if texts.count(NO_TEXTS) == len(texts) else list(texts)
@@ -171,15 +189,17 @@ class Provenance(Sparse):
 class Run:
     """`pass_threshold` is what the letters were judged by; None where the rows carried their own verdicts.
 
-    `ruler` is a digest of the rubric's weights, or of the scorers, that turned criteria into scores.
+    `ruler` is a digest of the rubric's weights, or of the scorers, that turned criteria into scores. `inverted` names
+    the metrics that are better low and went into the scores as 1 less their value. Criteria always stay as they were.
     """
 
     cases: dict[str, Case] = field(default_factory=dict)
     pass_threshold: float | None = None
     ruler: str | None = None
+    inverted: tuple[str, ...] = ()
     provenance: Provenance | None = field(default=None, compare=False)
 
-    @property
+    @cached_property
     def graded(self) -> bool:
         """Whether any score says more than pass or fail."""
         return any(case.scores for case in self.cases.values())
@@ -187,7 +207,26 @@ class Run:
     @property
     def is_scored(self) -> bool:
         """Whether any trial passed, failed or crashed."""
-        return any(case.tally.scored for case in self.cases.values())
+        return any(tally.scored for tally in self.tallies)
+
+    @cached_property
+    def tallies(self) -> Counter[Tally]:
+        """How many cases have each tally."""
+        tallies: Counter[Tally] = Counter()
+        for trials, cases in Counter([case.trials for case in self.cases.values()]).items():
+            tallies[tally_of(trials)] += cases
+        return tallies
+
+    def outage_share(self, ignored: Collection[str] = ()) -> float:
+        """How much of the run crashed or went unscored, with each case counting alike."""
+        tallies = self.tallies - Counter(self.cases[id].tally for id in ignored if id in self.cases)
+        lost = 0.0
+        for tally, cases in tallies.items():
+            lost += cases * (tally.crashes + tally.unscored) / max(1, tally.scored + tally.unscored)
+        return lost / max(1, tallies.total())
+
+    def is_outage(self, ignored: Collection[str] = ()) -> bool:
+        return self.outage_share(ignored) > 0.5 + 1e-9
 
     def means(self) -> dict[str, float | None]:
         """Each case's mean score; None if it has no scored trial."""

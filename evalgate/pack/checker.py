@@ -14,7 +14,9 @@ from evalgate.pack.risk import SERIOUS
 from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
 from evalgate.pack.secrets import has_placeholder, redact_steps
 from evalgate.redact import Redactor
+from evalgate.text import fold
 
+_NEW_ANSWER = "gives an answer other than the recorded one"
 _NO_STEPS = (
     "the case limits tool calls, and the result lists no steps; "
     "call tools through `case.tool`, or set `steps` to an empty list if there were none"
@@ -32,6 +34,7 @@ class Checker:
     def __init__(self, pack: Pack, redactor: Redactor) -> None:
         self._budgets = step_budgets(pack.cases)
         self._redactor = redactor
+        self._recorded_answers = {fixture.case_id: fixture.actual for fixture in pack.fixtures}
 
     def crashed(self, case: PackCase, error: str, steps: Sequence[Step] = ()) -> Row:
         row = _unscored_row(case, _Execution(None, redact_steps(steps, self._redactor)))
@@ -53,6 +56,8 @@ class Checker:
         raw = _Execution(output, steps)
         safe = _Execution(self._redactor.value(output), redact_steps(steps, self._redactor))
         check_results = _check_results(case, raw, safe)
+        if case.needs_expectation:
+            check_results[_NEW_ANSWER] = _is_new_answer(self._recorded_answers.get(case.case_id), raw, safe)
         expectations_met = list(check_results.values())
         if case.expect is not None:
             execution = _comparable_with(case.expect, raw, safe)
@@ -107,6 +112,15 @@ def _check_results(case: PackCase, raw: _Execution, safe: _Execution) -> dict[st
         name = describe(check)
         results[name] = holds(check, execution.output, execution.steps) and results.get(name, True)
     return results
+
+
+def _is_new_answer(recorded: Any, raw: _Execution, safe: _Execution) -> bool:
+    """Whether there is an answer, and it is not the one that failed. Nothing more can be asked with no expectation."""
+    answer = _comparable_with(recorded, raw, safe).output
+    if isinstance(answer, str) and isinstance(recorded, str):
+        answer, recorded = fold(answer).split(), fold(recorded).split()
+    is_blank = answer in (None, [], {}) or (isinstance(answer, str) and not answer.strip())
+    return not is_blank and not same_output(recorded, answer)
 
 
 def _share_of_points(results: dict[str, bool]) -> float:

@@ -12,6 +12,7 @@ from evalgate.files.records import format_of
 from evalgate.files.rows import read_numbered
 from evalgate.files.source import Input, Source
 from evalgate.files.write import digest
+from evalgate.model.guards import answer_score
 from evalgate.model.result import OwnText, Result
 from evalgate.model.row import Row
 from evalgate.score.answers import parse_json
@@ -117,7 +118,7 @@ def _record_scores(scored: _Scored) -> RecordScores:
 
 
 def prediction_rows(predictions: Input, scorers: Iterable[str] | None = None) -> list[Row]:
-    """A run for the gate: the score is the mean of the scorers, and each is a criterion."""
+    """A run for the gate: each scorer is a criterion, and `answer_score` gives the score."""
     source = Source.of(predictions)
     rows, numbered_keys = [], []
     for line, record, scores, _ in _score_records(source, choose(scorers)):
@@ -126,7 +127,8 @@ def prediction_rows(predictions: Input, scorers: Iterable[str] | None = None) ->
             raise source.error("a row has neither `id` nor `input`", remedy, line)
         key = record.name, record.trial
         row = record.unscored_row(key, record.prediction, record.reference)
-        row.score = scores.pop("mean")
+        del scores["mean"]
+        row.score = answer_score(scores)
         row.criteria = dict(scores)
         rows.append(row)
         numbered_keys.append((line, key))

@@ -23,9 +23,11 @@ def change_interval(totals: Sequence[float], sizes: Sequence[int]) -> tuple[floa
     return max(-1.0, centre - half), min(1.0, centre + half)
 
 
-def pass_hat_k(passes_and_trials: Iterable[tuple[int, int]]) -> list[float]:
-    """For each k that every case has trials for, the chance that k trials of a case all pass (Yao et al., 2024)."""
-    cases = Counter(passes_and_trials)
+def pass_hat_k(cases: Counter[tuple[int, int]]) -> list[float]:
+    """For each k that every case has trials for, the chance that k trials of a case all pass (Yao et al., 2024).
+
+    `cases` counts those with each number of passes and of trials.
+    """
     fewest_trials = min((trials for _, trials in cases), default=0)
     chances = []
     for k in range(1, fewest_trials + 1):

@@ -75,6 +75,10 @@ def test_a_mistake_is_named_with_its_line(name, content, line, said):
     assert (raised.value.file, raised.value.line, said in str(raised.value)) == (name, line, True)
 
 
+def test_a_blank_under_the_preferred_name_does_not_hide_a_value_under_another():
+    assert rows("a.jsonl", '{"id": "", "case_id": "a", "passed": "N/A", "success": true}') == [Row(id="a", passed=True)]
+
+
 def test_map_reads_nested_and_dotted_keys():
     assert rows("a.jsonl", '{"n": "a", "score": 9, "m": {"f.1": [0.2]}}', id="n", score="m.f.1.0") == [
         Row(id="a", score=0.2)

@@ -17,7 +17,7 @@ def random_rows(seed):
         {
             "id": f"c{case}",
             "trial": trial,
-            "score": pick([0, 1, 0.8, None]),
+            "score": pick([0, 1, 0.8, 0.3, 0.9, None]),
             "error": pick([None] * 5 + ["boom"]),
             "group": f"g{case // 3}" if case < 6 else None,
             "criteria": pick([None, {"a": 0.5, "b": None}]),

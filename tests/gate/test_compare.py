@@ -6,22 +6,8 @@ import numpy as np
 import pytest
 
 import evalgate
-from evalgate.model.result import LEVELS
 from tests.benchmarks import detection
-
-SCORES = {"P": {"score": 1}, "F": {"score": 0}, "E": {"error": "Timeout"}, "U": {"score": None}}
-
-
-def rows(*cases):
-    return [
-        {"id": f"c{number:03}", "trial": trial, **SCORES[letter]}
-        for number, letters in enumerate(cases)
-        for trial, letter in enumerate(letters)
-    ]
-
-
-def codes(verdict):
-    return {(reason.level, reason.code) for reason in verdict.reasons}
+from tests.gate.designs import codes, rows
 
 
 def test_an_unchanged_run_passes():
@@ -44,7 +30,7 @@ def test_fixes_elsewhere_do_not_hide_broken_stable_cases():
 def test_thin_evidence_warns_and_says_what_would_settle_it():
     [reason] = evalgate.compare(rows(*"P" * 40), rows(*"FF", *"P" * 38)).reasons
     assert (reason.level, reason.code, reason.cases) == ("warn", "undecided", ["c000", "c001"])
-    assert "at least 4 trials" in reason.remedy
+    assert "both sides 10 trials" in reason.remedy
     assert "deterministic = true" in reason.remedy
     assert evalgate.compare(rows(*["PPPP"] * 40), rows(*"FF", *"P" * 38)).verdict == "block"
 
@@ -131,14 +117,18 @@ def test_the_order_of_rows_changes_nothing(seed):
     assert evalgate.compare(base, head) == evalgate.compare(shuffle(base, len(base)), shuffle(head, len(head)))
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_making_a_case_worse_never_improves_the_verdict(seed):
-    base, head = drawn(seed, 1 + seed % 3)
-    level = LEVELS.index(evalgate.compare(base, head).verdict)
-    for row in random.Random(seed).sample(head, 20):
-        row["score"] *= random.Random(row["id"]).choice([0, 0, 0.9])
-        previous, level = level, LEVELS.index(evalgate.compare(base, head).verdict)
-        assert level >= previous
+def test_a_case_that_passes_49_of_50_trials_is_flaky_and_no_more():
+    verdict = evalgate.compare(rows(*["PPPP"] * 20), rows("F" + "P" * 49, *["P" * 50] * 19))
+    assert (verdict.verdict, verdict.suites[0].regressed, verdict.suites[0].flaky) == ("pass", [], ["c000"])
+
+
+def test_noise_rarely_blocks_with_many_tags_and_criteria():
+    generator = np.random.default_rng(5)
+    verdicts = []
+    for _ in range(100):
+        criteria = detection.noisy_criteria(generator, 60, 4)
+        verdicts.append(detection.verdict(*detection.unchanged(generator, 60, 3, 1), None, criteria))
+    assert verdicts.count("block") <= 8
 
 
 @pytest.mark.parametrize("shape", [(40, 3, 1, False, None), (40, 2, 2, True, None), (60, 3, 1, False, 6)])

@@ -143,12 +143,13 @@ def test_dropping_cases_takes_a_flag_and_is_listed(project, gate, cli, write):
         ("", '[lint]\ndisable = ["R002_VAGUE_WORDING"]\n', False),
     ],
 )
-def test_loosening_comes_first_and_warns(project, gate, write, before, after, needed):
+def test_loosening_comes_first_and_blocks_where_it_was_needed(project, gate, write, before, after, needed):
     project(before)
     write("evalgate.toml", SUITE + after)
     write("run.jsonl", run_rows(1))
     result = gate()
-    assert (result.code, codes(result)[0], "passes-by-change" in codes(result)) == (10, "setting-loosened", needed)
+    assert (codes(result)[0], "passes-by-change" in codes(result)) == ("setting-loosened", needed)
+    assert result.code == (20 if needed else 10)
 
 
 def test_tightening_is_not_listed(project, gate, write):
@@ -267,7 +268,7 @@ def test_two_incidents_break_while_two_are_fixed(gate, cli, write):
     write("run.jsonl", [{"id": case, "score": n % 2} for n, case in enumerate(ids)])
     cli("baseline")
     commit()
-    assert gate().code == 0
+    assert (gate().code, codes(gate())) == (10, ["pack-failing"])
     write("run.jsonl", [{"id": case, "score": 1 - n % 2} for n, case in enumerate(ids)])
     assert (gate().code, codes(gate())) == (20, ["pack-regressed"])
 
@@ -326,7 +327,8 @@ def test_a_new_rubric_that_hides_harm_is_named_as_the_cause(gate, cli, write):
     commit()
     labels(8)
     rubric(0)
-    assert codes(gate()) == ["rubric-changed", "passes-by-change"]
+    result = gate()
+    assert (result.code, codes(result)[:2]) == (20, ["rubric-changed", "passes-by-change"])
 
 
 def test_a_broken_rubric_blocks_with_its_lines(example, gate):

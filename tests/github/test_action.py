@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -136,6 +137,17 @@ def test_other_events_have_a_base_and_no_comment(origin, action, github, write, 
     event |= {"before": pushed[name]} if name in pushed else {name: {"base_sha": origin}}
     ran = action(event, "push" if name in pushed else name, "refs/heads/pr")
     assert (ran.code, ran.verdict["base"], github.calls) == (20, origin, [])
+
+
+def test_a_checkout_without_git_is_not_its_own_base(origin, action):
+    event = pull_request_checkout("origin", "checkout")
+    shutil.rmtree("checkout/.git")
+    ran = action(event)
+    assert (ran.code, "not a git repository" in ran.log) == (2, True)
+
+
+def test_the_base_input_may_not_be_the_pull_request_itself(origin, action):
+    assert action(base="HEAD").code == 2
 
 
 def test_a_monorepo_has_a_comment_for_each_project_and_annotations_on_its_lines(origin, action, github, write):

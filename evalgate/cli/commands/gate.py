@@ -1,6 +1,7 @@
 """`evalgate gate`."""
 
 import os
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -19,12 +20,20 @@ from evalgate.errors import exit_code
 from evalgate.files.write import write_file
 from evalgate.gate.decide import decide
 from evalgate.gate.evidence_file import evidence_bytes
+from evalgate.gate.gitlab import gitlab_base
 from evalgate.gate.options import Options
 from evalgate.github.event import base_commit
 
 
 def _words(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
     return None if text is None else text.lower().replace(",", " ").split()
+
+
+def _platform(environment: Mapping[str, str]) -> Callable[[Mapping[str, str], str], str | None] | None:
+    """How this CI service, if it is one that we know, names the base commit."""
+    if "GITHUB_EVENT_PATH" in environment:
+        return base_commit
+    return gitlab_base if any(name.startswith(("GITLAB_CI", "CI_MERGE_REQUEST_")) for name in environment) else None
 
 
 @command(
@@ -52,8 +61,8 @@ def run(call: Call, fail_on: str, evidence_file: str | None, **flags: Any) -> in
     """Say pass, warn or block."""
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     options = Options(config=call.config_path, fields=call.fields, in_ci=in_ci, **flags)
-    if options.base is None and "GITHUB_EVENT_PATH" in os.environ and options.needs_base(call.config):
-        options.base = base_commit(os.environ, call.config.path("."))
+    if options.base is None and (find_base := _platform(os.environ)) and options.needs_base(call.config):
+        options.base = find_base(os.environ, call.config.path("."))
     inputs = [*options.inputs, *options.runs, *options.baselines, *call.config.all_paths]
     protect_inputs([call.out, evidence_file], inputs)
 

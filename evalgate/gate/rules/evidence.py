@@ -4,14 +4,16 @@ import shlex
 from collections.abc import Iterator
 
 from evalgate.gate.compare import ABSENT, Comparison, ids
-from evalgate.gate.noise import Harm
-from evalgate.gate.rules.reason import reason
+from evalgate.gate.noise import Noise
+from evalgate.gate.rules.criteria import missing_criteria
+from evalgate.gate.rules.reason import accept_command, reason
 from evalgate.gate.verdict import Reason
 from evalgate.model.result import Level
+from evalgate.model.run import Run
 from evalgate.text import count, quote, quote_some
 
 
-def evidence_reasons(comparison: Comparison, harm: Harm | None) -> Iterator[Reason]:
+def evidence_reasons(comparison: Comparison, noise: Noise | None) -> Iterator[Reason]:
     name, evidence = comparison.name, comparison.evidence
     if evidence.absent:
         instead = "no baseline can stand in"
@@ -29,7 +31,9 @@ def evidence_reasons(comparison: Comparison, harm: Harm | None) -> Iterator[Reas
         yield reason("block", "evidence", "empty-run", "The run has no results", remedy, name)
         return
     yield from _missing_cases(comparison)
-    yield from _outages(comparison, None if comparison.suite.deterministic else harm)
+    yield from _outages(comparison, None if comparison.suite.deterministic else noise)
+    yield from missing_criteria(comparison)
+    yield from _unfit_baseline(comparison)
     yield from _nothing_to_fail(comparison)
 
 
@@ -39,7 +43,7 @@ def _missing_cases(comparison: Comparison) -> Iterator[Reason]:
         message = f"The run lacks {len(missing):,} of the baseline's {count(len(comparison.base.cases), 'case')}"
         remedy = (
             "Run them; for a deliberate subset pass `--allow-missing`, "
-            "or drop them for good with `evalgate baseline --allow-missing`"
+            f"or drop them for good with `evalgate baseline --allow-missing` and {accept_command(comparison.name)}"
         )
         yield reason("block", "evidence", "missing", message, remedy, comparison.name, missing)
     elif comparison.has_both_sides and comparison.run.is_scored and not comparison.paired:
@@ -49,21 +53,50 @@ def _missing_cases(comparison: Comparison) -> Iterator[Reason]:
         yield reason(level, "evidence", "no-overlap", message, remedy, comparison.name)
 
 
-def _outages(comparison: Comparison, harm: Harm | None) -> Iterator[Reason]:
+def _outages(comparison: Comparison, noise: Noise | None) -> Iterator[Reason]:
+    """Whatever the baseline is like, a run that mostly crashed or went unscored shows nothing."""
     name = comparison.name
-    half = sum(change.head is not ABSENT and not change.waived for change in comparison.changes) / 2
+    level: Level = "block" if comparison.run.is_outage(comparison.waived) else "warn"
     if unscored := comparison.unwaived("unscored"):
-        wholly_unscored = sum(not change.head.tally.scored for change in unscored)
-        level: Level = "block" if wholly_unscored > half else "warn"
         message = f"{count(len(unscored), 'case')} went unscored, as after a grader outage, a skip or a missing label"
-        yield reason(level, "evidence", "unscored", message, "Score them and run the gate again", name, ids(unscored))
+        remedy = "Score them and run the gate again, or waive those that are skipped on purpose"
+        yield reason(level, "evidence", "unscored", message, remedy, name, ids(unscored))
 
-    beyond_noise = harm is not None and harm.crashes <= harm.rate
-    if crashed := comparison.unwaived("errored" if beyond_noise else "newly_errored"):
-        level = "block" if beyond_noise or len(crashed) > half else "warn"
+    beyond_noise = noise is not None and noise.p_crashes <= noise.rate
+    newly_crashed = comparison.unwaived("newly_errored")
+    present = (
+        sum(change.head is not ABSENT and not change.waived for change in comparison.changes) if newly_crashed else 0
+    )
+    if beyond_noise or 2 * len(newly_crashed) > present:
+        level = "block"
+    if crashed := comparison.unwaived("errored") if level == "block" else newly_crashed:
         message = f"{count(len(crashed), 'case')} crashed" + (", beyond the suite's noise" if beyond_noise else "")
         remedy = "Fix the error, or run them again if it was an outage"
         yield reason(level, "evidence", "crashed", message, remedy, name, ids(crashed))
+
+
+def _unfit_baseline(comparison: Comparison) -> Iterator[Reason]:
+    name, evidence = comparison.name, comparison.evidence
+    baseline, new_baseline = evidence.baseline, evidence.new_baseline
+    record = f"`evalgate baseline --suite {shlex.quote(name)}`"
+    if evidence.run_is_baseline:
+        message = "The run and the baseline are the same file, so nothing was compared"
+        yield reason("block", "evidence", "same-file", message, "Point `run` at the eval's results", name)
+    if new_baseline is not None and new_baseline.is_outage(comparison.waived):
+        message = "Most of the new baseline crashed or went unscored"
+        yield reason("block", "evidence", "baseline-outage", message, f"Run the eval again, then {record}", name)
+    elif baseline is not None and baseline.is_outage(comparison.waived):
+        message = "Most of the baseline crashed or went unscored, so little could be compared with it"
+        remedy = f"Record it again from a sound run with {record}, and merge that"
+        yield reason("warn", "evidence", "baseline-outage", message, remedy, name)
+    if baseline is not None and comparison.paired and (turned := _turned_on_one_side(baseline, comparison.run)):
+        message = f"Only one of the run and the baseline takes lower to be better for {quote_some(turned)}"
+        remedy = f"Record the baseline again with {record}, and say why with {accept_command(name)}"
+        yield reason("block", "evidence", "direction-changed", message, remedy, name)
+
+
+def _turned_on_one_side(baseline: Run, run: Run) -> list[str]:
+    return sorted(set(baseline.inverted) ^ set(run.inverted))
 
 
 def _nothing_to_fail(comparison: Comparison) -> Iterator[Reason]:
@@ -72,7 +105,7 @@ def _nothing_to_fail(comparison: Comparison) -> Iterator[Reason]:
         message = f"The baseline {quote(suite.baseline)} does not exist, so nothing was compared"
         remedy = f"Record it with `evalgate baseline --suite {shlex.quote(name)}` and commit it"
         yield reason("warn", "evidence", "no-baseline", message, remedy, name)
-    elif not (suite.baseline or evidence.baseline or evidence.pack or suite.min_pass_rate or suite.min_mean):
+    elif not (suite.baseline or evidence.baseline or evidence.pack or suite.has_floor):
         message = "There is no baseline, pack or floor, so no score could fail"
         remedy = "Give a baseline, or set `min_pass_rate`"
         yield reason("warn", "evidence", "nothing-to-compare", message, remedy, name)

@@ -22,7 +22,7 @@ from evalgate.validation import Model
 _LOWER, _HIGHER, _FEWER, _MORE, _ANY = "lower", "higher", "fewer", "more", "any"
 _LOOSER = {
     **dict.fromkeys(("false_block_rate", "pass_threshold", "deterministic", "latency_percentile"), _LOWER),
-    **dict.fromkeys(("min_pass_rate", "min_mean", "min_alpha", "min_accuracy"), _LOWER),
+    **dict.fromkeys(("min_pass_rate", "min_case_pass_rate", "min_mean", "min_alpha", "min_accuracy"), _LOWER),
     **dict.fromkeys(("warn_threshold", "block_threshold", "allow_missing", "on_failure"), _HIGHER),
     **dict.fromkeys(("max_pass_rate_drop", "max_mean_drop", "max_latency", "max_latency_increase"), _HIGHER),
     **dict.fromkeys(("max_cost", "max_cost_increase"), _HIGHER),
@@ -42,7 +42,7 @@ def gate_changes(evidence: Evidence) -> list[Reason]:
     changes: list[tuple[str | None, _Change]] = [(None, change) for change in _project_changes(evidence)]
     for name in sorted(evidence.config.suites):
         changes += [(name, change) for change in _suite_changes(name, evidence)]
-    remedy = "Confirm that this is intended"
+    remedy = "Confirm that this is intended. Once it is merged, it is no longer listed"
     return [reason("warn", "gate", code, text, remedy, name, cases) for name, (code, text, cases) in changes]
 
 

@@ -1,15 +1,15 @@
 """Floors on scores, budgets for latency and cost, lint and the QA checks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from math import fsum
 from statistics import fmean
 from typing import NamedTuple
 
 from evalgate.config.settings import Suite
-from evalgate.gate.compare import Comparison
+from evalgate.gate.compare import Comparison, ids
 from evalgate.gate.evidence import Evidence
-from evalgate.gate.rules.reason import reason
+from evalgate.gate.rules.reason import accept_command, reason
 from evalgate.gate.verdict import Reason
 from evalgate.model.columns import column
 from evalgate.model.result import Level
@@ -26,6 +26,7 @@ class _Breach(NamedTuple):
     key: str
     message: str
     level: Level = "block"
+    cases: Sequence[str] = ()
 
 
 def limit_reasons(comparison: Comparison) -> Iterator[Reason]:
@@ -37,8 +38,13 @@ def limit_reasons(comparison: Comparison) -> Iterator[Reason]:
         *_budgets(comparison, "latency", f"p{comparison.suite.latency_percentile:g} latency", " s"),
         *_budgets(comparison, "cost", "cost of one trial", ""),
     ]
-    for key, message, level in breaches:
-        yield reason(level, "limits", key, message, f"Fix the change, or revise `{key}` in the config", comparison.name)
+    if below := ids(comparison.unwaived("below_floor")):
+        floor = comparison.suite.min_case_pass_rate
+        message = f"{count(len(below), 'case passes', 'cases pass')} in fewer than {floor:.0%} of trials"
+        breaches.append(_Breach("min_case_pass_rate", message, cases=below))
+    for key, message, level, cases in breaches:
+        remedy = f"Fix the change, or revise `{key}` and say why with {accept_command(comparison.name)}"
+        yield reason(level, "limits", key, message, remedy, comparison.name, cases)
 
 
 def _floors(
@@ -46,9 +52,13 @@ def _floors(
 ) -> Iterator[_Breach]:
     floor = getattr(comparison.suite, f"min_{measure}")
     if floor is not None:
-        value = fmean(value_of(case) for case in comparison.run.cases.values() if case.tally.scored)
+        # An unscored trial could have been a failure, so it cannot help to meet a floor.
+        value = fmean(value_of(case) * case.tally.share_scored for case in comparison.run.cases.values())
+        counting = ", with unscored trials as 0" if comparison.of_kind("unscored") else ""
         if value < floor - _ROUNDING:
-            yield _Breach(f"min_{measure}", f"The {name} is {value:{spec}}, below the floor of {floor:{spec}}")
+            yield _Breach(
+                f"min_{measure}", f"The {name} is {value:{spec}}{counting}, below the floor of {floor:{spec}}"
+            )
     most = getattr(comparison.suite, f"max_{measure}_drop")
     if most is not None and comparison.tested:
         drop = fmean(value_of(change.base) - value_of(change.head) for change in comparison.tested)

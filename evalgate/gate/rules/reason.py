@@ -1,12 +1,20 @@
 """Wording a reason."""
 
+import shlex
 from collections.abc import Sequence
 
 from evalgate.gate.verdict import Reason, Rule
 from evalgate.model.result import Level
-from evalgate.text import quote_some
+from evalgate.text import quote, quote_some
 
-FIX_OR_WAIVE = "Fix the change, or accept it with `evalgate waive --regressed`"
+
+def accept_command(suite: str | None) -> str:
+    option = f" --suite {shlex.quote(suite)}" if suite else ""
+    return quote(f"evalgate accept{option} --reason WHY --owner WHO")
+
+
+def fix_or_accept(suite: str) -> str:
+    return f"Fix the change, or accept it with {accept_command(suite)}"
 
 
 def reason(

@@ -173,6 +173,7 @@ def _score(trial: RecordedTrial, test: _TestCase, lower_is_better: set[str]) -> 
     for metric in test.metrics:
         scores_by_name[metric.name].append(metric.goodness(lower_is_better))
     trial.criteria = {name: mean(scores) for name, scores in scores_by_name.items()} or None
+    trial.oriented = scores_by_name.keys()
 
     # DeepEval lets no metric that is marked flaky decide a case.
     deciding = [metric for metric in test.metrics + (test.classifications or []) if not metric.flaky]

@@ -51,6 +51,7 @@ def _trials(source: Source, log: Log, records: Iterable[Record]) -> list[Recorde
             trial.grader_failed = True
         else:
             trial.scorers = _scores(sample, score_names)
+            trial.oriented = _graded_by_letter(sample)
     return trials
 
 
@@ -103,6 +104,14 @@ def _named_values(scorer: str, value: Any) -> dict[str, Any]:
     if isinstance(value, dict):
         return {f"{scorer}.{key}": part for key, part in value.items()}
     return {scorer: value}
+
+
+def _graded_by_letter(sample: Sample) -> list[str]:
+    """The scores that say correct or incorrect, as one named `hallucination` may."""
+    names = []
+    for scorer, score in (sample.scores or {}).items():
+        names += [name for name, value in _named_values(scorer, score.value).items() if value in ("C", "P", "I", "N")]
+    return names
 
 
 def _number(value: Any) -> float | None:

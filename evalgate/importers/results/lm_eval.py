@@ -1,6 +1,5 @@
 """The samples that lm-evaluation-harness writes under `--log_samples`: a line for each document and filter."""
 
-import re
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
@@ -20,10 +19,6 @@ from evalgate.importers.results.trials import (
 from evalgate.text import quote_some
 from evalgate.validation import Model
 
-# A samples file does not say which way a metric points. These are the names that the harness's tasks point down.
-_LOWER_IS_BETTER = re.compile(
-    r"(?i)(?:^|_)(?:perplexity|bits|brier|[twc]er|likelihood|bias|toxicity|pct|difference|len|loss)(?:_|$)"
-)
 _ID_KEYS = ("case_id", "id", "task_id", "question_id")
 _QUESTION_PATHS = ("doc.question", "doc.query", "doc.problem", "arguments.gen_args_0.arg_0", "arguments.0.0")
 
@@ -74,7 +69,7 @@ def _read_line(source: Source, line_number: int, record: Record) -> _Line:
 
 
 def _usable_metrics(source: Source, lines: list[_Line]) -> set[str]:
-    """The metrics that score every sample from 0 to 1, with higher being better."""
+    """The metrics that score every sample from 0 to 1."""
     metrics = set()
     unusable = set()
     for line in lines:
@@ -82,7 +77,7 @@ def _usable_metrics(source: Source, lines: list[_Line]) -> set[str]:
             metrics.add(name)
             if not _may_be_score(value):
                 unusable.add(name)
-    usable = {name for name in metrics - unusable if not _LOWER_IS_BETTER.search(name)}
+    usable = metrics - unusable
     if not usable and source.fields.paths.keys().isdisjoint(("score", "passed")):
         cause = f"has no metric that scores each sample from 0 to 1 (it has {quote_some(sorted(metrics)) or 'none'})"
         raise source.error(cause, "Add one to the task, such as `acc` or `exact_match`")
@@ -126,7 +121,7 @@ def _trial(lines: list[_Line], attempt: int, usable: set[str], several_filters: 
         name=stated_id(first.sample.doc, _ID_KEYS),
         identity=(first.sample.doc,),
         attempt=attempt,
-        score=mean(criteria.values()),
+        metrics=criteria,
         input=_question(first.record),
         expected=first.sample.target,
         output=only_member(answers) if isinstance(answers, list) else answers,

@@ -160,6 +160,10 @@ def _judge(trial: RecordedTrial, result: _Result) -> None:
         trial.passed = result.success
         trial.score = fraction(number(result.score))
         trial.criteria = {name: fraction(number(value)) for name, value in (result.named_scores or {}).items()} or None
+        # An assertion scores 1 when it holds, whatever its metric is called.
+        trial.oriented = {
+            str(check.get("metric")) for check in (result.test_case and result.test_case.assertions) or ()
+        }
     elif result.success or len(outages) < len(failures):
         # The verdict would be the same whatever the broken grader had said.
         trial.passed = result.success

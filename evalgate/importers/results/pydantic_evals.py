@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from evalgate.files.source import Record, Source
-from evalgate.importers.results.trials import RecordedTrial, Records, amount, fraction, mean, number, parse, stated_id
+from evalgate.importers.results.trials import RecordedTrial, Records, amount, fraction, number, parse, stated_id
 from evalgate.validation import Model
 
 _REPEAT = re.compile(r" \[([0-9]{1,9})/[0-9]+\]$")
@@ -110,12 +110,13 @@ def _judge(trial: RecordedTrial, case: _ReportCase, off_scale: set[str]) -> None
     criteria = {name: fraction(value) for name, value in case.numbers.items() if name not in off_scale}
     criteria |= {name: float(holds) for name, holds in held.items()}
     trial.criteria = dict(sorted(criteria.items())) or None
+    trial.oriented = held.keys()
     if not all(held.values()):
         trial.passed = False
     elif held and not case.evaluator_failures:
         trial.passed = True
     if not case.evaluator_failures:
-        trial.score = mean(criteria.values())
+        trial.metrics = criteria
 
 
 def _score_names_by_evaluator(cases: list[_ReportCase]) -> dict[str, set[str]]:

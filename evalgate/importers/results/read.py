@@ -1,16 +1,18 @@
 """Any result file as the rows of a run, and any number of them as one run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
+from itertools import chain
 
 from evalgate.files.records import read_batches
 from evalgate.files.rows import column_names
 from evalgate.files.source import Input, Record, Source
 from evalgate.importers.detect import detect
-from evalgate.importers.results.plain import plain_rows
+from evalgate.importers.results.plain import plain_batches
 from evalgate.importers.results.recognise import TOOLS
 from evalgate.model.baseline import read_baseline
 from evalgate.model.collect import RunBuilder
+from evalgate.model.direction import Directions
 from evalgate.model.row import PASS_THRESHOLD, Row
 from evalgate.model.run import Run
 from evalgate.redact import Redactor
@@ -18,7 +20,10 @@ from evalgate.redact import Redactor
 
 def read_run(file: Input, *, allow_unscored: bool = False) -> list[Row]:
     """Rows in which no id has the same trial twice. With `allow_unscored`, plain rows need not carry a result."""
-    source = Source.of(file)
+    return list(chain.from_iterable(_batches(Source.of(file), Directions(), allow_unscored)))
+
+
+def _batches(source: Source, directions: Directions, allow_unscored: bool = False) -> Iterable[list[Row]]:
     format = detect(source).format
     if format in ("junit", "xml"):
         trials = import_module("evalgate.importers.results.junit").read_trials(source)
@@ -28,10 +33,10 @@ def read_run(file: Input, *, allow_unscored: bool = False) -> list[Row]:
         importer = import_module(f"evalgate.importers.results.{TOOLS[format].module}")
         trials = importer.read_trials(source, _records(source))
     else:
-        return plain_rows(source, allow_unscored)
+        return plain_batches(source, directions, allow_unscored)
     from evalgate.importers.results.to_rows import to_rows
 
-    return to_rows(source, trials)
+    return [to_rows(source, trials, directions)]
 
 
 def _records(source: Source) -> Iterator[tuple[int, Record]]:
@@ -40,11 +45,15 @@ def _records(source: Source) -> Iterator[tuple[int, Record]]:
 
 
 def load_run(
-    sources: Sequence[Source], pass_threshold: float = PASS_THRESHOLD, redactor: Redactor | None = None
+    sources: Sequence[Source],
+    pass_threshold: float = PASS_THRESHOLD,
+    redactor: Redactor | None = None,
+    directions: Directions | None = None,
 ) -> Run:
     """Baseline files and any tool's result files, together."""
     if len(sources) == 1 and detect(sources[0]).kind == "baseline":
         return read_baseline(sources[0]).at_threshold(pass_threshold)
+    directions = directions or Directions()
     builder = RunBuilder(pass_threshold, redactor)
     rulers: set[str | None] = set()
     for source in sources:
@@ -52,7 +61,11 @@ def load_run(
             baseline = read_baseline(source)
             builder.add_run(baseline)
             rulers.add(baseline.ruler)
+            directions.inverted.update(baseline.inverted)
         else:
-            builder.add_rows(read_run(source))
+            for rows in _batches(source, directions):
+                builder.add_rows(rows)
             rulers.add(None)
-    return builder.run(rulers.pop() if len(rulers) == 1 else None)
+    run = builder.run(rulers.pop() if len(rulers) == 1 else None)
+    run.inverted = tuple(sorted(directions.inverted))
+    return run

@@ -12,12 +12,14 @@ from evalgate.importers.results.recognise import (
     is_predictions_payload,
 )
 from evalgate.importers.results.trials import RecordedTrial, Records, number, parse
+from evalgate.model.guards import GUARDS, answer_score
 from evalgate.validation import Fraction, Id, Model, Names, RowModel
 
 
 class _CriterionScore(Model):
     criterion_id: str
     normalized_score: Fraction | None = None
+    weight: float = 1
 
 
 class _Output(RowModel):
@@ -72,6 +74,9 @@ def _output_trial(source: Source, line: int, record: Record) -> RecordedTrial:
         prefix = f"{output.item_id}/" if output.item_id else ""
         trial.score, trial.passed = output.score, output.passed
         trial.criteria = {prefix + each.criterion_id: each.normalized_score for each in output.criteria} or None
+        # A rubric's weights say which way its criteria point.
+        trial.oriented = trial.criteria or ()
+        trial.faults = [prefix + each.criterion_id for each in output.criteria if each.weight < 0]
     return trial
 
 
@@ -85,7 +90,7 @@ def _prediction_trial(source: Source, line: int, record: Record) -> RecordedTria
         name=prediction.id,
         how_to_name="Give each prediction an `id`, and score them again",
         attempt=prediction.trial or 0,
-        score=prediction.mean,
+        score=answer_score(prediction.scorers) if GUARDS & prediction.scorers.keys() else prediction.mean,
         error=to_error(record.get("error")),
         criteria=prediction.scorers,
     )

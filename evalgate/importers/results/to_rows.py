@@ -8,7 +8,8 @@ from evalgate.files.rows import to_row
 from evalgate.files.source import ABSENT, Record, Source, dig
 from evalgate.files.values import to_error
 from evalgate.files.write import digest
-from evalgate.importers.results.trials import RecordedTrial, fraction, number
+from evalgate.importers.results.trials import RecordedTrial, fraction, mean, number
+from evalgate.model.direction import Directions
 from evalgate.model.row import Row
 from evalgate.text import quote
 from evalgate.validation import Id
@@ -25,8 +26,10 @@ class _Identified(NamedTuple):
     trial: RecordedTrial
 
 
-def to_rows(source: Source, trials: list[RecordedTrial]) -> list[Row]:
-    _apply_map(source, trials)
+def to_rows(source: Source, trials: list[RecordedTrial], directions: Directions) -> list[Row]:
+    _apply_map(source, trials, directions)
+    for trial in trials:
+        _turn_higher_is_better(trial, directions)
     identified = list(map(_Identified, _case_ids(source, trials), trials))
     identified.sort(key=lambda each: (each.case_id, each.trial.variant, each.trial.attempt))
     all_scorers = sorted({name for trial in trials for name in trial.scorers})
@@ -41,6 +44,17 @@ def to_rows(source: Source, trials: list[RecordedTrial]) -> list[Row]:
             group = case_id if variant else None
             rows.append(_row(trial, row_id, trial_counts[row_id], score, group))
     return rows
+
+
+def _turn_higher_is_better(trial: RecordedTrial, directions: Directions) -> None:
+    def turned(values: dict[str, float | None]) -> dict[str, float | None]:
+        return {name: directions.as_score(name, value, name in trial.oriented) for name, value in values.items()}
+
+    trial.scorers = turned(trial.scorers)
+    if trial.metrics:
+        trial.score = mean(turned(trial.metrics).values())
+    directions.note_criteria(trial.criteria or (), trial.oriented)
+    directions.low_criteria.update(trial.faults)
 
 
 def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | None, group: str | None) -> Row:
@@ -105,7 +119,7 @@ def _told_apart(ids: list[str], details: list[Any]) -> list[str]:
     return distinct
 
 
-def _apply_map(source: Source, trials: list[RecordedTrial]) -> None:
+def _apply_map(source: Source, trials: list[RecordedTrial], directions: Directions) -> None:
     """Set each mapped field on every trial. A path that no record has is meant for another file."""
     columns = {}
     for field, path in source.fields.paths.items():
@@ -115,17 +129,17 @@ def _apply_map(source: Source, trials: list[RecordedTrial]) -> None:
             columns[field] = [None if value is ABSENT else value for value in column]
     if columns:
         for position, trial in enumerate(trials):
-            _set_fields(source, trial, {field: column[position] for field, column in columns.items()})
+            _set_fields(source, trial, {field: column[position] for field, column in columns.items()}, directions)
 
 
-def _set_fields(source: Source, trial: RecordedTrial, mapped: Record) -> None:
+def _set_fields(source: Source, trial: RecordedTrial, mapped: Record, directions: Directions) -> None:
     if "id" in mapped and mapped["id"] in (None, ""):
         cause = f"a case has no {quote(source.fields.paths['id'])} to take its id from"
         raise source.error(cause, "Give every case one, or choose another field", trial.line)
     if "score" in mapped or "passed" in mapped:
         # The tool's verdict was about its own choice of scores.
-        trial.scorers = {}
-        mapped |= _mapped_result(trial, mapped)
+        trial.scorers, trial.metrics = {}, {}
+        mapped |= _mapped_result(trial, mapped, source.fields.paths.get("score"), directions)
     if "error" in mapped:
         mapped["error"] = to_error(mapped["error"]) or trial.error
     try:
@@ -138,7 +152,7 @@ def _set_fields(source: Source, trial: RecordedTrial, mapped: Record) -> None:
         setattr(trial, field, getattr(typed, field))
 
 
-def _mapped_result(trial: RecordedTrial, mapped: Record) -> Record:
+def _mapped_result(trial: RecordedTrial, mapped: Record, path: str | None, directions: Directions) -> Record:
     """Both `score` and `passed`, where at least one of them is mapped."""
     if trial.grader_failed:
         return {"score": None, "passed": None}
@@ -146,6 +160,7 @@ def _mapped_result(trial: RecordedTrial, mapped: Record) -> Record:
     if isinstance(score, dict):
         score = score.get("value", score)
     # An object or a list stays as it is, to be refused: it shows that the path stops short.
-    if not isinstance(score, dict | list):
-        score = number(score)
+    if path and not isinstance(score, dict | list):
+        is_oriented = any(name in trial.oriented for name in path.split("."))
+        score = directions.as_score(path, number(score), is_oriented)
     return {"score": score, "passed": mapped.get("passed")}

@@ -1,7 +1,7 @@
 """What each importer makes of its tool's records, and the conversions that they share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,11 @@ class RecordedTrial:
 
     # Where the tool gives no verdict, each scorer's value, which becomes a case of its own.
     scorers: dict[str, float | None] = field(default_factory=dict)
+    # Where the score is the mean of several metrics, each one's value.
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    # The scorers, metrics and criteria for which higher is better whatever they are called.
+    oriented: Collection[str] = ()
+    faults: Collection[str] = ()  # the criteria that are better low whatever they are called
     grader_failed: bool = False
 
     # These mean what they do in a `Row`.

@@ -38,7 +38,7 @@ def expectation_warning(cases: Sequence[PackCase]) -> str | None:
     if not ids:
         return None
     return (
-        f"{count(len(ids), 'case has', 'cases have')} no expectation, so any answer without an error passes: "
+        f"{count(len(ids), 'case has', 'cases have')} no expectation, so any new answer without an error passes: "
         f"{quote_some(ids)}. Add `expected` or `checks` to the trace or incident."
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalgate.gate.verdict import CaseDetail, Highlight, Measure, Reason, SuiteVerdict, Verdict
+from evalgate.gate.verdict import CaseDetail, Highlight, Measure, Reason, Slice, SuiteVerdict, Verdict
 from evalgate.report.document import (
     Block,
     Bullets,
@@ -14,6 +14,7 @@ from evalgate.report.document import (
     Paragraph,
     Point,
     Table,
+    Tone,
     figure,
 )
 from evalgate.report.wording import headline, trial_summary
@@ -26,6 +27,7 @@ _PROMINENT = {
     "missing": "Missing from the run",
     "unscored": "Unscored",
     "new_failing": "New and failing",
+    "below_floor": "Below the floor",
 }
 _FOLDED = {
     "waived": "Waived",
@@ -53,13 +55,15 @@ def hook_document(verdict: Verdict) -> Document:
 
 
 def reason_blocks(verdict: Verdict) -> Iterator[Block]:
-    changes = [reason for reason in verdict.reasons if reason.rule == "gate"]
+    accepted = [reason for reason in verdict.reasons if reason.code == "accepted"]
+    changes = [reason for reason in verdict.reasons if reason.rule == "gate" and reason.code != "accepted"]
     others = [reason for reason in verdict.reasons if reason.rule != "gate"]
-    if changes:
-        yield Heading("This change alters the gate itself")
-        yield Bullets([_reason(reason, verdict, with_remedy=False) for reason in changes])
-        if others:
-            yield Heading("Reasons")
+    for title, reasons in (("Accepted", accepted), ("This change alters the gate itself", changes)):
+        if reasons:
+            yield Heading(title)
+            yield Bullets([_reason(reason, verdict, with_remedy=reason.level == "block") for reason in reasons])
+    if others and (accepted or changes):
+        yield Heading("Reasons")
     if others:
         # A remedy that several reasons share is given once, with the last of them.
         last = {reason.remedy: reason for reason in others}
@@ -99,15 +103,21 @@ def _figures(measure: Measure, graded: bool = True) -> list[str]:
     return [*cells, figure(measure.change, measure.interval, signed)]
 
 
-def _points(label: str, measure: Measure) -> list[Point]:
+def _points(label: str, measure: Measure, lower_is_better: bool = False) -> list[Point]:
     if measure.change is None:
         return []
     low, high = measure.interval or (measure.change, measure.change)
-    return [Point(label, measure.change, measure.interval, "block" if high < 0 else "pass" if low > 0 else "")]
+    tone: Tone = ""
+    if high < 0 or low > 0:
+        tone = "pass" if (high < 0) == lower_is_better else "block"
+    return [Point(label, measure.change, measure.interval, tone)]
 
 
 def case_blocks(verdict: Verdict) -> Iterator[Block]:
-    for kind, title in _PROMINENT.items():
+    prominent, folded = dict(_PROMINENT), dict(_FOLDED)
+    if _is_about_lower_scores(verdict):
+        prominent["lower"] = folded.pop("lower")
+    for kind, title in prominent.items():
         if table := _case_table(verdict, kind):
             yield Heading(title)
             if len(table.rows) <= _PROMINENT_ROWS + 2:
@@ -118,7 +128,7 @@ def case_blocks(verdict: Verdict) -> Iterator[Block]:
                 yield Fold(f"{len(rest.rows) + rest.omitted:,} more", [rest], in_terminal=False)
 
     titles, blocks = [], list[Block]()
-    for kind, title in _FOLDED.items():
+    for kind, title in folded.items():
         if table := _case_table(verdict, kind):
             titles.append(f"{len(table.rows) + table.omitted:,} {title.lower()}")
             blocks += [Heading(title), table if verdict.verdict != "pass" else _first(table, 2 * _PROMINENT_ROWS)]
@@ -140,6 +150,15 @@ def case_blocks(verdict: Verdict) -> Iterator[Block]:
         yield Fold("Slices and reliability", figures, in_terminal=False)
 
 
+def _is_about_lower_scores(verdict: Verdict) -> bool:
+    """Whether a reason names cases that got worse without looking broken."""
+    regressed = {(suite.name, case) for suite in verdict.suites for case in suite.regressed}
+    reasons = [
+        reason for reason in verdict.reasons if reason.rule == "regression" or reason.code == "criterion-missing"
+    ]
+    return any((reason.suite, case) not in regressed for reason in reasons for case in reason.cases)
+
+
 def _first(table: Table, most: int) -> Table:
     return Table(table.columns, table.rows[:most], table.omitted + len(table.rows[most:]))
 
@@ -153,7 +172,7 @@ def _case_table(verdict: Verdict, kind: str) -> Table | None:
         ((rank, case.severity is None, suite, case) for suite, h in found for rank, case in enumerate(h.worst)),
         key=lambda entry: entry[:2],
     )
-    rows = [_case_cells(suite, case, len(verdict.suites) > 1) for _, _, suite, case in ranked]
+    rows = [_case_cells(suite, case, kind, len(verdict.suites) > 1) for _, _, suite, case in ranked]
     if not rows:
         return None
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
@@ -161,7 +180,7 @@ def _case_table(verdict: Verdict, kind: str) -> Table | None:
     return Table(columns, [[row[column] for column in columns] for row in rows], omitted)
 
 
-def _case_cells(suite: SuiteVerdict, case: CaseDetail, name_suite: bool) -> dict[str, str]:
+def _case_cells(suite: SuiteVerdict, case: CaseDetail, kind: str, name_suite: bool) -> dict[str, str]:
     def text(value: str | None) -> str:
         return "" if value is None else quote(shorten(value, _CELL_CHARS))
 
@@ -175,6 +194,7 @@ def _case_cells(suite: SuiteVerdict, case: CaseDetail, name_suite: bool) -> dict
         "Expected": text(case.text.expected),
         "Before": side(case.base, case.base_score, case.text.base_output),
         "After": side(case.head, case.head_score, case.text.error or case.text.output),
+        "Worse on": quote_some(case.worse_criteria, 3) if kind == "lower" else "",
     }
 
 
@@ -186,10 +206,14 @@ def slice_blocks(suite: SuiteVerdict) -> Iterator[Block]:
     if reliability:
         yield Paragraph(f"Chance that k trials of a case all pass: {'; '.join(reliability)}.")
     if suite.slices:
-        rows = [[f"{s.by} {quote(s.name)}", f"{s.mean.cases:,}", *_figures(s.mean)] for s in suite.slices]
+        rows = [[_slice_name(s), f"{s.mean.cases:,}", *_figures(s.mean)] for s in suite.slices]
         yield Table(["Slice", "Cases", "Base", "Head", "Change (95% interval)"], rows)
-        if points := [point for s in suite.slices for point in _points(quote(s.name), s.mean)]:
+        if points := [point for s in suite.slices for point in _points(quote(s.name), s.mean, s.lower_is_better)]:
             yield Chart("intervals", "Change in mean score by slice", {"": points})
+
+
+def _slice_name(part: Slice) -> str:
+    return f"{part.by} {quote(part.name)}" + (" (lower is better)" if part.lower_is_better else "")
 
 
 def check_blocks(verdict: Verdict) -> Iterator[Block]:
