@@ -15,11 +15,10 @@ from evalgate.config.load import load_config, redacted_error
 from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
-from evalgate.files.write import to_json, to_jsonl, write_file
+from evalgate.files.write import write_file
 from evalgate.redact import Redactor
 from evalgate.report.document import Document
-from evalgate.report.output import AnyResult, Content, render, render_document
-from evalgate.report.unported import unported_redacted
+from evalgate.report.output import AnyResult, Content, render
 
 _SUFFIX_FORMATS = {".txt": "text", ".md": "markdown", ".htm": "html", ".xml": "junit", ".ndjson": "jsonl"}
 
@@ -56,16 +55,6 @@ class Call:
         """Write a result in the chosen format. `document` takes the place of its view's own."""
         colour = self.out is None and wants_colour(sys.stdout)
         self.write(render(result, self.format, self.redactor, document=document, colour=colour))
-
-    def emit_unported(self, data: Any, view: Callable[[], Document], **special: Callable[[], Content]) -> None:
-        """UNPORTED: `emit` for a command whose result is not a `Result` yet."""
-        if own := special.get(self.format.replace("-", "_")):
-            self.write(own())
-        elif self.format in ("json", "jsonl"):
-            self.write(to_json(data) if self.format == "json" else to_jsonl([data]))
-        else:
-            colour = self.out is None and wants_colour(sys.stdout)
-            self.write(render_document(unported_redacted(view(), self.redactor), self.format, colour=colour).encode())
 
     def write(self, content: Content) -> None:
         """To `--out`, atomically, or else to standard output. Only for what is redacted already, such as a pack."""

@@ -34,9 +34,13 @@ def _encoder(sort_keys: bool = False) -> "msgspec.json.Encoder":
 
 def to_json(value: Any, *, sort_keys: bool = False) -> bytes:
     """Indented JSON. Models keep the order of their fields; `sort_keys` orders the keys of plain objects."""
+    return indented(_encoder(sort_keys).encode(value))
+
+
+def indented(compact_json: bytes) -> bytes:
     import msgspec
 
-    return msgspec.json.format(_encoder(sort_keys).encode(value), indent=2) + b"\n"
+    return msgspec.json.format(compact_json, indent=2) + b"\n"
 
 
 def to_jsonl(values: Iterable[Any], *, sort_keys: bool = False) -> bytes:

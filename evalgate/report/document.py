@@ -34,6 +34,11 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
     omitted: int = 0
 
+    def without_empty_columns(self) -> "Table":
+        kept = [index for index in range(len(self.columns)) if any(row[index] for row in self.rows)]
+        rows = [[row[index] for index in kept] for row in self.rows]
+        return Table([self.columns[index] for index in kept], rows, self.omitted)
+
 
 class Command(NamedTuple):
     """A shell command to copy. It is shown whole."""

@@ -3,13 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from evalgate.text import shorten
-
-if TYPE_CHECKING:
-    from evalgate.report.v1 import Report
 
 Outcome = Literal["failure", "error", "skipped"] | None
 
@@ -57,18 +54,3 @@ def _totals(checks: Sequence[Check]) -> dict[str, str]:
 
 def labelled(texts: Mapping[str, str | None]) -> str:
     return "\n".join(f"{label}: {text}" for label, text in texts.items() if text)
-
-
-def report_suites(report: "Report") -> Suites:
-    """A test for the decision and one for each gate."""
-    from evalgate.report.v1 import UNDECIDED
-
-    decision = report.decision
-    outcome: Outcome = "skipped" if decision == UNDECIDED else None if decision.status == "pass" else "failure"
-    checks = [Check("decision", outcome, decision.status, decision.label, decision.detail)]
-    for gate in report.gates:
-        outcome = "skipped" if gate.status == "not_run" else None if gate.status == "passed" else "failure"
-        figures = {"Observed": gate.observed, "Threshold": gate.threshold}
-        detail = labelled({label: str(value) for label, value in figures.items() if value is not None})
-        checks.append(Check(gate.id, outcome, gate.status, f"{gate.label}. {gate.detail}".strip(), detail))
-    return [(report.title, checks)]

@@ -10,8 +10,7 @@ import pytest
 from evalgate.errors import EvalgateError
 from evalgate.redact import Redactor
 from evalgate.report.evidence_report import build_report
-from evalgate.report.evidence_view import report_document
-from evalgate.report.html import render_html
+from evalgate.report.output import render
 from tests.conftest import ROOT
 from tests.importers.result_files import FIXTURES, mangle
 
@@ -83,8 +82,9 @@ def test_a_mangled_result_gives_a_report_or_a_message(cli, saved, kind):
         except EvalgateError:
             refused += 1
         else:
-            assert "</html>" in render_html(report_document(*built))
-            assert built.junit(Redactor()).startswith(b"<?xml")
+            assert b"</html>" in render(built, "html", Redactor())
+            assert render(built, "junit", Redactor()).startswith(b"<?xml")
+            assert json.loads(render(built, "json", Redactor())) == built.report.model_dump(mode="json")
     assert 0 < refused < 40
 
 

@@ -8,8 +8,6 @@ import click
 
 from evalgate.cli.common import Call, command
 from evalgate.report.evidence_report import build_report
-from evalgate.report.evidence_view import report_document
-from evalgate.report.v1 import report_json
 
 
 @command(
@@ -29,9 +27,4 @@ def run(call: Call, inputs: Sequence[str], named: Sequence[str], pass_threshold:
     """
     built = build_report(call.sources([*inputs, *named]), config=call.config, pass_threshold=pass_threshold)
     with redirect_stderr(io.StringIO()) if quiet else nullcontext():
-        call.emit_unported(
-            built.report,
-            lambda: report_document(*built),
-            json=lambda: report_json(built.report),
-            junit=lambda: built.junit(call.redactor),
-        )
+        call.emit(built)

@@ -11,11 +11,11 @@ _MOST_CLUSTERS = 10
 def document(result: Leakage) -> Document:
     items = count(result.item_count, "item")
     if not result.findings:
-        return Document(f"Leakage: no overlap in {items}", [_notes(result)], result.level)
+        return Document(f"Leakage: no overlap in {items}", _notes(result), result.level)
     rows = [_row(finding) for finding in result.findings[:_MOST_PAIRS]]
     pairs = Table(("Item", "Matches", "Kind", "Similarity", "Matching text"), rows, result.finding_count - len(rows))
     title = f"Leakage: {result.affected_item_count:,} of {items} overlap, in {count(result.finding_count, 'pair')}"
-    return Document(title, [pairs, *_largest_clusters(result.clusters), _notes(result)], result.level)
+    return Document(title, [pairs, *_largest_clusters(result.clusters), *_notes(result)], result.level)
 
 
 def _row(finding: Overlap) -> tuple[str, ...]:
@@ -35,8 +35,8 @@ def _largest_clusters(clusters: list[list[str]]) -> list[Block]:
     return [Fold("Largest clusters", [Table(("Size", "Members"), rows, len(large) - len(rows))])]
 
 
-def _notes(result: Leakage) -> Bullets:
+def _notes(result: Leakage) -> list[Block]:
     notes = [Paragraph(limitation) for limitation in result.limitations]
     if result.reference_count:
         notes.insert(0, Paragraph(f"Compared with {count(result.reference_count, 'reference text')}."))
-    return Bullets(notes)
+    return [Bullets(notes)] if notes else []

@@ -41,7 +41,7 @@ _CELL_CHARS = 120
 
 
 def document(verdict: Verdict) -> Document:
-    blocks = [*reason_blocks(verdict), *suite_blocks(verdict), *case_blocks(verdict), *check_blocks(verdict)]
+    blocks = [*reason_blocks(verdict), *_details(verdict)]
     blocks += [Paragraph(f"Fingerprint `{verdict.fingerprint}`. To reproduce:"), Command(verdict.command)]
     return Document(headline(verdict), blocks, verdict.verdict)
 
@@ -50,8 +50,17 @@ def hook_document(verdict: Verdict) -> Document:
     """A commit that passes gets one line."""
     blocks = [*reason_blocks(verdict)]
     if verdict.verdict == "block":
-        blocks += [*suite_blocks(verdict), *case_blocks(verdict), *check_blocks(verdict)]
+        blocks += _details(verdict)
     return Document(headline(verdict), blocks, verdict.verdict)
+
+
+def _details(verdict: Verdict) -> Iterator[Block]:
+    yield from suite_blocks(verdict)
+    yield from case_blocks(verdict)
+    slices = slice_blocks(verdict)
+    if slices and verdict.verdict != "pass":
+        yield Fold("Slices and reliability", slices, in_terminal=False)
+    yield from check_blocks(verdict)
 
 
 def reason_blocks(verdict: Verdict) -> Iterator[Block]:
@@ -118,36 +127,40 @@ def case_blocks(verdict: Verdict) -> Iterator[Block]:
     if _is_about_lower_scores(verdict):
         prominent["lower"] = folded.pop("lower")
     for kind, title in prominent.items():
-        if table := _case_table(verdict, kind):
-            yield Heading(title)
-            if len(table.rows) <= _PROMINENT_ROWS + 2:
-                yield table
-            else:
-                rest = table._replace(rows=table.rows[_PROMINENT_ROWS:])
-                yield Table(table.columns, table.rows[:_PROMINENT_ROWS])
-                yield Fold(f"{len(rest.rows) + rest.omitted:,} more", [rest], in_terminal=False)
-
-    titles, blocks = [], list[Block]()
-    for kind, title in folded.items():
-        if table := _case_table(verdict, kind):
-            titles.append(f"{len(table.rows) + table.omitted:,} {title.lower()}")
-            blocks += [Heading(title), table if verdict.verdict != "pass" else _first(table, 2 * _PROMINENT_ROWS)]
-    if blocks:
-        yield Fold("Other cases: " + ", ".join(titles), blocks, in_terminal=False)
+        yield from _prominent_cases(verdict, kind, title)
+    yield from _folded_cases(verdict, folded)
     if verdict.waivers:
-        rows = [
-            [
-                quote(use.waiver.case),
-                use.status,
-                str(use.waiver.until),
-                quote(use.waiver.owner),
-                quote(use.waiver.reason),
-            ]
-            for use in verdict.waivers
-        ]
-        yield Fold(count(len(rows), "waiver"), [Table(["Case", "Status", "Until", "Owner", "Reason"], rows)])
-    if verdict.verdict != "pass" and (figures := [b for suite in verdict.suites for b in slice_blocks(suite)]):
-        yield Fold("Slices and reliability", figures, in_terminal=False)
+        yield _waivers(verdict)
+
+
+def _prominent_cases(verdict: Verdict, kind: str, title: str) -> list[Block]:
+    table = _case_table(verdict, kind)
+    if table is None:
+        return []
+    if len(table.rows) <= _PROMINENT_ROWS + 2:
+        return [Heading(title), table]
+    rest = table._replace(rows=table.rows[_PROMINENT_ROWS:])
+    more = Fold(f"{len(rest.rows) + rest.omitted:,} more", [rest], in_terminal=False)
+    return [Heading(title), Table(table.columns, table.rows[:_PROMINENT_ROWS]), more]
+
+
+def _folded_cases(verdict: Verdict, titles: dict[str, str]) -> list[Block]:
+    counts = []
+    blocks: list[Block] = []
+    for kind, title in titles.items():
+        table = _case_table(verdict, kind)
+        if table is not None:
+            counts.append(f"{len(table.rows) + table.omitted:,} {title.lower()}")
+            blocks += [Heading(title), table if verdict.verdict != "pass" else _first(table, 2 * _PROMINENT_ROWS)]
+    return [Fold("Other cases: " + ", ".join(counts), blocks, in_terminal=False)] if blocks else []
+
+
+def _waivers(verdict: Verdict) -> Fold:
+    rows = []
+    for use in verdict.waivers:
+        waiver = use.waiver
+        rows.append([quote(waiver.case), use.status, str(waiver.until), quote(waiver.owner), quote(waiver.reason)])
+    return Fold(count(len(rows), "waiver"), [Table(["Case", "Status", "Until", "Owner", "Reason"], rows)])
 
 
 def _is_about_lower_scores(verdict: Verdict) -> bool:
@@ -198,7 +211,11 @@ def _case_cells(suite: SuiteVerdict, case: CaseDetail, kind: str, name_suite: bo
     }
 
 
-def slice_blocks(suite: SuiteVerdict) -> Iterator[Block]:
+def slice_blocks(verdict: Verdict) -> list[Block]:
+    return [block for suite in verdict.suites for block in _slices(suite)]
+
+
+def _slices(suite: SuiteVerdict) -> Iterator[Block]:
     sides = {"head": suite.pass_hat_k, "base": suite.base_pass_hat_k}
     reliability = [f"{side} pass^{len(k)} {k[-1]:.1%} (pass^1 {k[0]:.1%})" for side, k in sides.items() if len(k) > 1]
     if suite.slices or reliability:

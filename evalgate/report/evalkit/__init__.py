@@ -1,0 +1,1 @@
+"""The adapter for EvalKit's report format: reading it, and saying any result in it."""
