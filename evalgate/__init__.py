@@ -23,25 +23,42 @@ if TYPE_CHECKING:
     from evalgate.gate.verdict import Verdict as Verdict
     from evalgate.gate.waive import waive as waive
     from evalgate.importers.results.read import read_run as read_run
+    from evalgate.inspection import Inspection as Inspection
     from evalgate.inspection import inspect as inspect
     from evalgate.model.result import Level as Level
     from evalgate.model.result import Result as Result
     from evalgate.model.row import Row as Row
     from evalgate.model.setup import Setup as Setup
     from evalgate.pack.compile import compile_pack as compile_pack
+    from evalgate.pack.ingest import Ingested as Ingested
     from evalgate.pack.ingest import ingest as ingest
+    from evalgate.pack.model import Pack as Pack
+    from evalgate.pack.model import PackCase as PackCase
     from evalgate.pack.replay import replay as replay
     from evalgate.qa.agreement import agreement as agreement
+    from evalgate.qa.agreement_result import Agreement as Agreement
+    from evalgate.qa.card import Card as Card
     from evalgate.qa.card import dataset_card as dataset_card
     from evalgate.qa.drift import drift as drift
+    from evalgate.qa.drift_result import Drift as Drift
+    from evalgate.qa.judge_result import JudgeCalibration as JudgeCalibration
     from evalgate.qa.judges import judge_calibrate as judge_calibrate
+    from evalgate.qa.leakage import Leakage as Leakage
     from evalgate.qa.leakage import leakage_check as leakage_check
+    from evalgate.qa.sample import Sample as Sample
     from evalgate.qa.sample import sample as sample
+    from evalgate.qa.weights import WeightCalibration as WeightCalibration
     from evalgate.qa.weights import calibrate_weights as calibrate_weights
+    from evalgate.report.evidence_report import EvidenceReport as EvidenceReport
     from evalgate.report.evidence_report import build_report as build_report
+    from evalgate.rubric.diff import RubricDiff as RubricDiff
+    from evalgate.rubric.finding import Finding as Finding
+    from evalgate.rubric.lint import LintResult as LintResult
     from evalgate.rubric.lint import lint_rubrics as lint_rubrics
     from evalgate.score.flips import diff_rubrics as diff_rubrics
+    from evalgate.score.label_scores import LabelScores as LabelScores
     from evalgate.score.labels import score_labels as score_labels
+    from evalgate.score.predictions import Evaluation as Evaluation
     from evalgate.score.predictions import evaluate as evaluate
     from evalgate.score.scorers import score_pair as score_pair
 else:
@@ -56,25 +73,32 @@ else:
         "gate.verdict": ["Reason", "SuiteVerdict", "Verdict"],
         "gate.waive": ["waive"],
         "importers.results.read": ["read_run"],
-        "inspection": ["inspect"],
+        "inspection": ["Inspection", "inspect"],
         "model.result": ["Level", "Result"],
         "model.row": ["Row"],
         "model.setup": ["Setup"],
         "pack.compile": ["compile_pack"],
-        "pack.ingest": ["ingest"],
+        "pack.ingest": ["Ingested", "ingest"],
+        "pack.model": ["Pack", "PackCase"],
         "pack.replay": ["replay"],
         "qa.agreement": ["agreement"],
-        "qa.card": ["dataset_card"],
+        "qa.agreement_result": ["Agreement"],
+        "qa.card": ["Card", "dataset_card"],
         "qa.drift": ["drift"],
+        "qa.drift_result": ["Drift"],
+        "qa.judge_result": ["JudgeCalibration"],
         "qa.judges": ["judge_calibrate"],
-        "qa.leakage": ["leakage_check"],
-        "qa.sample": ["sample"],
-        "qa.weights": ["calibrate_weights"],
-        "report.evidence_report": ["build_report"],
-        "rubric.lint": ["lint_rubrics"],
+        "qa.leakage": ["Leakage", "leakage_check"],
+        "qa.sample": ["Sample", "sample"],
+        "qa.weights": ["WeightCalibration", "calibrate_weights"],
+        "report.evidence_report": ["EvidenceReport", "build_report"],
+        "rubric.diff": ["RubricDiff"],
+        "rubric.finding": ["Finding"],
+        "rubric.lint": ["LintResult", "lint_rubrics"],
         "score.flips": ["diff_rubrics"],
+        "score.label_scores": ["LabelScores"],
         "score.labels": ["score_labels"],
-        "score.predictions": ["evaluate"],
+        "score.predictions": ["Evaluation", "evaluate"],
         "score.scorers": ["score_pair"],
     }
     _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

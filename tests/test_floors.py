@@ -43,6 +43,11 @@ def test_no_part_imports_a_higher_floor_or_goes_in_a_circle():
     assert set(graphlib.TopologicalSorter(graph).static_order()) == set(DEPTH)
 
 
+def test_no_files_import_each_other_in_a_circle():
+    graph = module_imports()
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(graph) > 200
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

@@ -12,6 +12,7 @@ from evalgate.adopt.discover import Found, discover
 from evalgate.adopt.origin import Origin, installed_origin, parse_origin
 from evalgate.adopt.suites import propose_suites, slug
 from evalgate.config.load import load_config
+from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import write_file
@@ -43,21 +44,7 @@ def init_project(source: str | None = None) -> Setup:
         _write_config(discover(), setup)
         config = load_config(_CONFIG)
 
-    results = [path for suite in config.suites.values() for path in suite.result_paths]
-    made_in_ci = [path for path in results if repository.ignores(path)]
-    name = "evalgate" if folder == "." else f"evalgate-{slug(folder)}"
-    workflow = os.path.relpath(os.path.join(repository.root, ".github", "workflows", f"{name}.yml"))
-    if os.path.exists(workflow):
-        setup.add(workflow, "kept", "the workflow")
-    else:
-        uses = f"{origin.repository}@{origin.ref}" if origin else f"OWNER/evalgate@v{__version__}"
-        write_file(workflow, _render("workflow.yml", title=name, uses=uses, folder=folder).encode())
-        setup.add(workflow, "wrote", "gates each pull request")
-        if origin is None:
-            setup.to_do.append(f"In {quote(workflow)}, replace `OWNER` with the account that hosts evalgate.")
-        if made_in_ci:
-            setup.to_do.append(f"Git ignores {quote_some(made_in_ci)}: add the step that writes it to the workflow.")
-
+    _write_workflow(repository, folder, config, origin, setup)
     if hooks is None:
         setup.add(hooks_file, "kept", "it has the hooks")
     else:
@@ -67,6 +54,23 @@ def init_project(source: str | None = None) -> Setup:
         setup.to_do.insert(0, f"No rubric, trace or result file was found. Add a suite to `{_CONFIG}`.")
     setup.to_do.append("Run `pre-commit install`, commit these files, and open a pull request.")
     return setup
+
+
+def _write_workflow(repository: Repository, folder: str, config: Config, origin: Origin | None, setup: Setup) -> None:
+    name = "evalgate" if folder == "." else f"evalgate-{slug(folder)}"
+    workflow = os.path.relpath(os.path.join(repository.root, ".github", "workflows", f"{name}.yml"))
+    if os.path.exists(workflow):
+        setup.add(workflow, "kept", "the workflow")
+        return
+    uses = f"{origin.repository}@{origin.ref}" if origin else f"OWNER/evalgate@v{__version__}"
+    write_file(workflow, _render("workflow.yml", title=name, uses=uses, folder=folder).encode())
+    setup.add(workflow, "wrote", "gates each pull request")
+    if origin is None:
+        setup.to_do.append(f"In {quote(workflow)}, replace `OWNER` with the account that hosts evalgate.")
+    results = [path for suite in config.suites.values() for path in suite.result_paths]
+    made_in_ci = [path for path in results if repository.ignores(path)]
+    if made_in_ci:
+        setup.to_do.append(f"Git ignores {quote_some(made_in_ci)}: add the step that writes it to the workflow.")
 
 
 def _write_config(found: Found, setup: Setup) -> None:

@@ -130,6 +130,9 @@ class Suite(Table):
             raise Invalid(cause, "Put each in a suite of its own", kinds[0])
         if not kinds and not self.pack and not self.sources:
             raise Invalid("nothing gives results", "Add `run`, `labels`, `predictions` or `pack`")
+        self._refuse_idle_keys()
+
+    def _refuse_idle_keys(self) -> None:
         for key, needed in (("labels", "rubric"), ("responses", "labels"), ("scorers", "predictions")):
             if getattr(self, key) and not getattr(self, needed):
                 raise Invalid(f"`{key}` is of no use without `{needed}`", f"Add `{needed}`", key)

@@ -89,25 +89,33 @@ def to_rows(source: Source, batch: Batch, model: type[RowType]) -> list[RowType]
             return adapter.validate_python(records)
         except ValidationError as error:
             places = [details["loc"] for details in error.errors(include_url=False, include_context=False)]
-            misfits = [(int(place[0]), str(place[1])) for place in places if len(place) > 1]
+            misfits = sorted({(int(place[0]), str(place[1])) for place in places if len(place) > 1})
 
     converted = [dict(record) for record in records]
+    _convert(source, batch, model, converted, misfits)
+    try:
+        return adapter.validate_python(converted)
+    except ValidationError as error:
+        raise _explained(source, batch, error) from None
+
+
+def _convert(
+    source: Source, batch: Batch, model: type[RowModel], converted: list[Record], misfits: list[tuple[int, str]]
+) -> None:
+    """Convert these fields of these records, in place. One that turns out to be blank is removed."""
     convert = converters(model)
     for index, field in misfits:
-        written = records[index].get(field)
+        written = converted[index].get(field)
         try:
             value = None if written is None else convert[field](written)
         except ValueError as expected:
-            key = next(key for key in keys_by_field[field] if batch.records[index].get(key) is not None)
+            keys = spellings(model, batch.records)[field]
+            key = next(key for key in keys if batch.records[index].get(key) is not None)
             raise source.error(f"{quote(key)} is {quote(written)}", f"Write {expected}", batch.lines[index]) from None
         if value is None:
             converted[index].pop(field, None)
         else:
             converted[index][field] = value
-    try:
-        return adapter.validate_python(converted)
-    except ValidationError as error:
-        raise _explained(source, batch, error) from None
 
 
 @cache

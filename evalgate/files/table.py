@@ -1,9 +1,8 @@
 """CSV and TSV as spreadsheets save them: any usual separator, titles above the header, empty rows."""
 
 import csv
-import re
-from collections import deque
-from collections.abc import Collection, Iterator
+from collections import Counter, deque
+from collections.abc import Collection, Generator, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -16,10 +15,11 @@ from evalgate.files.write import FORMULA_STARTS
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN_LINES = 30
 _SUMMARIES = ("Total", "TOTAL", "Totals", "Grand Total", "Sum", "Average", "AVERAGE", "Mean")
+_Cells = tuple[int, list[str]]
 
 
 def table_records(source: Source, known: Collection[str], totals: bool) -> Iterator[tuple[int, Record]]:
-    """Each row's filled cells under the header's names, as written."""
+    """Each row's filled cells under the header's names, as written. With `totals`, the last row may be a summary."""
     csv.field_size_limit(MAX_RECORD_CHARS)
     with source.text() as stream:
         lines = _lines(source, stream)
@@ -27,48 +27,74 @@ def table_records(source: Source, known: Collection[str], totals: bool) -> Itera
         if not "".join(top).strip():
             return
         separator, skipped = _find_header(top, known)
-        padded = re.search(re.escape(separator) + " ", top[skipped]) is not None
-        reader = csv.reader(
-            chain(top[skipped:], lines),
-            delimiter=separator,
-            skipinitialspace=padded,
-            strict=True,
-            quotechar=None if separator == "\t" and _never_quotes(source, skipped) else '"',
-        )
-        line = skipped + 1
-        try:
-            header = next(reader)
-            names = [name.strip() for name in header]
-            folded = [field_name(name) for name in names if name]
-            if len(set(folded)) < len(folded):
-                repeated = next(name for name in folded if folded.count(name) > 1)
-                raise source.error(f"has two columns named `{repeated}`", "Rename or remove one", line)
+        rows = _numbered_cells(source, chain(top[skipped:], lines), separator, skipped)
+        last_line, last_name = yield from _records(source, rows, separator)
+    if not totals and last_name.strip(" :") in _SUMMARIES:
+        cause = f"ends in a row named `{last_name}`, which may be a summary of the others"
+        raise source.error(cause, "Delete it, or move it up if it is data", last_line)
+
+
+def _numbered_cells(source: Source, lines: Iterator[str], separator: str, skipped: int) -> Iterator[_Cells]:
+    """Each row with the line on which it starts, from the header on."""
+    header = next(lines)
+    reader = csv.reader(
+        chain([header], lines),
+        delimiter=separator,
+        skipinitialspace=f"{separator} " in header,
+        strict=True,
+        quotechar=None if separator == "\t" and _never_quotes(source, skipped) else '"',
+    )
+    line = skipped + 1
+    try:
+        for cells in reader:
+            yield line, cells
             line = skipped + reader.line_num + 1
-            note, last = None, (line, "")
-            for cells in reader:
-                record = {
-                    name: cell[1:] if cell[0] == "'" and cell.startswith(FORMULA_STARTS, 1) else cell
-                    for name, cell in zip(names, cells, strict=False)
-                    if name and cell and not cell.isspace()
-                }
-                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
-                    cause = f"has {len(cells)} cells in a row under a header of {len(names)}"
-                    raise source.error(cause, f"Put quotes around cells that hold {separator!r}", line)
-                if record and len(cells) == 1 < len(names):
-                    note = note or line
-                elif record and cells != header:
-                    # Below the last row, a line of plain text is a footnote. Among the rows, it is a broken cell.
-                    if note:
-                        raise source.error("has a line that is not a row", "Quote cells that hold line breaks", note)
-                    yield line, record
-                    last = line, cells[0]
-                line = skipped + reader.line_num + 1
-            if not totals and last[1].strip(" :") in _SUMMARIES:
-                cause = f"ends in a row named `{last[1]}`, which may be a summary of the others"
-                raise source.error(cause, "Delete it, or move it up if it is data", last[0])
-        except csv.Error as error:
-            remedy = "Close the quoted cell, and double each quote inside one"
-            raise source.error(f"is not valid CSV ({error})", remedy, line) from None
+    except csv.Error as error:
+        remedy = "Close the quoted cell, and double each quote inside one"
+        raise source.error(f"is not valid CSV ({error})", remedy, line) from None
+
+
+def _records(
+    source: Source, rows: Iterator[_Cells], separator: str
+) -> Generator[tuple[int, Record], None, tuple[int, str]]:
+    """Returns the line and first cell of the last record."""
+    line, header = next(rows)
+    names = _column_names(source, header, line)
+    last = line, ""
+    lone_cell_line = None
+    for line, cells in rows:
+        if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
+            cause = f"has {len(cells)} cells in a row under a header of {len(names)}"
+            raise source.error(cause, f"Put quotes around cells that hold {separator!r}", line)
+        record = _filled_cells(names, cells)
+        if not record or cells == header:
+            continue
+        if len(cells) == 1 < len(names):
+            lone_cell_line = lone_cell_line or line
+            continue
+        # Below the last row, a line of plain text is a footnote. Among the rows, it is a broken cell.
+        if lone_cell_line:
+            raise source.error("has a line that is not a row", "Quote cells that hold line breaks", lone_cell_line)
+        yield line, record
+        last = line, cells[0]
+    return last
+
+
+def _column_names(source: Source, header: list[str], line: int) -> list[str]:
+    names = [name.strip() for name in header]
+    for name, uses in Counter(field_name(name) for name in names if name).items():
+        if uses > 1:
+            raise source.error(f"has two columns named `{name}`", "Rename or remove one", line)
+    return names
+
+
+def _filled_cells(names: list[str], cells: list[str]) -> Record:
+    record = {}
+    for name, cell in zip(names, cells, strict=False):
+        if name and cell and not cell.isspace():
+            is_guarded_formula = cell[0] == "'" and cell.startswith(FORMULA_STARTS, 1)
+            record[name] = cell[1:] if is_guarded_formula else cell
+    return record
 
 
 def _lines(source: Source, stream: IO[str]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evalgate.config.settings import CONFIG_NAMES, Config, today
 
 if TYPE_CHECKING:
-    from evalgate.gate.verdict import Verdict
+    from evalgate.gate.verdict import Reason, Verdict
     from evalgate.rubric.finding import Finding
 
 _MOST_NAMED_CASES = 10
@@ -46,18 +46,24 @@ def verdict_fix(verdict: "Verdict", config: Config) -> Fix:
         command = f'evalgate accept{option} --reason "Changes the gate on purpose" {owner} && {stage}'
         return Fix("Undo the change to the gate. Or accept it, in your own words:", command)
 
-    cases = sorted({case for reason in blocking for case in reason.cases})
-    only_regressions = all(reason.rule == "regression" for reason in blocking)
-    can_be_waived = all(reason.cases for reason in blocking)
-    if not can_be_waived or not (only_regressions or len(cases) <= _MOST_NAMED_CASES):
+    which = _what_to_waive(blocking)
+    if which is None:
         return Fix("Fix the change, check it, and stage its new results:", f"evalgate gate --base HEAD{option}")
     terms = f'--reason "Accepted until fixed" {owner} --until {today() + timedelta(days=14)}'
-    which = f"-- {shlex.join(cases)}"
-    if only_regressions:
-        suites = {str(reason.suite) for reason in blocking}
-        which = "--regressed --base HEAD" + (f" --suite {shlex.quote(min(suites))}" if len(suites) == 1 else "")
     command = f"evalgate waive{option} {terms} {which} && {stage}"
     return Fix("Fix the change and stage its new results. Or, to accept the failures for now:", command)
+
+
+def _what_to_waive(blocking: Sequence["Reason"]) -> str | None:
+    """The arguments of `waive` that cover every reason. None if there are none, or too many cases to list."""
+    if not all(reason.cases for reason in blocking):
+        return None
+    if all(reason.rule == "regression" for reason in blocking):
+        suites = {str(reason.suite) for reason in blocking}
+        only_suite = f" --suite {shlex.quote(min(suites))}" if len(suites) == 1 else ""
+        return f"--regressed --base HEAD{only_suite}"
+    cases = sorted({case for reason in blocking for case in reason.cases})
+    return f"-- {shlex.join(cases)}" if len(cases) <= _MOST_NAMED_CASES else None
 
 
 def _config_option(config: Config) -> str:

@@ -59,16 +59,21 @@ def baseline_targets(
             raise EvalgateError(f"has no suite {quote(name)}", suggest(name, config.suites), config.file)
     paths = {name: config.path(suite.baseline) for name, suite in config.suites.items() if suite.baseline}
     if runs and not names:
-        # Runs that are written to a suite's baseline are that suite's, and are read by its settings.
-        owners = [name for name, path in paths.items() if out and os.path.abspath(out) == os.path.abspath(path)]
-        suite = config.suites[owners[0]] if owners else Suite()
-        return [Target(Inputs(config, suite, Disk(), fields, runs), out)]
+        return [Target(Inputs(config, _suite_of_baseline(config, out), Disk(), fields, runs), out)]
     names = names or list(paths)
     if not names:
         raise EvalgateError("no suite in the config has a `baseline`", "Add one, or give `RUN -o FILE`")
     if len(names) > 1 and (runs or out):
         raise EvalgateError("a run or `--out` can be for only one suite", "Name it with `--suite`")
     return [Target(Inputs(config, config.suites[name], Disk(), fields, runs), out or paths.get(name)) for name in names]
+
+
+def _suite_of_baseline(config: Config, path: str | None) -> Suite:
+    """Runs that are written to a suite's baseline are that suite's, and are read by its settings."""
+    for suite in config.suites.values():
+        if path and suite.baseline and os.path.abspath(path) == os.path.abspath(config.path(suite.baseline)):
+            return suite
+    return Suite()
 
 
 def new_baseline(target: Target, append: bool, allow_missing: bool) -> Run:
@@ -91,12 +96,17 @@ def new_baseline(target: Target, append: bool, allow_missing: bool) -> Run:
         raise source.error("was recorded with another `lower_is_better`", "Record it anew, without `--append`")
     if append:
         return _appended(old, run, inputs)
-    pack = PackFacts.of(inputs.pack) if inputs.pack else None
-    lost = sorted(id for id in old.cases.keys() - run.cases.keys() if not (pack and pack.retired(id)))
-    if lost and not allow_missing:
-        cause = f"has {count(len(lost), 'case')} that the run lacks: {quote_some(lost)}"
-        raise source.error(cause, "Run them too, or pass `--allow-missing` to drop them")
+    if not allow_missing:
+        _refuse_to_lose(source, old.cases.keys() - run.cases.keys(), inputs)
     return run
+
+
+def _refuse_to_lose(baseline: Source, absent: set[str], inputs: Inputs) -> None:
+    pack = PackFacts.of(inputs.pack) if inputs.pack else None
+    lost = sorted(id for id in absent if not (pack and pack.retired(id)))
+    if lost:
+        cause = f"has {count(len(lost), 'case')} that the run lacks: {quote_some(lost)}"
+        raise baseline.error(cause, "Run them too, or pass `--allow-missing` to drop them")
 
 
 def _is_baseline(source: Source) -> bool:

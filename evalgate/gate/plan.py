@@ -174,15 +174,25 @@ def _suite_plan(plan: Plan, head: Inputs, base: Inputs | None, named: Sequence[I
     if plan.base is None or base is None:
         return SuitePlan(head, None, on_head, on_head)
 
-    repository = plan.base.repository
     if named:
-        committed = [source for file in named for source in find(plan.base, file_name(file), head.fields)]
-        untracked = [source for source in on_head if not committed or not repository.tracks(source.name)]
-        return SuitePlan(head, base, committed + untracked, on_head)
+        return SuitePlan(head, base, _named_baselines(plan.base, named, on_head, head.fields), on_head)
+    return SuitePlan(head, base, _configured_baseline(plan.base, head, base, on_head), on_head)
 
-    path = head.suite.baseline and head.config.path(head.suite.baseline)
-    if source := base.baseline_file or (path and plan.base.source(path, head.fields)):
-        return SuitePlan(head, base, [source], on_head)
-    if path and repository.ignores(path):
-        return SuitePlan(head, base, on_head, on_head)
-    return SuitePlan(head, base, [], on_head)
+
+def _named_baselines(commit: Snapshot, named: Sequence[Input], on_head: list[Source], fields: FieldMap) -> list[Source]:
+    committed = [source for file in named for source in find(commit, file_name(file), fields)]
+    if not committed:
+        return on_head
+    return committed + [source for source in on_head if not commit.repository.tracks(source.name)]
+
+
+def _configured_baseline(commit: Snapshot, head: Inputs, base: Inputs, on_head: list[Source]) -> list[Source]:
+    if base.baseline_file:
+        return [base.baseline_file]
+    if not head.suite.baseline:
+        return []
+    path = head.config.path(head.suite.baseline)
+    committed = commit.source(path, head.fields)
+    if committed:
+        return [committed]
+    return on_head if commit.repository.ignores(path) else []

@@ -20,8 +20,7 @@ def summarise(comparison: Comparison, noise: Noise | None, risk: Assessment | No
     run = comparison.run
     measured = comparison.paired or [change for change in comparison.changes if change.after.scored]
     graded = comparison.head.graded or comparison.base.graded
-    before, after = [change.before.pass_rate for change in measured], [change.after.pass_rate for change in measured]
-    pass_rate = _measure(measured, before, after)
+    pass_rate = _pass_rate(measured)
     return SuiteVerdict(
         name=comparison.name,
         cases=len(run.cases) + sum(id not in run.cases for id in comparison.severities),
@@ -49,6 +48,12 @@ def summarise(comparison: Comparison, noise: Noise | None, risk: Assessment | No
         slices=_slices(comparison, measured),
         highlights=highlights(comparison),
     )
+
+
+def _pass_rate(changes: Sequence[CaseChange]) -> Measure:
+    before = [change.before.pass_rate for change in changes]
+    after = [change.after.pass_rate for change in changes]
+    return _measure(changes, before, after)
 
 
 def _mean_score(changes: Sequence[CaseChange]) -> Measure:

@@ -47,39 +47,59 @@ class Plot(NamedTuple):
 
 def plot(chart: Chart) -> Plot | None:
     """None where there is nothing to draw."""
-    in_rows, lines = chart.kind in ("bars", "intervals"), chart.kind == "lines"
-    drawable = {name: [point for point in points if _is_finite(point)] for name, points in chart.series.items()}
-    named = [(name, points) for name, points in drawable.items() if points][: _MOST_SERIES if lines else 1]
-    shown = {name: points[:_MOST_ROWS] if in_rows else points[-_MOST_COLUMNS:] for name, points in named}
+    shown = _shown_series(chart)
     if not shown:
         return None
+    is_lines = chart.kind == "lines"
     values = [value for points in shown.values() for point in points for value in _extent(point)]
     whole = all(value == int(value) for value in values)
-    steps = _steps(values if lines else [0, *values], whole and chart.kind == "histogram")
+    steps = _steps(values if is_lines else [0, *values], whole and chart.kind == "histogram")
     spec = ",.0f" if whole and chart.kind != "intervals" else ".3f"
-
-    def place(value: float) -> float:
-        return round(100 * (value - steps[0]) / (steps[-1] - steps[0]), 2)
-
-    columns = _shared_order(shown.values()) if lines else [point.label for point in next(iter(shown.values()))]
-    centres = [round(100 * (index + 0.5) / len(columns), 2) for index in range(len(columns))]
-    centre_of = dict(zip(columns, centres, strict=True))
-
-    def mark(index: int, point: Point) -> Mark:
-        places = [place(value) for value in _extent(point)]
-        text = figure(point.value, point.interval, spec)
-        return Mark(
-            point, text, places[0], min(places), max(places), centre_of[point.label] if lines else centres[index]
-        )
-
+    columns, series = _marks(shown, steps, spec, is_lines)
     return Plot(
-        series={name: [mark(*numbered) for numbered in enumerate(points)] for name, points in shown.items()},
-        ticks=[Tick(place(step), f"{step:,.10g}") for step in steps],
-        zero=place(0) if steps[0] <= 0 <= steps[-1] else None,
-        labels=_column_labels(centres, columns),
+        series=series,
+        ticks=[Tick(_place(step, steps), f"{step:,.10g}") for step in steps],
+        zero=_place(0, steps) if steps[0] <= 0 <= steps[-1] else None,
+        labels=_column_labels(_centres(len(columns)), columns),
         column_width=round(100 / len(columns), 2),
         omitted=sum(map(len, chart.series.values())) - sum(map(len, shown.values())),
     )
+
+
+def _shown_series(chart: Chart) -> dict[str, list[Point]]:
+    """The first rows, or the last columns, of as many series as the kind of chart has room for."""
+    shown: dict[str, list[Point]] = {}
+    for name, points in chart.series.items():
+        drawable = [point for point in points if _is_finite(point)]
+        if drawable and len(shown) < (_MOST_SERIES if chart.kind == "lines" else 1):
+            shown[name] = drawable[:_MOST_ROWS] if chart.kind in ("bars", "intervals") else drawable[-_MOST_COLUMNS:]
+    return shown
+
+
+def _marks(
+    shown: dict[str, list[Point]], steps: list[float], spec: str, share_columns: bool
+) -> tuple[list[str], dict[str, list[Mark]]]:
+    """The labels of the columns, and each series' marks."""
+    first = next(iter(shown.values()))
+    columns = _shared_order(shown.values()) if share_columns else [point.label for point in first]
+    centres = _centres(len(columns))
+    centre_of = dict(zip(columns, centres, strict=True))
+    series: dict[str, list[Mark]] = {name: [] for name in shown}
+    for name, points in shown.items():
+        for index, point in enumerate(points):
+            places = [_place(value, steps) for value in _extent(point)]
+            across = centre_of[point.label] if share_columns else centres[index]
+            text = figure(point.value, point.interval, spec)
+            series[name].append(Mark(point, text, places[0], min(places), max(places), across))
+    return columns, series
+
+
+def _place(value: float, steps: Sequence[float]) -> float:
+    return round(100 * (value - steps[0]) / (steps[-1] - steps[0]), 2)
+
+
+def _centres(columns: int) -> list[float]:
+    return [round(100 * (index + 0.5) / columns, 2) for index in range(columns)]
 
 
 def _column_labels(centres: Sequence[float], columns: Sequence[str]) -> list[Tick]:

@@ -1,6 +1,6 @@
 """Floors on scores, budgets for latency and cost, lint and the QA checks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from math import fsum
 from statistics import fmean
@@ -67,17 +67,13 @@ def _floors(
 
 
 def _budgets(comparison: Comparison, measure: str, name: str, unit: str) -> Iterator[_Breach]:
-    suite, run = comparison.suite, comparison.run
+    suite = comparison.suite
     budget_key, growth_key = f"max_{measure}", f"max_{measure}_increase"
     budget, growth = getattr(suite, budget_key), getattr(suite, growth_key)
     if budget is None and growth is None:
         return
-    amounts = column(run, measure)
-    finished = [id for id, case in run.cases.items() if case.tally.scored and not case.tally.crashes]
-    if lacking := sum(id not in amounts for id in finished):
-        level: Level = "warn" if lacking < len(amounts) or comparison.baseline_stands_in else "block"
-        message = f"There is a {measure} budget, but no `{measure}` for {lacking:,} of the run's cases"
-        yield _Breach(growth_key if budget is None else budget_key, message, level)
+    amounts = column(comparison.run, measure)
+    yield from _unmeasured(comparison, measure, amounts, growth_key if budget is None else budget_key)
     if not amounts:
         return
 
@@ -86,12 +82,21 @@ def _budgets(comparison: Comparison, measure: str, name: str, unit: str) -> Iter
         yield _Breach(budget_key, f"The {name} is {spent:.4g}{unit}, over the budget of {budget:g}{unit}")
     if growth is None or not comparison.has_both_sides:
         return
-    rise = spending_rise(comparison.base, run, measure, suite)
+    rise = spending_rise(comparison.base, comparison.run, measure, suite)
     if rise is None:
         yield _Breach(growth_key, f"The baseline holds no {measure} to compare with", "warn")
     elif rise.exceeds(growth):
         message = f"The {name} rose from {rise.before:.4g}{unit} to {rise.after:.4g}{unit}, by more than {growth:.0%}"
         yield _Breach(growth_key, message)
+
+
+def _unmeasured(comparison: Comparison, measure: str, measured: Collection[str], key: str) -> Iterator[_Breach]:
+    """Cases that finished but do not say what they spent. If they are most, the budget means nothing."""
+    finished = [id for id, case in comparison.run.cases.items() if case.tally.scored and not case.tally.crashes]
+    lacking = sum(id not in measured for id in finished)
+    if lacking:
+        level: Level = "warn" if lacking < len(measured) or comparison.baseline_stands_in else "block"
+        yield _Breach(key, f"There is a {measure} budget, but no `{measure}` for {lacking:,} of the run's cases", level)
 
 
 class Rise(NamedTuple):

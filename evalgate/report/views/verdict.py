@@ -64,24 +64,29 @@ def _details(verdict: Verdict) -> Iterator[Block]:
 
 
 def reason_blocks(verdict: Verdict) -> Iterator[Block]:
-    accepted = [reason for reason in verdict.reasons if reason.code == "accepted"]
-    changes = [reason for reason in verdict.reasons if reason.rule == "gate" and reason.code != "accepted"]
+    about_gate = list(_gate_reasons(verdict))
+    yield from about_gate
     others = [reason for reason in verdict.reasons if reason.rule != "gate"]
-    for title, reasons in (("Accepted", accepted), ("This change alters the gate itself", changes)):
-        if reasons:
-            yield Heading(title)
-            yield Bullets([_reason(reason, verdict, with_remedy=reason.level == "block") for reason in reasons])
-    if others and (accepted or changes):
+    if others and about_gate:
         yield Heading("Reasons")
     if others:
         # A remedy that several reasons share is given once, with the last of them.
         last = {reason.remedy: reason for reason in others}
         yield Bullets([_reason(reason, verdict, with_remedy=last[reason.remedy] is reason) for reason in others])
     yield from map(Paragraph, verdict.notes)
-    if needless := [use.waiver.case for use in verdict.waivers if use.status == "needless"]:
-        yield Paragraph(
-            f"{count(len(needless), 'waiver')} can be deleted, as no longer needed: {quote_some(needless)}."
-        )
+    needless = [use.waiver.case for use in verdict.waivers if use.status == "needless"]
+    if needless:
+        waivers = count(len(needless), "waiver")
+        yield Paragraph(f"{waivers} can be deleted, as no longer needed: {quote_some(needless)}.")
+
+
+def _gate_reasons(verdict: Verdict) -> Iterator[Block]:
+    accepted = [reason for reason in verdict.reasons if reason.code == "accepted"]
+    changes = [reason for reason in verdict.reasons if reason.rule == "gate" and reason.code != "accepted"]
+    for title, reasons in (("Accepted", accepted), ("This change alters the gate itself", changes)):
+        if reasons:
+            yield Heading(title)
+            yield Bullets([_reason(reason, verdict, with_remedy=reason.level == "block") for reason in reasons])
 
 
 def _reason(reason: Reason, verdict: Verdict, with_remedy: bool) -> Paragraph:
