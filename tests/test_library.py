@@ -6,6 +6,7 @@ import re
 import sys
 import typing
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from pydantic import BaseModel
@@ -58,6 +59,13 @@ def test_a_type_checker_and_a_program_see_the_same_names():
 def test_the_manual_names_everything_that_is_exported():
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs/library.md").read_text()))))
     assert set(evalgate.__all__) <= named
+
+
+def test_the_import_paths_that_the_qa_page_shows_work():
+    table = (ROOT / "docs/qa.md").read_text().partition("Library function in `evalgate.qa`")[2].partition("\n\n")[0]
+    paths = re.findall(r"`(\w+)\.(\w+)`", table)
+    assert len(paths) == 7
+    assert all(callable(resolve_name(f"evalgate.qa.{module}:{name}")) for module, name in paths)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -8,6 +8,7 @@ import re
 import types
 import typing
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, TypeVar
@@ -195,13 +196,30 @@ def _converter(annotation: Any) -> _Converter:
         return _converter(members[0] if len(members) == 1 else Any)
     if origin is Literal:
         return lambda value: value if value in arguments else field_name(str(value))
-    if origin in (list, tuple) and arguments[0] in (str, Id):
-        return _unless_blank(values.to_texts)
     if origin in (list, tuple, dict):
-        return _unless_blank(values.to_json)
+        return _unless_blank(_container_converter(origin, arguments))
     if annotation in _SCALAR_CONVERTERS:
         return _unless_blank(_SCALAR_CONVERTERS[annotation])
     return lambda value: value
+
+
+def _container_converter(origin: type, arguments: tuple[Any, ...]) -> _Converter:
+    if origin is not dict:
+        return values.to_texts if arguments[0] in (str, Id) else values.to_json
+    convert_member = _converter(arguments[1])
+
+    def convert(written: Any) -> Any:
+        members = values.to_json(written)
+        if not isinstance(members, dict):
+            return members
+        converted = dict(members)
+        for key, member in members.items():
+            # What cannot be converted is left for the model, whose error names the key.
+            with suppress(ValueError):
+                converted[key] = convert_member(member) if isinstance(member, str) else member
+        return converted
+
+    return convert
 
 
 def _unless_blank(convert: _Converter) -> _Converter:

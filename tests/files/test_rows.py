@@ -146,3 +146,10 @@ def test_dates(text):
 @pytest.mark.parametrize("text", ["1200.5", "1,200.5", "1.200,5", "1\u00a0200,5", "１２００．５", "120050 %"])
 def test_numbers(text):
     assert to_number(text) == 1200.5
+
+
+def test_numbers_written_as_text_inside_criteria():
+    [(_, row)] = read_numbered([{"id": "a", "criteria": {"tone": "0.5", "safe": 1, "cites": "n/a"}}], Row)
+    assert row.criteria == {"tone": 0.5, "safe": 1, "cites": None}
+    with pytest.raises(EvalgateError, match="in `criteria`, `tone` is `good`"):
+        list(read_numbered([{"id": "a", "criteria": {"tone": "good"}}], Row))
