@@ -10,7 +10,7 @@ from evalgate.config.load import parse_config
 from evalgate.files.source import Source
 from tests.repos import EXAMPLE, ROOT, shell
 
-PAGES = [*sorted(ROOT.glob("docs/*.md")), EXAMPLE / "README.md", ROOT / "README.md"]
+PAGES = [*sorted(ROOT.glob("docs/*.md")), EXAMPLE / "README.md", ROOT / "README.md", ROOT / "CHANGELOG.md"]
 
 
 def blocks(page, language):
