@@ -11,6 +11,12 @@ inputs:
   working-directory:
     description: The project's folder, for a monorepo.
     default: "."
+  suite:
+    description: Only these suites of the config, one a line.
+    default: ""
+  record:
+    description: On the default branch, add the results to the history in place of gating (true or false).
+    default: "false"
   run:
     description: Result files to use in place of the config's, one a line, as FILE or SUITE=FILE. Globs work.
     default: ""
@@ -30,7 +36,7 @@ inputs:
     description: Tells this job's comment from another's. By default, the working directory and the config.
     default: ""
   token:
-    description: The token for the comment, and for fetching the base commit.
+    description: The token for the comment, and for git where the checkout left it none.
     default: ${{ github.token }}
   python:
     description: A Python 3.11+ interpreter to build the private environment with. By default, one is looked for.
@@ -105,6 +111,8 @@ runs:
         EVALGATE_INSTALL_FAILED: ${{ steps.install.outputs.failed }}
         EVALGATE_CONFIG: ${{ inputs.config }}
         EVALGATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        EVALGATE_SUITE: ${{ inputs.suite }}
+        EVALGATE_RECORD: ${{ inputs.record }}
         EVALGATE_RUN: ${{ inputs.run }}
         EVALGATE_BASELINE: ${{ inputs.baseline }}
         EVALGATE_BASE: ${{ inputs.base }}

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from evalgate.gate.accept import accept as accept
     from evalgate.gate.decide import compare as compare
     from evalgate.gate.decide import run_gate as run_gate
+    from evalgate.gate.history.recording import Recording as Recording
+    from evalgate.gate.history.recording import record as record
+    from evalgate.gate.history.trend import Trend as Trend
+    from evalgate.gate.history.trend import trend as trend
     from evalgate.gate.new_baseline import RecordedBaseline as RecordedBaseline
     from evalgate.gate.new_baseline import record_baseline as record_baseline
     from evalgate.gate.reproduce import Reproduction as Reproduction
@@ -68,6 +72,8 @@ else:
         "errors": ["EvalgateError"],
         "gate.accept": ["Accepted", "accept"],
         "gate.decide": ["compare", "run_gate"],
+        "gate.history.recording": ["Recording", "record"],
+        "gate.history.trend": ["Trend", "trend"],
         "gate.new_baseline": ["RecordedBaseline", "record_baseline"],
         "gate.reproduce": ["Reproduction", "reproduce"],
         "gate.verdict": ["Reason", "SuiteVerdict", "Verdict"],

@@ -2,8 +2,11 @@
 
 import glob
 import os
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Protocol
@@ -13,6 +16,19 @@ from evalgate.files.source import FieldMap, Source
 from evalgate.text import quote
 
 _DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+# No prompt, and messages in the language that we look for in them.
+_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}
+
+Setting = tuple[str, str]
+
+
+def git_settings(environment: Mapping[str, str], *settings: Setting) -> dict[str, str]:
+    """Variables that add settings to git's, without putting them on a command line or in a file."""
+    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings, first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
 class Tree(Protocol):
@@ -64,20 +80,19 @@ class Repository:
             above = os.path.dirname(above)
         return cls(above)
 
-    def git(self, *arguments: str, environment: Mapping[str, str] | None = None) -> bytes:
+    def git(self, *arguments: str, environment: Mapping[str, str] | None = None, input: bytes = b"") -> bytes:
         try:
             done = subprocess.run(
                 ["git", *arguments],
                 cwd=self.root,
                 capture_output=True,
-                stdin=subprocess.DEVNULL,
-                env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **(environment or {})},
+                input=input,
+                env={**os.environ, **_UNATTENDED, **(environment or {})},
             )
         except FileNotFoundError:
             raise EvalgateError("git is not installed", "Install it, so that the base commit can be read") from None
         if done.returncode > 1 or (done.returncode and done.stderr):
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitError(f"git {arguments[0]} failed ({quote(said)})", "Put that right and run this again")
+            raise GitError.of(arguments[0], done.stderr.decode(errors="replace"))
         return done.stdout
 
     def resolve(self, ref: str) -> str | None:
@@ -85,12 +100,16 @@ class Repository:
         found = self.git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         return found.decode().strip() or None
 
+    @property
+    def is_shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository").strip() == b"true"
+
     def obtain(self, ref: str, environment: Mapping[str, str] | None = None) -> str:
         """`resolve`, fetching the commit if it is missing, as it is from a shallow clone."""
         if commit := self.resolve(ref):
             return commit
         # A depth would make a full clone shallow.
-        depth = ["--depth=1"] if self.git("rev-parse", "--is-shallow-repository").strip() == b"true" else []
+        depth = ["--depth=1"] if self.is_shallow else []
         try:
             if ":" not in ref:
                 wanted = ref.removeprefix("origin/")
@@ -107,6 +126,15 @@ class Repository:
         """Read from the commit itself, because a shallow clone hides them from every other command."""
         header = self.git("cat-file", "commit", "HEAD").partition(b"\n\n")[0].decode(errors="replace")
         return [line.split()[1] for line in header.split("\n") if line.startswith("parent ")]
+
+    def ancestry(self, commit: str, most: int | None, environment: Mapping[str, str] | None = None) -> list[str]:
+        """The commit and those before it, the newest first, as far as this clone has them."""
+        limit = [f"--max-count={most}"] if most else []
+        return self.git("rev-list", *limit, commit, "--", environment=environment).decode().split()
+
+    def date_of(self, commit: str) -> datetime:
+        seconds = self.git("rev-list", "--timestamp", "--max-count=1", commit, "--").split()[0]
+        return datetime.fromtimestamp(int(seconds), UTC)
 
     def fork_point(self) -> str | None:
         """Where the current branch left the default one."""
@@ -149,6 +177,57 @@ class Repository:
         inside = self.inside(pattern)
         return inside is not None and bool(self.git("ls-files", "--", inside))
 
+    def tracked(self, patterns: Sequence[str]) -> list[str]:
+        specs = self._pathspecs(patterns)
+        return self._paths("ls-files", "-z", "--", *specs) if specs else []
+
+    def has_any(self, pattern: str, commit: str) -> bool:
+        """Whether a pattern matches a file that git does not ignore, now or in a commit."""
+        specs = self._pathspecs([pattern])
+        listing = ["ls-files", "--cached", "--others", "--exclude-standard", f"--with-tree={commit}", "--", *specs]
+        return bool(specs and self.git(*listing))
+
+    def changed(self, commit: str, tree: str | None, patterns: Sequence[str]) -> list[str]:
+        """The files in which a tree, or else the disk, differs from a commit. With patterns, untracked ones count."""
+        specs = self._pathspecs(patterns)
+        if patterns and not specs:
+            return []
+        diff = ["diff", "--name-only", "-z", "--no-renames", commit]
+        if tree:
+            return self._paths(*diff, tree, "--", *specs)
+        with self._copy_of_index() as environment:
+            names = self._paths(*diff, "--", *specs, environment=environment)
+        if specs:
+            names += self._paths("ls-files", "-z", "--others", "--exclude-standard", "--", *specs)
+        return sorted(names)
+
+    @contextmanager
+    def _copy_of_index(self) -> Iterator[dict[str, str]]:
+        """`git diff` writes to the index when it finds a file that was touched but is the same."""
+        import shutil
+        import tempfile
+
+        index = os.path.join(self.root, os.fsdecode(self.git("rev-parse", "--git-path", "index")).rstrip("\n"))
+        with tempfile.TemporaryDirectory(prefix="evalgate-") as folder:
+            copy = os.path.join(folder, "index")
+            if os.path.exists(index):
+                shutil.copy2(index, copy)
+            yield {"GIT_INDEX_FILE": copy, **git_settings(os.environ, ("diff.autoRefreshIndex", "true"))}
+
+    def _pathspecs(self, patterns: Sequence[str]) -> list[str]:
+        inside = [self.inside(pattern) for pattern in patterns]
+        return [f":(top,glob){pattern}" for pattern in inside if pattern is not None]
+
+    def _paths(self, *arguments: str, environment: Mapping[str, str] | None = None) -> list[str]:
+        """The files that a command lists, as seen from the working directory."""
+        names = os.fsdecode(self.git(*arguments, environment=environment)).split("\0")[:-1]
+        return [os.path.relpath(os.path.join(self.root, name)) for name in names]
+
+    def blobs(self, commit: str) -> dict[str, str]:
+        """Every file of a commit, with the name of its content."""
+        entries = [line.split("\t", 1) for line in os.fsdecode(self.git("ls-tree", "-rz", commit)).split("\0")[:-1]]
+        return {path: about.split()[2] for about, path in entries}
+
     def inside(self, path: str) -> str | None:
         """A path as git names it."""
         folder, name = os.path.split(os.path.abspath(path))
@@ -165,7 +244,20 @@ class Repository:
 
 
 class GitError(EvalgateError):
-    pass
+    said = ""  # by git, if it was git that refused
+
+    @classmethod
+    def of(cls, command: str, said: str) -> "GitError":
+        first_line = said.strip().partition("\n")[0]
+        error = cls(f"git {command} failed ({quote(first_line)})", "Put that right and run this again")
+        error.said = said
+        return error
+
+    @property
+    def summary(self) -> str:
+        """What git and the server said, without git's hints or a password in an address."""
+        lines = [line.strip() for line in self.said.splitlines() if not line.startswith(("hint:", "To "))]
+        return re.sub(r"://[^/\s]*@", "://", " ".join(line.removeprefix("remote:") for line in lines)) or self.cause
 
 
 class Snapshot:
@@ -189,8 +281,15 @@ class Snapshot:
 
     def source(self, path: str, fields: FieldMap | None = None) -> Source | None:
         inside = self.repository.inside(path)
-        if inside is None or "\n" in inside:
+        content = None if inside is None or "\n" in inside else self.read(inside)
+        if content is None:
             return None
+        if content.startswith(b"version https://git-lfs.github.com/spec/"):
+            content = self.repository.git("cat-file", "--filters", f"{self.name}:{inside}")
+        return Source.of_bytes(self.label + path, content, fields)
+
+    def read(self, inside: str) -> bytes | None:
+        """A file's content, by its path as git names it."""
         requests, replies = self._reader.stdin, self._reader.stdout
         assert requests
         assert replies
@@ -205,19 +304,15 @@ class Snapshot:
             return None
         content = replies.read(int(header[-1]))
         replies.read(1)
-        if header[-2] != b"blob":
-            return None
-        if content.startswith(b"version https://git-lfs.github.com/spec/"):
-            content = self.repository.git("cat-file", "--filters", f"{self.name}:{inside}")
-        return Source.of_bytes(self.label + path, content, fields)
+        return content if header[-2] == b"blob" else None
 
     @cached_property
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return os.fsdecode(self.repository.git("ls-tree", "-rz", "--name-only", self.name)).split("\0")[:-1]
 
     def matching(self, pattern: str) -> list[str]:
         wanted = (self.repository.inside(pattern) or "").split("/")
-        found = [name for name in self._names if _matches(name.split("/"), wanted)]
+        found = [name for name in self.names if _matches(name.split("/"), wanted)]
         return sorted(os.path.relpath(os.path.join(self.repository.root, name)) for name in found)
 
 

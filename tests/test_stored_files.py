@@ -10,6 +10,7 @@ from evalgate.config.load import load_config
 from evalgate.files.source import Source
 from evalgate.files.write import to_json
 from evalgate.gate.evidence_file import read_evidence
+from evalgate.gate.history.record import Entry, case_list_path, files_of, read_case_list, read_record
 from evalgate.model.baseline import baseline_bytes, read_baseline
 from evalgate.pack.model import read_pack
 from tests.repos import ROOT
@@ -39,6 +40,18 @@ def test_baseline(name):
     assert baseline_bytes(read_baseline(Source.of(path))) == path.read_bytes()
 
 
+def test_history():
+    branch = STORED / "history-v1"
+    written = {}
+    for path in branch.glob("records/support/*/*.json"):
+        name = f"{path.parent.name}/{path.name}"
+        record = read_record(Source.of(path), name)
+        cases = read_case_list(Source.of(branch / case_list_path(record.cases)), record.cases)
+        written |= files_of(Entry(name, record, cases), "records/support")
+    assert len(written) == 3
+    assert written == {path.relative_to(branch).as_posix(): path.read_bytes() for path in branch.rglob("*.json")}
+
+
 def test_config():
     config = load_config(STORED / "config-v1.toml")
     assert (list(config.suites), config.waivers[0].case) == (["support", "incidents"], "return-window")
@@ -60,7 +73,9 @@ def test_evidence(name, differences):
 def test_verdict(cli):
     report = cli("report", STORED / "verdict-v1.json", "--format", "json").json
     recorded = json.loads((STORED / "verdict-v1.json").read_bytes())
-    assert [record["value"] for record in report["evidence"] if record["kind"] == "suite"] == recorded["suites"]
+    suites = [record["value"] for record in report["evidence"] if record["kind"] == "suite"]
+    for suite, stored in zip(suites, recorded["suites"], strict=True):
+        assert stored.items() <= suite.items()
 
 
 def test_ingested_traces(cli):

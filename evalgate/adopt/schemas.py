@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from evalgate.config.settings import Config
 from evalgate.gate.evidence_file import EvidenceFile
+from evalgate.gate.history.record import CaseList, Record
 from evalgate.gate.verdict import Verdict
 from evalgate.model.baseline import Header
 from evalgate.model.row import Row
@@ -18,6 +19,7 @@ MODELS: dict[str, Any] = {
     "baseline": Header | Case,
     "config": Config,
     "evidence": EvidenceFile,
+    "history": Record | CaseList,
     "pack": Pack,
     "run": Row,
     "trace": Trace,

@@ -25,11 +25,13 @@ _COMMANDS = {
     "init": "Set a repository up, overwriting nothing.",
     "inspect": "Summarise traces, incidents, packs, results, baselines or rubrics.",
     "lint": "Validate and lint rubrics.",
+    "record": "Add this commit's results to the history.",
     "replay": "Run a pack's cases against your code, and write the run.",
     "report": "Write an evidence report.",
     "reproduce": "Recompute a verdict from its evidence file, offline.",
     "schema": "Print the JSON Schema of the config or of a file format.",
     "score": "Score outputs from labels, or from references.",
+    "trend": "Show what the history holds, by suite and by case.",
     "waive": "Accept known failures for a time, in the config.",
 }
 _QA_COMMANDS = {

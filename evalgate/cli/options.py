@@ -31,6 +31,12 @@ fail_on_option = click.option(
 base_option = click.option(
     "--base", metavar="REF", help="The commit that baselines come from.  [default: where the branch began]"
 )
+suites_option = click.option(
+    "--suite", "suites", metavar="NAME", multiple=True, help="Only this suite of the config. Repeatable."
+)
+history_option = click.option(
+    "--history", metavar="COMMIT", help="Read the history as it was at this commit of its branch, or `none`."
+)
 as_of_option = click.option("--as-of", metavar="DATE", callback=parse_date, help="The day on which waivers are judged.")
 runs_option = click.option(
     "--run", "runs", metavar="[SUITE=]FILE", multiple=True, help="This change's results. Repeatable."

@@ -95,6 +95,8 @@ class Suite(Table):
     pack: Path | None = None
     sources: Paths = ()
     baseline: Path | None = None
+    history: bool = False
+    depends_on: Paths = ()
     map: dict[str, str] = {}
     pass_threshold: Fraction = PASS_THRESHOLD
     lower_is_better: Texts = ()
@@ -116,6 +118,19 @@ class Suite(Table):
     def result_paths(self) -> list[str]:
         """The files that an eval writes, as opposed to those that define it."""
         return [path for path in (*self.run, self.responses, self.labels, self.predictions) if path]
+
+    @property
+    def trial_paths(self) -> list[str]:
+        """Those of `result_paths` that hold the results themselves."""
+        return [path for path in (*self.run, self.labels, self.predictions) if path]
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.history or self.baseline is not None
+
+    @property
+    def shares_false_blocks(self) -> bool:
+        return self.has_baseline and not self.deterministic
 
     @property
     def has_floor(self) -> bool:
@@ -141,8 +156,11 @@ class Suite(Table):
                 remedy = "Remove it; in a rubric, give such a criterion a negative weight"
                 raise Invalid(f"`{key}` is about the metrics of a `run`", remedy, key)
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
-            if getattr(self, key) is not None and not self.baseline:
-                raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`", key)
+            if getattr(self, key) is not None and not self.has_baseline:
+                raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`, or `history = true`", key)
+        for key in ("history", "depends_on"):
+            if getattr(self, key) and not self.result_paths:
+                raise Invalid(f"`{key}` is of no use without results", "Add `run`", key)
 
 
 _CHECK_OF_KEY = {

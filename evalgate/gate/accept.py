@@ -52,7 +52,7 @@ def accept(
     file.add("accepted", entry.written_fields())
     file.save()
     covered = [table for name, table in settings.suites.items() if suite in (None, name)]
-    baselines = [settings.path(table.baseline) for table in covered if table.baseline]
+    baselines = [settings.path(table.baseline) for table in covered if table.baseline and not table.history]
     return Accepted(file=settings.file, entry=entry, baselines=baselines)
 
 

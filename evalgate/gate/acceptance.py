@@ -12,7 +12,7 @@ from evalgate.text import quote
 
 # Besides every regression. These are about a difference from the baseline, which someone can choose to have.
 _ACCEPTABLE_CODES = (
-    *("missing", "no-overlap", "criterion-missing", "direction-changed"),
+    *("missing", "no-overlap", "criterion-missing", "direction-changed", "stale"),
     *("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"),
     *("pack-regressed", "pack-failing", "open-serious", "risk"),
 )
@@ -90,7 +90,8 @@ def under_acceptance(suite: JudgedSuite, accepted: Sequence[Acceptance]) -> list
         return [reason("block", "limits", "max_drop", message, remedy, comparison.name), *reasons]
 
     remedy = f"Accepted by {quote(entry.owner)}."
-    if comparison.suite.baseline and comparison.evidence.new_baseline is None:
+    evidence = comparison.evidence
+    if comparison.suite.baseline and evidence.new_baseline is None and not evidence.is_from_history:
         remedy += " Record the baseline again in this change, or the next one will be held to the old results."
     lowered = {"level": "warn", "remedy": remedy}
     return [

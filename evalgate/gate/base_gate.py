@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evalgate.config.settings import Config, Suite
 from evalgate.gate.acceptance import covering, drop_of, needs_waivers
 from evalgate.gate.evidence import Evidence, SuiteEvidence
+from evalgate.gate.rules.edits import unmet_expectations
 from evalgate.gate.rules.limits import check_reasons
 from evalgate.gate.rules.reason import accept_command, reason
 from evalgate.gate.suite_rules import judge_suites
@@ -77,7 +78,7 @@ def _objections(evidence: Evidence, config: Config) -> Iterator[_Objection]:
     for suites in readings:
         for judged in judge_suites(before.model_copy(update={"suites": suites})):
             drop = drop_of(judged.comparison)
-            for objection in judged.reasons:
+            for objection in (*judged.reasons, *unmet_expectations(judged.comparison)):
                 yield _Objection(objection, drop, needs_waivers(objection, judged))
     yield from map(_Objection, check_reasons(before))
 
@@ -88,7 +89,7 @@ def _offered(name: str, evidence: Evidence) -> SuiteEvidence | None:
     current = evidence.suites.get(_successor(name, evidence) or name)
     if current is None or as_before is None:
         return current or (as_before if as_before and _has_results(as_before) else None)
-    kept = {"baseline": as_before.baseline, "lower_is_better": as_before.lower_is_better}
+    kept = {"baseline": as_before.baseline, "history": as_before.history, "lower_is_better": as_before.lower_is_better}
     # The old pack and rubric still count, even if this change no longer names any.
     return current.model_copy(update=kept | {"base_pack": as_before.base_pack or current.base_pack})
 

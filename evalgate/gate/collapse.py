@@ -21,6 +21,10 @@ _MANY_FLAKY_CASES = 1000
 # One or two groups may well fail together, so a tag or criterion needs more of them, or else much of the suite.
 _FEWEST_GROUPS = 5
 _MUCH_OF_THE_SUITE = 0.25
+# A gain of at least four cases, which now pass three trials in four, is undone when it loses three quarters. Noise so
+# seldom does that, that the test beside it can be lenient.
+_FEWEST_MENDED, _MENDED, _UNDONE = 4, 0.75, 0.75
+_UNDONE_SHARE = 4
 
 
 def is_deep(before: float, after: float) -> bool:
@@ -59,6 +63,25 @@ def suite_has_collapsed(whole: Part, rate: float, false_block_rate: float) -> bo
 def _is_few_groups(part: Part, suite_cases: int) -> bool:
     is_grouped = len(clusters(part.samples)) < len(part.samples)
     return is_grouped and len(part.samples) < _MUCH_OF_THE_SUITE * suite_cases
+
+
+def undone_gains(whole: Part, gains: Sequence[set[str]], rate: float) -> list[str]:
+    """The cases that the default branch mended at one time, if most of them fail again.
+
+    They have too few trials to show in the test of the whole. Had they only been lucky, others that used to fail
+    would now pass in their place, which is what the p-value rules out.
+    """
+    lost = []
+    failed_on: set[str] = set()
+    for were_failing in gains:
+        samples = [sample for sample in whole.samples if sample.id in were_failing]
+        passing = [sample for sample in samples if sample.base_mean >= _MENDED and sample.id not in failed_on]
+        mended = Part("suite", "", "pass rate", passing)
+        is_undone = len(passing) >= _FEWEST_MENDED and mended.drop >= _UNDONE * mended.before
+        if is_undone and p_lower(samples) <= _UNDONE_SHARE * rate:
+            lost += [sample.id for sample in passing if sample.head_mean < sample.base_mean]
+        failed_on |= were_failing
+    return sorted(lost)
 
 
 def all_together(suites: Sequence[Part]) -> Part:

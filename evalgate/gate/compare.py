@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
+from itertools import permutations
 from typing import Literal
 
 from evalgate.config.settings import Config, Suite
 from evalgate.gate.evidence import SuiteEvidence
 from evalgate.gate.load import formula_of
+from evalgate.model.matching import Matching, match_runs
 from evalgate.model.run import Case, Run, Tally, mean_of, tally_of
 from evalgate.stats.failures import Counts, binomial_tail
 
@@ -28,6 +30,7 @@ ChangeKind = Literal[
     "flaky",
     "still_failing",
     "new",
+    "edited",  # it has another input or expectation than the baseline's case of that id
     "missing",
     "errored",
     "newly_errored",
@@ -38,7 +41,7 @@ ChangeKind = Literal[
 ]
 _NEEDING_A_WAIVER: tuple[ChangeKind, ...] = (
     *("worse", "criterion_worse", "unproven", "below_floor"),
-    *("missing", "unscored", "newly_errored"),
+    *("missing", "unscored", "newly_errored", "edited"),
 )
 
 
@@ -74,15 +77,34 @@ class Comparison:
         self.run = (run or Run()).at_threshold(suite.pass_threshold)
         self.has_both_sides = evidence.run is not None and evidence.baseline is not None
         self.base, self.head = Run(), self.run
+        self.matching = Matching()
         if evidence.baseline is not None and self.has_both_sides:
-            self.base, self.head = on_one_scale(evidence.baseline, self.run, suite, evidence)
+            self.matching = match_runs(evidence.baseline, self.run)
+            baseline = self.matching.carried_over(evidence.baseline)
+            self.base, self.head = on_one_scale(baseline, self.run, suite, evidence)
 
         ids = sorted(self.head.cases | self.base.cases | self.severities)
         self.changes = [self._change(id) for id in ids]
         self.paired = [change for change in self.changes if change.drop is not None]
-        self.tested = [change for change in self.paired if not change.waived]
+        self.unsettled = self._from_history(evidence.history.unsettled) if evidence.history else set()
+        self.tested = [change for change in self.paired if not change.waived and change.id not in self.unsettled]
         self._by_kind: dict[ChangeKind, list[CaseChange]] = defaultdict(list)
         self._classify()
+
+    def _from_history(self, ids: Iterable[str]) -> set[str]:
+        """Cases that the history names, under this change's ids. A pack's cases have rules of their own."""
+        later_ids = {old: new for new, old in self.matching.earlier_ids.items()}
+        return {later_ids.get(id, id) for id in ids} - self.severities.keys()
+
+    @property
+    def base_moved_lately(self) -> bool:
+        return bool(self.evidence.history and self.evidence.history.restarts)
+
+    @cached_property
+    def recent_gains(self) -> list[set[str]]:
+        """For each time that the default branch got better, the newest first, the cases that had been failing."""
+        restarts = self.evidence.history.restarts if self.evidence.history else []
+        return [self._from_history(restart.were_failing) for restart in restarts if restart.were_failing]
 
     def of_kind(self, kind: ChangeKind) -> list[CaseChange]:
         """In the order of their ids."""
@@ -144,9 +166,15 @@ class Comparison:
                 self._by_kind[kind].append(change)
         if self.baseline_stands_in:
             self._by_kind["newly_errored"] = []
+        self._classify_edited()
         self._classify_criteria()
         if self.severities or self.suite.min_case_pass_rate:
             self._classify_by_run()
+
+    def _classify_edited(self) -> None:
+        edited = self.matching.other_cases()
+        self._by_kind["edited"] = [change for change in self._by_kind["new"] if change.id in edited]
+        self._by_kind["new"] = [change for change in self._by_kind["new"] if change.id not in edited]
 
     def _classify_criteria(self) -> None:
         lowered: dict[str, CaseChange] = {}
@@ -169,7 +197,7 @@ class Comparison:
         if head is ABSENT:
             return ["missing"] if base is not ABSENT and self._is_still_expected(change.id) else []
         worse = regressed = False
-        if change.drop is not None:
+        if change.drop is not None and change.id not in self.unsettled:
             worse = change.drop > TOLERANCE or change.after.pass_rate < change.before.pass_rate
             regressed = worse and self._has_regressed(change, explained)
         return _kinds_by_trials(base.trials, head.trials, worse, regressed, base is ABSENT and self.has_both_sides)
@@ -234,6 +262,14 @@ def _scores_look_broken(change: CaseChange) -> bool:
     if not change.base.scores or (change.drop or 0) <= 0.5:
         return False
     return scores_are_apart(change)
+
+
+def has_moved(before: Case, after: Case) -> bool:
+    """Whether a case looks broken or mended, by its passes or by over half of the scale."""
+    if not before.tally.scored or not after.tally.scored:
+        return bool(after.tally.scored)
+    flipped = any(_looks_broken(one.trials, other.trials, _EXPLAINED) for one, other in permutations((before, after)))
+    return flipped or (bool(before.scores or after.scores) and abs(before.mean - after.mean) > 0.5)
 
 
 def scores_are_apart(change: CaseChange) -> bool:

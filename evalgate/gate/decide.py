@@ -28,7 +28,7 @@ def decide(options: Options, config: Config, head: Tree | None = None) -> Decisi
     with open_plan(options, head or Disk(), config) as plan:
         evidence = gather(plan)
     verdict = judge(evidence, config.redact.redactor().text(plan.command))
-    if not plan.uses_config:
+    if not plan.uses_config or plan.other_suites:
         # The project's waivers are mostly for its other suites.
         verdict.waivers = [use for use in verdict.waivers if use.status != "needless"]
     return Decision(verdict, evidence)
@@ -40,7 +40,9 @@ def run_gate(
     inputs: Sequence[Input] = (),
     runs: Sequence[Input] = (),
     baselines: Sequence[Input] = (),
+    suites: Sequence[str] = (),
     base: str | None = None,
+    history: str | None = None,
     as_of: date | None = None,
     block_severities: Sequence[Severity] | None = None,
     warn_threshold: float | None = None,
@@ -57,7 +59,9 @@ def run_gate(
         inputs=inputs,
         runs=runs,
         baselines=baselines,
+        suites=suites,
         base=base,
+        history=history,
         as_of=as_of,
         block_severities=block_severities,
         warn_threshold=warn_threshold,

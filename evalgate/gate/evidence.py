@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from evalgate.config.settings import Acceptance, Config
+from evalgate.gate.history.facts import HistoryFacts
 from evalgate.gate.verdict import CaseText
 from evalgate.model.columns import StoredRun
 from evalgate.model.result import OwnText
@@ -39,6 +40,15 @@ class PackFacts(Sparse):
         return case not in self.severities and CASE_ID.fullmatch(case) is not None
 
 
+class Staleness(Sparse):
+    """Result files from before this change. `touched` are the files of `depends_on` that it changes."""
+
+    unchanged: list[str] = []  # used, though they say nothing about the change
+    is_whole_run: bool = False
+    left_out: list[str] = []  # superseded by newer files
+    touched: list[str] = []
+
+
 class SuiteEvidence(Sparse):
     run: StoredRun | None = None
     absent: list[str] = []  # configured result files that only CI makes
@@ -47,6 +57,9 @@ class SuiteEvidence(Sparse):
     new_baseline: StoredRun | None = None  # this change's own, where it differs from the base commit's
     baseline_gone: bool = False  # configured, but not part of this change
     run_is_baseline: bool = False  # the suite's run and its baseline name one file
+    history: HistoryFacts | None = None  # where the baseline is from, if it is from the history
+    skipped: bool = False  # this change touches nothing that the suite depends on
+    stale: Staleness | None = None
     lower_is_better: list[str] = []  # criteria
     pack: PackFacts | None = None
     base_pack: PackFacts | None = None
@@ -56,6 +69,10 @@ class SuiteEvidence(Sparse):
     base_rubric: Rubric | None = None
     # Only for the cases that a report shows.
     texts: dict[str, CaseText] = {}
+
+    @property
+    def is_from_history(self) -> bool:
+        return self.history is not None and bool(self.history.records)
 
     def case_ids(self) -> set[str]:
         """The cases on either side."""
@@ -73,6 +90,8 @@ class Evidence(Sparse):
     suites: dict[str, SuiteEvidence]
     base: Annotated[OwnText, Field(pattern="^[0-9a-f]{40,64}$")] | None = None
     base_config: Config | None = None
+    # With `--suite`, how many of the others share the false-block rate with these.
+    suites_elsewhere: Annotated[int, Field(ge=0)] | None = None
     accepted: list[Acceptance] = []  # those that this change adds
     # This change's files as the base commit's config reads them, where that differs.
     suites_as_before: dict[str, SuiteEvidence] = {}

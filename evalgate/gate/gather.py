@@ -10,6 +10,8 @@ from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.gate.evidence import Evidence, PackFacts, SuiteEvidence
+from evalgate.gate.freshness import Change
+from evalgate.gate.history.facts import HistoryFacts
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.load import suite_run
 from evalgate.gate.locate import required_sources
@@ -49,6 +51,7 @@ def gather(plan: Plan) -> Evidence:
         suites=suites,
         base=plan.base.name if plan.base else None,
         base_config=plan.base_config,
+        suites_elsewhere=plan.suites_elsewhere if plan.other_suites else None,
         accepted=plan.accepted,
         suites_as_before=_suites_as_before(plan),
         qa_as_before=_checks_as_before(plan),
@@ -87,7 +90,9 @@ def _suites_as_before(plan: Plan) -> dict[str, SuiteEvidence]:
             raise
         except EvalgateError:
             suites[name] = SuiteEvidence.model_construct()
-            suites[name].baseline = _at_base(plan, partial(_load, suite, suite.baselines))
+            _add_history(plan, suite, suites[name])
+            if suites[name].baseline is None:
+                suites[name].baseline = _at_base(plan, partial(_load, suite, suite.baselines))
             suites[name].base_pack = _base_pack(plan, suite)
     return suites
 
@@ -97,25 +102,52 @@ def _suite(plan: Plan, suite: SuitePlan) -> SuiteEvidence:
     evidence = SuiteEvidence.model_construct(drift=head.drift)
     if head.pack:
         evidence.pack = PackFacts.of(head.pack)
-    # In CI an absent file is an error, which reading it raises.
-    if head.absent and not plan.options.in_ci:
-        evidence.absent = head.absent
-    else:
-        evidence.run = suite_run(head)
-        evidence.lower_is_better = sorted(head.directions.low_criteria)
-    evidence.baseline, evidence.new_baseline = _baselines(plan, suite)
-    evidence.baseline_gone = bool(head.suite.baseline) and not suite.head_baselines
-    evidence.run_is_baseline = _run_is_baseline(head)
+    _add_run(plan, suite, evidence)
+    evidence.lower_is_better = head.low_criteria()
+    _add_history(plan, suite, evidence)
+    if not evidence.is_from_history:
+        evidence.baseline, evidence.new_baseline = _baselines(plan, suite)
+        evidence.baseline_gone = bool(head.suite.baseline) and not suite.head_baselines
+        evidence.run_is_baseline = _run_is_baseline(head)
     evidence.base_pack = _base_pack(plan, suite) if head.pack else None
     if head.rubric is not None:
         _add_rubrics(plan, suite, head.rubric, evidence)
     return evidence
 
 
+def _add_run(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:
+    head = suite.head
+    change = None
+    if plan.base and suite.base and head.suite.result_paths and not head.named_runs:
+        change = Change(plan.base, head, suite.base)
+    # In CI an absent file is otherwise an error, which reading it raises.
+    if head.absent:
+        evidence.skipped = change is not None and change.spares_suite()
+        if evidence.skipped or not plan.options.in_ci:
+            evidence.absent = head.absent
+            return
+    if change is not None:
+        evidence.stale = change.staleness()
+        evidence.skipped = change.is_elsewhere() and change.has_only_committed_results()
+    evidence.run = suite_run(head)
+
+
+def _add_history(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:
+    if not suite.uses_history:
+        return
+    evidence.history = HistoryFacts()
+    if plan.history and plan.base and suite.base:
+        from evalgate.gate.history.pool import history_baseline
+
+        evidence.baseline, evidence.history = history_baseline(
+            plan.history, suite.base.config, suite.name, plan.base.name
+        )
+
+
 def _run_is_baseline(head: Inputs) -> bool:
     if head.baseline_file is None or head.named_runs:
         return False
-    runs = [source for path in head.suite.run for source in find(head.tree, head.config.path(path))]
+    runs = [source for path in head.suite.run for source in head.found(path)]
     # Committed results can be their own baseline, which then comes from the base commit. A baseline file cannot.
     return any(run.name == head.baseline_file.name and detect(run).kind == "baseline" for run in runs)
 
@@ -128,7 +160,6 @@ def _base_pack(plan: Plan, suite: SuitePlan) -> PackFacts | None:
 
 def _add_rubrics(plan: Plan, suite: SuitePlan, rubric: Rubric, evidence: SuiteEvidence) -> None:
     base = suite.base
-    evidence.lower_is_better = sorted(key for key, criterion in rubric.leaves.items() if criterion.weight < 0)
     ruler = rubric.scoring_digest()
     base_rubric = _at_base(plan, lambda: base.rubric) if base else None
     if base_rubric and base_rubric.scoring_digest() != ruler:

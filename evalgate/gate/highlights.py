@@ -17,6 +17,7 @@ def ranked_changes(comparison: Comparison) -> dict[str, list[CaseChange]]:
         "missing": comparison.of_kind("missing"),
         "unscored": comparison.of_kind("unscored"),
         "new_failing": [change for change in comparison.of_kind("new") if change.after.failures],
+        "edited": comparison.of_kind("edited"),
         "below_floor": comparison.of_kind("below_floor"),
         "fixed": comparison.of_kind("fixed"),
         "flaky": [change for change in comparison.of_kind("flaky") if not change.before.always_passes],

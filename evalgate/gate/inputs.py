@@ -46,12 +46,31 @@ class Inputs:
     def required(self, *patterns: str) -> list[Source]:
         return required_sources(self.config, self.tree, patterns, self.fields)
 
+    def found(self, pattern: str) -> list[Source]:
+        return find(self.tree, self.config.path(pattern), self.fields)
+
+    @property
+    def dependencies(self) -> list[str]:
+        """The patterns of `depends_on`, as seen from the working directory."""
+        return [self.config.path(pattern) for pattern in self.suite.depends_on]
+
+    def low_criteria(self) -> list[str]:
+        """Those that are better low, once the run has been read."""
+        if self.rubric is not None:
+            return sorted(key for key, criterion in self.rubric.leaves.items() if criterion.weight < 0)
+        return sorted(self.directions.low_criteria)
+
+    @cached_property
+    def result_files(self) -> Sequence[Source]:
+        """The files that hold the trials. It can be set to fewer, to leave out those that are old or repeated."""
+        return self.named_runs or self.required(*self.suite.trial_paths)
+
     @cached_property
     def absent(self) -> list[str]:
         """The configured result files that the tree does not have."""
         if self.named_runs:
             return []
-        return [path for path in self.suite.result_paths if not find(self.tree, self.config.path(path))]
+        return [path for path in self.suite.result_paths if not self.found(path)]
 
     @cached_property
     def baseline_file(self) -> Source | None:

@@ -10,7 +10,9 @@ from evalgate.gate.collapse import could_block
 from evalgate.gate.compare import Comparison, ids
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.fingerprint import fingerprint
+from evalgate.gate.rules.edits import edit_reasons
 from evalgate.gate.rules.gate_changes import gate_changes
+from evalgate.gate.rules.history import baseline_notes
 from evalgate.gate.rules.limits import check_reasons
 from evalgate.gate.suite_rules import JudgedSuite, judge_suites
 from evalgate.gate.summary import summarise
@@ -33,6 +35,8 @@ def judge(evidence: Evidence, command: str = "") -> Verdict:
     reasons.sort(key=lambda reason: -LEVELS.index(reason.level))
 
     changes = gate_changes(evidence)
+    for suite in judged:
+        changes += edit_reasons(suite.comparison)
     is_blocked = worst_level(reason.level for reason in reasons) == "block"
     # Even a setting that looks stricter, or one more suite to share the rate with, can be what lets a change through.
     by_base_rules = verdict_of_base_gate(evidence) if changes or _has_other_settings(evidence) else None
@@ -104,6 +108,7 @@ def _notes(judged: JudgedSuite, evidence: Evidence) -> Iterator[str]:
         yield f"{name} has no baseline at the base commit, so only the other rules apply to it."
     elif run and baseline and baseline.ruler not in (None, run.ruler):
         yield f"{name} is scored differently than its baseline was, so both sides were scored today's way."
+    yield from baseline_notes(judged.comparison, judged.noise, evidence.as_of)
     if _could_never_block(judged, evidence.config.gate.false_block_rate):
         yield (
             f"{name} could never block: even a score of 0 in every case would be within noise. "

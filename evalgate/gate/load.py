@@ -19,12 +19,16 @@ from evalgate.rubric.model import Rubric
 def suite_run(inputs: Inputs) -> Run | None:
     """The suite's results, read or scored. None for a pack that has no run."""
     suite = inputs.suite
-    files = inputs.named_runs or inputs.required(*suite.run)
+    files = inputs.result_files if inputs.named_runs or suite.run else []
     if files and (inputs.pack is None or all(detect(file).kind == "baseline" for file in files)):
         run = load_run(files, suite.pass_threshold, inputs.redactor, inputs.directions)
     elif scored := _scored_rows(inputs, files):
         run = collect(scored, suite.pass_threshold, inputs.redactor)
         run.ruler = ruler_of(inputs)
+        # The id of a pack's case is a digest already.
+        for case in inputs.pack.cases if inputs.pack else ():
+            if case.case_id in run.cases:
+                run.cases[case.case_id].digest = None
     else:
         run = None
     if not inputs.named_runs:
@@ -46,21 +50,22 @@ def _scored_rows(inputs: Inputs, files: Sequence[Source]) -> list[list[Row]]:
     if suite.predictions:
         from evalgate.score.predictions import prediction_rows
 
-        return [prediction_rows(source, suite.scorers) for source in inputs.required(suite.predictions)]
+        return [prediction_rows(source, suite.scorers) for source in inputs.result_files]
     return []
 
 
 def _responses_and_labels(inputs: Inputs, labels_pattern: str) -> list[tuple[Source | None, Source]]:
     labels = inputs.required(labels_pattern)
     if inputs.suite.responses is None:
-        return [(None, source) for source in labels]
+        return [(None, source) for source in inputs.result_files]
     responses = inputs.required(inputs.suite.responses)
     if len(responses) == 1:
         responses *= len(labels)
     if len(responses) != len(labels):
         cause = f"`responses` matches {len(responses)} files and `labels` {len(labels)}"
         raise EvalgateError(cause, "Give one responses file, or one for each labels file", inputs.config.file)
-    return list(zip(responses, labels, strict=True))
+    responses_by_labels = {source.name: paired for source, paired in zip(labels, responses, strict=True)}
+    return [(responses_by_labels[source.name], source) for source in inputs.result_files]
 
 
 def ruler_of(inputs: Inputs) -> str | None:

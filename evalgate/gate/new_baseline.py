@@ -1,31 +1,40 @@
 """Making a baseline file from a suite's results."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import FieldMap, Input, Source
 from evalgate.files.write import write_file
+from evalgate.gate.compare import has_moved
 from evalgate.gate.evidence import PackFacts
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.load import formula_of, suite_run
 from evalgate.git import Disk
 from evalgate.importers.detect import detect
-from evalgate.model.baseline import baseline_bytes, read_baseline
+from evalgate.model.baseline import FORMAT, baseline_bytes, read_baseline
 from evalgate.model.collect import RunBuilder
+from evalgate.model.matching import match_runs
 from evalgate.model.run import Run
 from evalgate.text import count, quote, quote_some
 from evalgate.validation import Model
 
 
 class RecordedBaseline(Model):
-    """`trials` is the most that any case has."""
+    """`trials` is the most that any case has. `repeats` are the files whose results it had already."""
 
     file: str
     cases: int
     trials: int
+    repeats: list[str] = []
+
+
+class NewBaseline(NamedTuple):
+    run: Run
+    repeats: list[str]
 
 
 class Target(NamedTuple):
@@ -36,18 +45,24 @@ class Target(NamedTuple):
 
 
 def record_baseline(
-    runs: Sequence[Input], out: str | os.PathLike[str], *, append: bool = False, allow_missing: bool = False
+    runs: Sequence[Input],
+    out: str | os.PathLike[str],
+    *,
+    append: bool = False,
+    update: bool = False,
+    allow_missing: bool = False,
 ) -> RecordedBaseline:
     """Write a baseline from runs of the same system."""
     path = os.fspath(out)
     inputs = Inputs(Config(), Suite(), Disk(), named_runs=[Source.of(run) for run in runs])
-    return write_baseline(path, new_baseline(Target(inputs, path), append, allow_missing))
+    return write_baseline(path, new_baseline(Target(inputs, path), append, update, allow_missing))
 
 
-def write_baseline(path: str, run: Run) -> RecordedBaseline:
+def write_baseline(path: str, baseline: NewBaseline) -> RecordedBaseline:
+    run = baseline.run
     write_file(path, baseline_bytes(run))
     trials = max(len(case.trials) for case in run.cases.values())
-    return RecordedBaseline(file=path, cases=len(run.cases), trials=trials)
+    return RecordedBaseline(file=path, cases=len(run.cases), trials=trials, repeats=baseline.repeats)
 
 
 def baseline_targets(
@@ -76,37 +91,53 @@ def _suite_of_baseline(config: Config, path: str | None) -> Suite:
     return Suite()
 
 
-def new_baseline(target: Target, append: bool, allow_missing: bool) -> Run:
+def new_baseline(target: Target, append: bool, update: bool, allow_missing: bool) -> NewBaseline:
     inputs, path = target
-    run = suite_run(inputs) or Run()
-    if not run.is_scored:
-        remedy = "Run the eval first, and check what it wrote"
-        raise EvalgateError("there are no scored results to record", remedy, path)
-    if run.is_outage():
-        cause = f"{run.outage_share():.0%} of the results crashed or went unscored, which is no baseline"
-        raise EvalgateError(cause, "Run the eval again; `evalgate report` on the results shows what went wrong", path)
-    if path is None or not os.path.isfile(path) or not os.path.getsize(path):
-        return run
+    if append and update:
+        raise EvalgateError("`--append` adds trials and `--update` replaces them", "Choose one")
+    old = _earlier_baseline(path, is_needed=append or update)
+    files, repeats = _new_files(inputs.result_files, old.files if old and append else ())
+    if old and repeats and not files:
+        return NewBaseline(old, repeats)
+    inputs.result_files = list(files.values())
+    run = _fit_run(inputs, path)
+    run.files = tuple(sorted(files))
+    if old is None:
+        return NewBaseline(run, repeats)
 
+    source = Source.of(str(path))
+    if append and not old.files and old == run:
+        return NewBaseline(old, [file.name for file in files.values()])
+    old = match_runs(old, run).carried_over(old)
+    if append or update:
+        _require_same_system(source, old, run)
+        old = _on_the_scale_of(run, old, inputs)
+        run = _appended(old, run, inputs.suite.pass_threshold) if append else _updated(old, run)
+    elif not allow_missing:
+        _refuse_to_lose(source, old.cases.keys() - run.cases.keys(), inputs)
+    return NewBaseline(run, repeats)
+
+
+def _earlier_baseline(path: str | None, is_needed: bool) -> Run | None:
+    """None if there is none, or if it is about to be replaced and a merge left it unreadable."""
+    if path is None or not os.path.isfile(path) or not os.path.getsize(path):
+        return None
     source = Source.of(path)
+    if _has_conflicts(source):
+        if is_needed:
+            remedy = "Record it anew, without `--append` or `--update`; or take one side with `git checkout --ours`"
+            raise source.error("has merge conflicts", remedy)
+        return None
     if not _is_baseline(source):
         raise source.error("is not a baseline, and would be overwritten", "Choose another name, or delete it first")
-    old = read_baseline(source)
-    if append and old.inverted != run.inverted:
-        raise source.error("was recorded with another `lower_is_better`", "Record it anew, without `--append`")
-    if append:
-        return _appended(old, run, inputs)
-    if not allow_missing:
-        _refuse_to_lose(source, old.cases.keys() - run.cases.keys(), inputs)
-    return run
+    return read_baseline(source)
 
 
-def _refuse_to_lose(baseline: Source, absent: set[str], inputs: Inputs) -> None:
-    pack = PackFacts.of(inputs.pack) if inputs.pack else None
-    lost = sorted(id for id in absent if not (pack and pack.retired(id)))
-    if lost:
-        cause = f"has {count(len(lost), 'case')} that the run lacks: {quote_some(lost)}"
-        raise baseline.error(cause, "Run them too, or pass `--allow-missing` to drop them")
+def _has_conflicts(source: Source) -> bool:
+    if FORMAT.encode() not in source.head:
+        return False
+    with source.binary() as stream:
+        return any(line.startswith(b"<<<<<<<") for line in stream)
 
 
 def _is_baseline(source: Source) -> bool:
@@ -116,14 +147,73 @@ def _is_baseline(source: Source) -> bool:
         return False
 
 
-def _appended(old: Run, run: Run, inputs: Inputs) -> Run:
-    threshold = inputs.suite.pass_threshold
+def _new_files(files: Sequence[Source], known: Collection[str]) -> tuple[dict[str, Source], list[str]]:
+    """The files by their digests, and the names of those that repeat one of them or a known one."""
+    new: dict[str, Source] = {}
+    repeats = []
+    for file in files:
+        digest = file.content_digest()
+        if digest in known or digest in new:
+            repeats.append(file.name)
+        else:
+            new[digest] = file
+    return new, repeats
+
+
+def _fit_run(inputs: Inputs, path: str | None) -> Run:
+    run = suite_run(inputs) or Run()
+    if not run.is_scored:
+        remedy = "Run the eval first, and check what it wrote"
+        raise EvalgateError("there are no scored results to record", remedy, path)
+    if run.is_outage():
+        cause = f"{run.outage_share():.0%} of the results crashed or went unscored, which is no baseline"
+        raise EvalgateError(cause, "Run the eval again; `evalgate report` on the results shows what went wrong", path)
+    return run
+
+
+def _refuse_to_lose(baseline: Source, absent: set[str], inputs: Inputs) -> None:
+    pack = PackFacts.of(inputs.pack) if inputs.pack else None
+    lost = sorted(id for id in absent if not (pack and pack.retired(id)))
+    if lost:
+        cause = f"has {count(len(lost), 'case')} that the run lacks: {quote_some(lost)}"
+        raise baseline.error(cause, "Run them too, keep them with `--update`, or drop them with `--allow-missing`")
+
+
+def _require_same_system(baseline: Source, old: Run, run: Run) -> None:
+    remedy = "Record it anew, without `--append` or `--update`"
+    if old.inverted != run.inverted:
+        raise baseline.error("was recorded with another `lower_is_better`", remedy)
+    if old.provenance and run.provenance and (difference := old.provenance.differs_from(run.provenance)):
+        raise baseline.error(f"was recorded for another {difference}", remedy)
+
+
+def _on_the_scale_of(run: Run, old: Run, inputs: Inputs) -> Run:
     formula = formula_of(inputs.suite, inputs.rubric)
     if formula and old.ruler != run.ruler:
-        old = old.rescored(formula, threshold)
-    builder = RunBuilder(threshold)
+        return old.rescored(formula, inputs.suite.pass_threshold)
+    return old.at_threshold(inputs.suite.pass_threshold)
+
+
+def _appended(old: Run, run: Run, pass_threshold: float) -> Run:
+    builder = RunBuilder(pass_threshold)
     builder.add_run(old)
     builder.add_run(run)
-    appended = builder.run(run.ruler)
-    appended.inverted = run.inverted
-    return appended
+    both = builder.run()
+    return replace(run, cases=both.cases, pass_threshold=both.pass_threshold, files=_all_files(old, run))
+
+
+def _updated(old: Run, run: Run) -> Run:
+    """A case keeps its earlier trials if the run lacks it, or has fewer that say the same."""
+    cases = dict(old.cases)
+    for id, case in run.cases.items():
+        earlier = old.cases.get(id)
+        is_edited = earlier and earlier.digest and case.digest and earlier.digest != case.digest
+        if earlier is None or is_edited or case.tally.scored >= earlier.tally.scored or has_moved(earlier, case):
+            cases[id] = case
+        else:
+            cases[id] = replace(earlier, digest=case.digest or earlier.digest)
+    return replace(run, cases=cases, files=_all_files(old, run))
+
+
+def _all_files(old: Run, run: Run) -> tuple[str, ...]:
+    return tuple(sorted({*old.files, *run.files}))

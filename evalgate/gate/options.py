@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import TypeVar
@@ -12,12 +12,14 @@ from pydantic import ValidationError
 from evalgate.config.settings import CONFIG_NAMES, Config, Suite, Table
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import FieldMap, Input, Source
-from evalgate.git import Disk, Repository, find
+from evalgate.git import Disk, Repository, Setting, find
 from evalgate.text import quote, quote_some
 from evalgate.validation import first_problem
 
 # The one suite that there is when the named files are judged by themselves.
 STANDALONE_SUITE = "run"
+# What `--history` takes for a history that has no record.
+NO_HISTORY = "none"
 _POLICY_OPTIONS = ("block_severities", "warn_threshold", "block_threshold", "false_block_rate")
 _SUITE_OPTIONS = ("pass_threshold", "deterministic", "allow_missing")
 
@@ -32,7 +34,9 @@ class Options:
     inputs: Sequence[Input] = ()
     runs: Sequence[Input] = ()
     baselines: Sequence[Input] = ()
+    suites: Sequence[str] = ()  # only these
     base: str | None = None
+    history: str | None = None  # a commit of the history's branch
     as_of: date | None = None
     block_severities: Sequence[str] | None = None
     warn_threshold: float | None = None
@@ -43,6 +47,7 @@ class Options:
     allow_missing: bool | None = None
     fields: FieldMap = field(default_factory=FieldMap)
     in_ci: bool = False
+    credentials: Sequence[Setting] = ()  # for git, where it has none of its own
 
     def is_standalone(self, config: Config) -> bool:
         """Whether the named files are the whole question, rather than stand-ins for a configured suite's."""
@@ -50,7 +55,7 @@ class Options:
         if self.inputs or (named and not config.suites):
             return True
         names_a_suite = any(_split(file, config)[0] for file in named)
-        return bool(self.runs and self.baselines) and not names_a_suite and self.config is None
+        return bool(self.runs and self.baselines) and not (names_a_suite or self.suites) and self.config is None
 
     def needs_base(self, config: Config) -> bool:
         """Files named outright have a base only where a baseline is in git, and so could be part of the change."""
@@ -59,9 +64,18 @@ class Options:
         repository = Repository.around(".")
         return repository is not None and any(repository.tracks(file_name(file)) for file in self.baselines)
 
-    def laid_over(self, config: Config, standalone: bool) -> Config:
-        """The config with these options in it."""
-        suites = {STANDALONE_SUITE: Suite.model_construct()} if standalone else config.suites
+    def other_suites(self, config: Config) -> set[str]:
+        """Those that `--suite` leaves out."""
+        for name in self.suites:
+            if name not in config.suites:
+                raise EvalgateError(f"has no suite {quote(name)}", suggest(name, config.suites), config.file)
+        return config.suites.keys() - self.suites if self.suites else set()
+
+    def laid_over(self, config: Config, standalone: bool, without: Collection[str] = ()) -> Config:
+        """The config with these options in it, and `without` some of its suites."""
+        suites = {name: suite for name, suite in config.suites.items() if name not in without}
+        if standalone:
+            suites = {STANDALONE_SUITE: Suite.model_construct()}
         changes: dict[str, object] = {
             "gate": self._table_with(config.gate, _POLICY_OPTIONS),
             "suites": {name: self._table_with(suite, _SUITE_OPTIONS) for name, suite in suites.items()},
@@ -80,23 +94,22 @@ class Options:
             problem = first_problem(error)
             raise EvalgateError(f"the option {problem.cause}", problem.remedy) from None
 
-    def command(self, config_file: str | None, base: str | None, as_of: date | None) -> str:
+    def command(self, config_file: str | None, base: str | None, history: str | None, as_of: date | None) -> str:
         """The command line that gives the same verdict."""
         words = ["evalgate", "gate", *map(file_name, self.inputs)]
         replaces_files = self.config is not None and bool(self.runs or self.baselines)
         if config_file and (replaces_files or config_file not in CONFIG_NAMES):
             words += ["--config", file_name(config_file)]
-        for flag, files in (("--run", self.runs), ("--baseline", self.baselines)):
+        for flag, files in (("--suite", self.suites), ("--run", self.runs), ("--baseline", self.baselines)):
             for file in files:
                 words += [flag, file_name(file)]
         for name in (*_POLICY_OPTIONS, *_SUITE_OPTIONS):
             words += _option_words(name, getattr(self, name))
         for name, path in self.fields.paths.items():
             words += ["--map", f"{name}={path}"]
-        if base:
-            words += ["--base", base]
-        if as_of:
-            words += ["--as-of", str(as_of)]
+        for flag, value in (("--base", base), ("--history", history), ("--as-of", as_of)):
+            if value:
+                words += [flag, str(value)]
         return shlex.join(words)
 
 

@@ -1,6 +1,5 @@
 """The parts of a suite that are judged: the whole, and each tag, scorer and criterion."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,14 +7,12 @@ from functools import cached_property
 from typing import Literal
 
 from evalgate.gate.compare import CaseChange, Comparison
+from evalgate.model.matching import VARIANT
 from evalgate.model.run import Scores, implied_scores, mean_of
 from evalgate.text import quote
 
 By = Literal["suite", "tag", "variant", "criterion"]
 Measure = Literal["pass rate", "mean score"]
-
-# Where a tool's file has several scorers, providers or prompts, each is a variant, and an id ends in its name.
-_VARIANT = re.compile(r" \[([^\[\]]+)\]$")
 
 
 @dataclass(slots=True)
@@ -103,7 +100,7 @@ def subset_parts(comparison: Comparison, whole: Sequence[Part]) -> list[Part]:
 def _subsets(change: CaseChange) -> set[tuple[By, str]]:
     """A case keeps the tags of its baseline, so it cannot shed one."""
     subsets: set[tuple[By, str]] = {("tag", tag) for tag in (*(change.base.tags or ()), *(change.head.tags or ()))}
-    if change.base.group and (variant := _VARIANT.search(change.id)):
+    if change.base.group and (variant := VARIANT.search(change.id)):
         subsets.add(("variant", variant[1]))
     return subsets
 
@@ -111,6 +108,7 @@ def _subsets(change: CaseChange) -> set[tuple[By, str]]:
 def criterion_parts(comparison: Comparison) -> list[Part]:
     """Each shared criterion, over the cases that have a value for it on both sides."""
     parts = []
+    set_aside = {*comparison.waived, *comparison.unsettled}
     for name, changes in comparison.shared_criteria.items():
         lower_is_better = name in comparison.lower_is_better
         samples = []
@@ -118,7 +116,7 @@ def criterion_parts(comparison: Comparison) -> list[Part]:
             base = change.base.criterion_values(name, lower_is_better)
             head = change.head.criterion_values(name, lower_is_better)
             base_mean, head_mean = mean_of(base), mean_of(head)
-            if base_mean is not None and head_mean is not None and not change.waived:
+            if base_mean is not None and head_mean is not None and change.id not in set_aside:
                 samples.append(Sample(change.id, change.base.group, base, head, base_mean, head_mean))
         if samples:
             parts.append(Part("criterion", name, "mean score", samples, lower_is_better))

@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import TYPE_CHECKING
 
 from evalgate.config.settings import PATH_KEYS, Acceptance, Config, Suite, today
 from evalgate.errors import EvalgateError
@@ -13,19 +14,24 @@ from evalgate.gate.acceptance import added_acceptances
 from evalgate.gate.base import choose_base, config_at
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.locate import nothing_configured
-from evalgate.gate.options import Options, by_suite, file_name
+from evalgate.gate.options import NO_HISTORY, Options, by_suite, file_name
 from evalgate.git import Disk, GitError, Repository, Snapshot, Tree, find
 from evalgate.importers.detect import detect
+
+if TYPE_CHECKING:
+    from evalgate.gate.history.store import Store
 
 
 @dataclass
 class SuitePlan:
     """`baselines` are what the run is held against. `head_baselines` are this change's own, which may differ."""
 
+    name: str
     head: Inputs
     base: Inputs | None
     baselines: Sequence[Source]
     head_baselines: Sequence[Source]
+    uses_history: bool  # in place of those, once it has a record
 
 
 @dataclass(kw_only=True)
@@ -43,6 +49,9 @@ class Plan:
     suites_as_before: dict[str, SuitePlan] = field(default_factory=dict)
     accepted: list[Acceptance] = field(default_factory=list)  # those that this change adds
     unreadable_at_base: list[str] = field(default_factory=list)
+    other_suites: set[str] = field(default_factory=set)  # those that `--suite` leaves out
+    suites_elsewhere: int = 0  # how many of them share the false-block rate
+    history: "Store | None" = None
 
     @property
     def as_of(self) -> date:
@@ -58,24 +67,44 @@ class Plan:
         """The command line that gives the same verdict."""
         config_file = self.config.file if self.uses_config else None
         base = self.base.name if self.base else None
-        return self.options.command(config_file, base, self.as_of if self.config.waivers else None)
+        history = (self.history.tip or NO_HISTORY) if self.history else None
+        return self.options.command(config_file, base, history, self.as_of if self.config.waivers else None)
 
 
 @contextmanager
 def open_plan(options: Options, head: Tree, written: Config) -> Iterator[Plan]:
     """The plan for a project whose config, as `head` has it, is `written`. The base can be read inside the block."""
     standalone = options.is_standalone(written)
-    config = options.laid_over(written, standalone)
+    others = options.other_suites(written)
+    config = options.laid_over(written, standalone, others)
     if not (config.suites or config.rubrics or config.qa):
         raise nothing_configured(written, "Give a pack or `--run FILE --baseline FILE`, or run `evalgate init`")
 
     base = None if standalone and options.base is None else choose_base(written, head, options)
-    with base or nullcontext():
-        plan = Plan(options=options, standalone=standalone, head=head, config=config, base=base)
+    with ExitStack() as stack:
+        plan = Plan(options=options, standalone=standalone, head=head, config=config, base=base, other_suites=others)
+        plan.suites_elsewhere = sum(written.suites[name].shares_false_blocks for name in others)
         if base is not None:
-            _add_base_config(plan, base, written)
+            _add_base_config(plan, stack.enter_context(base), written)
         _add_suites(plan)
+        if any(suite.uses_history for suite in (*plan.suites.values(), *plan.suites_as_before.values())):
+            plan.history = _open_history(plan, stack)
         yield plan
+
+
+def _open_history(plan: Plan, stack: ExitStack) -> "Store | None":
+    """A hook goes by what has been fetched already."""
+    from evalgate.gate.history.remote import Remote
+    from evalgate.gate.history.store import open_store
+
+    options = plan.options
+    if plan.base is None:
+        if options.in_ci:
+            raise EvalgateError("there is no base commit to find the history of", "Install git before the checkout")
+        return None
+    remote = Remote(plan.base.repository, options.credentials)
+    is_hook = isinstance(plan.head, Snapshot)
+    return stack.enter_context(open_store(remote, pinned=options.history, may_fetch=not is_hook, in_ci=options.in_ci))
 
 
 def _add_base_config(plan: Plan, base: Snapshot, written: Config) -> None:
@@ -88,7 +117,8 @@ def _add_base_config(plan: Plan, base: Snapshot, written: Config) -> None:
         return
     plan.accepted = added_acceptances(written, _config_at_fork(plan, written) or base_config)
     if base_config is not None:
-        plan.base_config = plan.options.laid_over(base_config, plan.standalone and written.file is not None)
+        standalone = plan.standalone and written.file is not None
+        plan.base_config = plan.options.laid_over(base_config, standalone, plan.other_suites)
 
 
 def _config_at_fork(plan: Plan, written: Config) -> Config | None:
@@ -112,16 +142,16 @@ def _add_suites(plan: Plan) -> None:
 
     for name, suite in config.suites.items():
         head = Inputs(config, suite, plan.head, options.fields, named_pack=pack)
-        head.named_runs = _named_sources(runs[name], head.fields)
-        plan.suites[name] = _suite_plan(plan, head, _base_inputs(plan, name), baselines[name])
-        if options.in_ci and suite.baseline and not baselines[name]:
+        head.named_runs = named_sources(runs[name], head.fields)
+        plan.suites[name] = _suite_plan(plan, name, head, _base_inputs(plan, name), baselines[name])
+        if options.in_ci and suite.baseline and not suite.history and not baselines[name]:
             _require_baseline(plan, name, config.path(suite.baseline))
     for name in sorted(plan.base_config.suites if plan.base_config else ()):
         base = _base_inputs(plan, name)
         if base and (name not in config.suites or _reading(base.suite) != _reading(config.suites[name])):
             head = replace(base, tree=plan.head)
-            head.named_runs = _named_sources(runs.get(name, []), head.fields)
-            plan.suites_as_before[name] = _suite_plan(plan, head, base, baselines.get(name, []))
+            head.named_runs = named_sources(runs.get(name, []), head.fields)
+            plan.suites_as_before[name] = _suite_plan(plan, name, head, base, baselines.get(name, []))
 
 
 def _require_baseline(plan: Plan, name: str, path: str) -> None:
@@ -139,7 +169,8 @@ def _require_baseline(plan: Plan, name: str, path: str) -> None:
 
 def _reading(suite: Suite) -> list[object]:
     """The settings that say which files a suite has, and how to read them."""
-    return [getattr(suite, key, None) for key in (*PATH_KEYS, "scorers", "map", "lower_is_better", "higher_is_better")]
+    keys = (*PATH_KEYS, "history", "scorers", "map", "lower_is_better", "higher_is_better")
+    return [getattr(suite, key, None) for key in keys]
 
 
 def _named_pack(options: Options) -> list[Source]:
@@ -150,7 +181,7 @@ def _named_pack(options: Options) -> list[Source]:
     return sources
 
 
-def _named_sources(files: Sequence[Input], fields: FieldMap) -> list[Source]:
+def named_sources(files: Sequence[Input], fields: FieldMap) -> list[Source]:
     sources = []
     for file in files:
         matches = find(Disk(), file, fields) if isinstance(file, str) else []
@@ -166,17 +197,17 @@ def _base_inputs(plan: Plan, name: str) -> Inputs | None:
     return Inputs(config, config.suites[name], plan.base, plan.options.fields)
 
 
-def _suite_plan(plan: Plan, head: Inputs, base: Inputs | None, named: Sequence[Input]) -> SuitePlan:
+def _suite_plan(plan: Plan, name: str, head: Inputs, base: Inputs | None, named: Sequence[Input]) -> SuitePlan:
     """Baselines come from the base commit, unless git does not hold them, as with a downloaded artifact."""
-    on_head = _named_sources(named, head.fields)
+    on_head = named_sources(named, head.fields)
     if not named and head.baseline_file:
         on_head = [head.baseline_file]
-    if plan.base is None or base is None:
-        return SuitePlan(head, None, on_head, on_head)
-
-    if named:
-        return SuitePlan(head, base, _named_baselines(plan.base, named, on_head, head.fields), on_head)
-    return SuitePlan(head, base, _configured_baseline(plan.base, head, base, on_head), on_head)
+    baselines = on_head
+    if plan.base is not None and named:
+        baselines = _named_baselines(plan.base, named, on_head, head.fields)
+    elif plan.base is not None and base is not None:
+        baselines = _configured_baseline(plan.base, head, base, on_head)
+    return SuitePlan(name, head, base, baselines, on_head, uses_history=head.suite.history and not named)
 
 
 def _named_baselines(commit: Snapshot, named: Sequence[Input], on_head: list[Source], fields: FieldMap) -> list[Source]:

@@ -11,7 +11,7 @@ from evalgate.gate.evidence import Evidence
 from evalgate.gate.evidence_file import EVIDENCE_NAME, EvidenceFile, read_evidence
 from evalgate.gate.fingerprint import part_digests
 from evalgate.gate.judge import RULES, judge
-from evalgate.gate.options import Options
+from evalgate.gate.options import NO_HISTORY, Options
 from evalgate.gate.verdict import Verdict
 from evalgate.model.run import Run
 from evalgate.text import quote, quote_some
@@ -38,9 +38,13 @@ def reproduce_here(file: Input, config: Config, runs: Sequence[str], baselines: 
     """Judge this checkout against the evidence file's base commit and date, and compare the two."""
     stored = read_evidence(file)
     base, as_of = stored.evidence.base, stored.evidence.as_of
-    verdict, evidence = decide(
-        Options(config=config.file, runs=runs, baselines=baselines, base=base, as_of=as_of), config
-    )
+    options = Options(config=config.file, runs=runs, baselines=baselines, base=base, as_of=as_of)
+    if stored.evidence.config.suites.keys() < config.suites.keys() and stored.evidence.suites_elsewhere is not None:
+        options.suites = list(stored.evidence.config.suites)
+    for suite in stored.evidence.suites.values():
+        if suite.history:
+            options.history = suite.history.tip or NO_HISTORY
+    verdict, evidence = decide(options, config)
     return Reproduction(verdict=verdict, differences=_differences(stored, evidence, verdict))
 
 

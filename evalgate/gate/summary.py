@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from evalgate.gate.compare import CaseChange, Comparison, ids
+from evalgate.gate.evidence import SuiteEvidence
 from evalgate.gate.highlights import highlights
 from evalgate.gate.noise import Noise
 from evalgate.gate.verdict import Measure, Slice, SuiteVerdict
@@ -40,14 +41,22 @@ def summarise(comparison: Comparison, noise: Noise | None, risk: Assessment | No
         flaky=ids(comparison.of_kind("flaky")),
         missing=ids(comparison.of_kind("missing")),
         new=ids(comparison.of_kind("new")),
+        edited=sorted({*comparison.matching.edited, *comparison.matching.new_expectations}),
+        renamed=dict(sorted(comparison.matching.earlier_ids.items())),
         errored=ids(comparison.of_kind("errored")),
         unscored=ids(comparison.of_kind("unscored")),
         still_failing=ids(comparison.of_kind("still_failing")),
         open=ids(comparison.unwaived("unproven")),
         waived=ids(comparison.used_waivers()),
+        evaluated=_was_evaluated(comparison.evidence),
+        history=comparison.evidence.history,
         slices=_slices(comparison, measured),
         highlights=highlights(comparison),
     )
+
+
+def _was_evaluated(suite: SuiteEvidence) -> bool:
+    return not (suite.absent or suite.skipped or (suite.stale and suite.stale.is_whole_run))
 
 
 def _pass_rate(changes: Sequence[CaseChange]) -> Measure:

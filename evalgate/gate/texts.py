@@ -36,7 +36,7 @@ def case_texts(name: str, suite: SuitePlan, evidence: SuiteEvidence, as_of: date
     for changes in ranked_changes(comparison).values():
         for change in changes[:MOST_DETAILED]:
             now = _trial_texts(evidence.run, change.id)[0]
-            before = _trial_texts(base_run, change.id)[-1]
+            before = _trial_texts(base_run, comparison.matching.earlier_ids.get(change.id, change.id))[-1]
             text = _case_text(pack_cases.get(change.id), now, before, head.redactor)
             if text.written_fields():
                 texts[change.id] = text

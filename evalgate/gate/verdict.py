@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evalgate.config.settings import Acceptance, Waiver
+from evalgate.gate.history.facts import HistoryFacts
 from evalgate.model.result import Level, OwnText, Result
 from evalgate.qa.checks import CheckResult
 from evalgate.rubric.finding import Finding
@@ -95,11 +96,16 @@ class SuiteVerdict(Model):
     flaky: list[str]
     missing: list[str]
     new: list[str]
+    edited: list[str] = []
+    renamed: dict[str, str] = {}  # each one's id in the baseline
     errored: list[str]
     unscored: list[str]
     still_failing: list[str]
     open: list[str]
     waived: list[str]
+    # False if its results are absent, or from before the change.
+    evaluated: bool = True
+    history: HistoryFacts | None = None
     slices: list[Slice]
     highlights: list[Highlight]
 

@@ -42,7 +42,9 @@ def run_action(environment: Mapping[str, str], connect: Callable[[Mapping[str, s
 def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
     if inputs.install_failed:
         raise EvalgateError("installing evalgate failed", "See the job's log, and run the job again")
-    for name, value, choices in (("fail-on", inputs.fail_on, FAIL_ON), ("comment", inputs.comment, ("true", "false"))):
+    switches = {"comment": inputs.comment, "record": inputs.record or "false"}
+    chosen = [("fail-on", inputs.fail_on, [*FAIL_ON]), *((*switch, ["true", "false"]) for switch in switches.items())]
+    for name, value, choices in chosen:
         if value.lower() not in choices:
             raise EvalgateError(f"the input `{name}` is {quote(value)}", f"Use one of {', '.join(choices)}")
     if not os.path.isdir(inputs.working_directory or "."):

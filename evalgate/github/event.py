@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.git import GitError, Repository
+from evalgate.git import GitError, Repository, Setting, git_settings
 
 
 def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
@@ -38,6 +38,16 @@ def base_commit(environment: Mapping[str, str], folder: str, token: str = "", na
     return _base_of_branch(checkout, event)
 
 
+def is_of_default_branch(environment: Mapping[str, str], head: str | None) -> bool:
+    """Whether the job is for a commit of the default branch, and has that commit checked out."""
+    name = environment.get("GITHUB_EVENT_NAME")
+    default = read_event(environment).get("repository", {}).get("default_branch")
+    # A schedule runs on no other branch.
+    is_on_default = name == "schedule" or environment.get("GITHUB_REF") == f"refs/heads/{default}"
+    is_its_own = name in ("push", "schedule", "workflow_dispatch") and environment.get("GITHUB_SHA", head) == head
+    return is_on_default and is_its_own
+
+
 class _Checkout(NamedTuple):
     repository: Repository
     environment: Mapping[str, str]
@@ -50,7 +60,9 @@ class _Checkout(NamedTuple):
             # After `persist-credentials: false`, git has no token of its own for a private repository.
             if not self.token:
                 raise
-            return self.repository.obtain(ref, _authorised(self.environment, self.token))
+            return self.repository.obtain(
+                ref, git_settings(self.environment, *credentials(self.environment, self.token))
+            )
 
     def fork_from(self, ref: str) -> str:
         """Where HEAD left a branch. A shallow clone cannot tell, and gives the branch's tip."""
@@ -88,17 +100,11 @@ def _base_of_branch(checkout: _Checkout, event: dict[str, Any]) -> str | None:
     return checkout.obtain(parents[0]) if parents else head
 
 
-def git_settings(environment: Mapping[str, str], *settings: tuple[str, str]) -> dict[str, str]:
-    """Variables that add settings to git's, without putting them on a command line or in a file."""
-    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
-    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-    for number, (key, value) in enumerate(settings, first):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables
-
-
-def _authorised(environment: Mapping[str, str], token: str) -> dict[str, str]:
+def credentials(environment: Mapping[str, str], token: str) -> list[Setting]:
+    """The settings with which git logs in to GitHub by a token."""
+    if not token or "GITHUB_SERVER_URL" not in environment:
+        return []
     key = f"http.{environment['GITHUB_SERVER_URL']}/.extraheader"
     secret = base64.b64encode(f"x-access-token:{token}".encode()).decode()
     # The empty value drops any header that the checkout left.
-    return git_settings(environment, (key, ""), (key, f"Authorization: Basic {secret}"))
+    return [(key, ""), (key, f"Authorization: Basic {secret}")]

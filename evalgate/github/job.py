@@ -9,6 +9,8 @@ class Inputs(NamedTuple):
 
     config: str
     working_directory: str
+    suite: str
+    record: str
     run: str
     baseline: str
     base: str
@@ -21,7 +23,8 @@ class Inputs(NamedTuple):
 
     @property
     def key(self) -> str:
-        return self.comment_key or posixpath.normpath(posixpath.join(self.working_directory, self.config))
+        project = posixpath.normpath(posixpath.join(self.working_directory, self.config))
+        return self.comment_key or " ".join([project, *self.suite.split()])
 
 
 class Rendered(NamedTuple):

@@ -12,11 +12,12 @@ from evalgate.gate.decide import decide
 from evalgate.gate.evidence_file import EVIDENCE_NAME, evidence_bytes
 from evalgate.gate.options import Options
 from evalgate.gate.reproduce import reproduce
-from evalgate.gate.verdict import Verdict
-from evalgate.git import Repository
+from evalgate.gate.verdict import Reason, Verdict
+from evalgate.git import Repository, git_settings
 from evalgate.github.comment import MAX_COMMENT_BYTES, marker
-from evalgate.github.event import base_commit, git_settings
+from evalgate.github.event import base_commit, credentials, is_of_default_branch
 from evalgate.github.job import Inputs, Rendered
+from evalgate.model.redaction import redacted
 from evalgate.redact import Redactor
 from evalgate.report.annotations import annotation
 from evalgate.report.output import joined, render
@@ -37,10 +38,16 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
     config = load_config(inputs.config or None)
     options = _options(inputs, config, environment)
     repository = Repository.around(".")
+    wants_record = inputs.record.lower() == "true"
+    if wants_record and is_of_default_branch(environment, repository.resolve("HEAD") if repository else None):
+        return _recorded(options, config)
+    options.base = base_commit(environment, config.path("."), inputs.token, inputs.base)
     if repository is None and not options.is_standalone(config):
         cause = "the checkout is not a git repository, so there is no base commit to compare with"
         raise EvalgateError(cause, "Install git before `actions/checkout`, which otherwise only downloads the files")
     verdict, evidence = decide(options, config)
+    if wants_record:
+        verdict.notes.append("Nothing was recorded: that is only for pushes, schedules and runs of the default branch.")
     if repository and (folder := repository.inside(".")):
         verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
     if environment.get("GITHUB_EVENT_NAME") == "pull_request" and verdict.base:
@@ -48,6 +55,17 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
     rendered = _rendered(verdict, config.redact.redactor(), inputs)
     rendered.files["evidence"] = EVIDENCE_NAME, evidence_bytes(evidence, verdict)
     return rendered._replace(log="\n".join([rendered.log, *_annotations(verdict, repository)]))
+
+
+def _recorded(options: Options, config: Config) -> Rendered:
+    from evalgate.gate.history.recording import record_results
+
+    redactor = config.redact.redactor()
+    recording = redacted(record_results(options, config, push=True), redactor)
+    text, markdown, json = (joined(render(recording, format, redactor)) for format in ("text", "markdown", "json"))
+    log = "\n".join([text.decode(), *_reason_annotations(recording.reasons, "block")])
+    files = {"report": ("evalgate-report.md", markdown), "json": ("evalgate-recording.json", json)}
+    return Rendered(recording.level, "", log, markdown.decode(), markdown.decode(), files)
 
 
 def _rendered(verdict: Verdict, redactor: Redactor, inputs: Inputs) -> Rendered:
@@ -70,9 +88,13 @@ def _options(inputs: Inputs, config: Config, environment: Mapping[str, str]) -> 
     if workspace := environment.get("GITHUB_WORKSPACE"):
         # In a container job the checkout belongs to another user, and git would refuse to read it.
         os.environ.update(git_settings(environment, ("safe.directory", workspace)))
-    base = base_commit(environment, config.path("."), inputs.token, inputs.base)
     return Options(
-        config=config.file, runs=_lines(inputs.run), baselines=_lines(inputs.baseline), base=base, in_ci=True
+        config=config.file,
+        suites=_lines(inputs.suite),
+        runs=_lines(inputs.run),
+        baselines=_lines(inputs.baseline),
+        in_ci=True,
+        credentials=credentials(environment, inputs.token),
     )
 
 
@@ -83,8 +105,12 @@ def _lines(text: str) -> list[str]:
 def _annotations(verdict: Verdict, repository: Repository | None) -> Iterator[str]:
     """The runner shows only so many of each level, so the reasons come before the lines of rubrics."""
     for level, severity in _SEVERITIES.items():
-        reasons = [f"{reason.message} {reason.remedy}" for reason in verdict.reasons if reason.level == level]
-        found = [annotation(severity, "\n".join(reasons), title=f"evalgate: {level}")] if reasons else []
+        found = _reason_annotations(verdict.reasons, level)
         findings = [finding for finding in verdict.lint if finding.severity == severity]
         found += finding_annotations(findings, repository.root if repository else ".")
         yield from found[:_ANNOTATIONS_OF_A_LEVEL]
+
+
+def _reason_annotations(reasons: list[Reason], level: str) -> list[str]:
+    lines = [f"{reason.message} {reason.remedy}" for reason in reasons if reason.level == level]
+    return [annotation(_SEVERITIES[level], "\n".join(lines), title=f"evalgate: {level}")] if lines else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
+from operator import not_
 from typing import Any
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -11,46 +12,55 @@ from evalgate.files.documents import require_format, to_model
 from evalgate.files.records import Batch, read_batches
 from evalgate.files.source import Source
 from evalgate.files.write import to_jsonl
-from evalgate.model.run import Case, Run, Scores
+from evalgate.model.run import Case, Provenance, Run, Scores
 from evalgate.text import quote
 from evalgate.validation import Fraction, Model, first_problem
 
 FORMAT = "evalgate/baseline/v1"
-_MEND = "Finish the merge if one is under way, or delete the file and run `evalgate baseline`"
+_MEND = "Record it again with `evalgate baseline`, or restore it from git"
 
 
 class Header(Model):
     format: str
     pass_threshold: Fraction | None = None
     ruler: str | None = None
-    inverted: tuple[str, ...] = Field((), exclude_if=lambda names: not names)
+    inverted: tuple[str, ...] = Field((), exclude_if=not_)
+    provenance: Provenance | None = Field(None, exclude_if=not_)
+    files: tuple[str, ...] = Field((), exclude_if=not_)
 
 
 def baseline_bytes(run: Run) -> bytes:
-    header = Header(format=FORMAT, pass_threshold=run.pass_threshold, ruler=run.ruler, inverted=run.inverted)
+    header = Header(
+        format=FORMAT,
+        pass_threshold=run.pass_threshold,
+        ruler=run.ruler,
+        inverted=run.inverted,
+        provenance=run.provenance,
+        files=run.files,
+    )
     return to_jsonl(chain([header], (_line(run.cases[id]) for id in sorted(run.cases))))
 
 
 def _line(case: Case) -> dict[str, Any]:
     line: dict[str, Any] = {"id": case.id, "trials": case.trials}
     if case.scores:
-        line["scores"] = _compact(case.scores)
+        line["scores"] = compact(case.scores)
     if case.criteria:
-        line["criteria"] = {name: _compact(values) for name, values in case.criteria.items()}
+        line["criteria"] = {name: compact(values) for name, values in case.criteria.items()}
     if case.group:
         line["group"] = case.group
     if case.tags:
         line["tags"] = case.tags
     if case.latency:
-        line["latency"] = _compact(_six_digits(case.latency))
+        line["latency"] = compact(_six_digits(case.latency))
     if case.cost:
-        line["cost"] = _compact(_six_digits(case.cost))
+        line["cost"] = compact(_six_digits(case.cost))
     if case.digest:
         line["digest"] = case.digest
     return line
 
 
-def _compact(numbers: Scores) -> list[float | None]:
+def compact(numbers: Scores) -> list[float | None]:
     """With `1` for `1.0`."""
     return [int(number) if number is not None and number == int(number) else number for number in numbers]
 
@@ -74,7 +84,7 @@ def read_baseline(source: Source) -> Run:
             if not case.is_consistent():
                 raise source.error(f"has trials and scores that do not fit for the case {quote(case.id)}", _MEND, line)
             cases[case.id] = case
-    return Run(cases, header.pass_threshold, header.ruler, header.inverted)
+    return Run(cases, header.pass_threshold, header.ruler, header.inverted, header.provenance, header.files)
 
 
 def _numbered_cases(source: Source, batch: Batch) -> Iterator[tuple[int, Case]]:

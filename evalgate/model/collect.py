@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from evalgate.model.digests import agreed, case_digests
 from evalgate.model.row import Row
 from evalgate.model.run import CRASH, FAIL, NOT_RUN, PASS, UNSCORED, Case, Run, Texts, Trial, outcome_at
 from evalgate.redact import Redactor
@@ -49,12 +50,16 @@ class RunBuilder:
         self._tags: dict[str, set[str]] = defaultdict(set)
         self._latency: dict[str, list[float]] = defaultdict(list)
         self._cost: dict[str, list[float]] = defaultdict(list)
+        self._digests: dict[str, list[str | None]] = defaultdict(list)
+        self._has_content = False
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         for row in _with_names_redacted(rows, self._redactor) if self._redactor else rows:
             self._trials[row.id].append(trial_of(row, self._pass_threshold))
             if row.passed is not None:
                 self._has_own_verdicts = True
+            if row.input is not None or row.expected is not None:
+                self._has_content = True
             if row.group or row.tags:
                 self._add_names(row.id, row.group, row.tags)
             if row.latency is not None:
@@ -71,6 +76,8 @@ class RunBuilder:
                 self._add_names(id, case.group, case.tags or ())
                 self._latency[id] += case.latency or ()
                 self._cost[id] += case.cost or ()
+                if case.digest:
+                    self._digests[id].append(case.digest)
 
     def _add_names(self, id: str, group: str | None, tags: Sequence[str]) -> None:
         """A case has every tag of its trials. Should they name different groups, the first in order counts."""
@@ -93,7 +100,15 @@ class RunBuilder:
             cases[id].latency = sorted(seconds) or None
         for id, costs in self._cost.items():
             cases[id].cost = sorted(costs) or None
+        self._add_digests(cases)
         return Run(cases, None if self._has_own_verdicts else self._pass_threshold, ruler)
+
+    def _add_digests(self, cases: dict[str, Case]) -> None:
+        if self._has_content:
+            for id, digest in case_digests(self._trials, self._redactor or Redactor()).items():
+                cases[id].digest = digest
+        for id, digests in self._digests.items():
+            cases[id].digest = agreed([cases[id].digest, *digests])
 
     def _put_in_order(self) -> None:
         members = defaultdict(list)

@@ -37,5 +37,8 @@ class Row(RowModel, Sparse):
     cost: Amount | None = None
     tags: Names = ()
     group: Id | None = None
+    # What was measured. Files that have the same case for different ones are not pooled.
+    model: Any = None
+    task: Any = None
     # Each criterion's or scorer's own score; null where it does not apply.
     criteria: dict[str, Fraction | None] | None = None

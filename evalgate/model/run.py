@@ -177,12 +177,18 @@ class Case:
 
 
 class Provenance(Sparse):
-    """Where a run comes from, as far as that is known."""
+    """What a run measured, and which tool wrote it, as far as its files say."""
 
-    commit: str | None = None
-    date: str | None = None
     model: str | None = None
+    task: str | None = None
     tool: str | None = None
+
+    def differs_from(self, other: "Provenance") -> str | None:
+        """`model` or `task`, if the two are known to be of different ones."""
+        for kind, own, others in (("model", self.model, other.model), ("task", self.task, other.task)):
+            if own and others and own != others:
+                return kind
+        return None
 
 
 @dataclass
@@ -198,6 +204,8 @@ class Run:
     ruler: str | None = None
     inverted: tuple[str, ...] = ()
     provenance: Provenance | None = field(default=None, compare=False)
+    # A digest of each result file that has gone into a baseline, so that none does twice.
+    files: tuple[str, ...] = field(default=(), compare=False)
 
     @cached_property
     def graded(self) -> bool:

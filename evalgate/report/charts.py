@@ -121,7 +121,9 @@ def _is_finite(point: Point) -> bool:
 def _steps(values: Sequence[float], whole: bool) -> list[float]:
     """A few round numbers, evenly spaced, that enclose the values."""
     low, high = min(values), max(values)
-    span = high - low if high - low > 1e-9 * max(1, abs(high)) else max(1, abs(high))
+    span = high - low
+    if span <= 1e-9 * max(1, abs(high)):
+        span = abs(high) if abs(high) > 1e-9 else 1
     power = 10.0 ** math.floor(math.log10(span / 5))
     step = max(next(size * power for size in (1, 2, 5, 10) if size * power * 5 >= span * (1 - 1e-9)), whole)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)

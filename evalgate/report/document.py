@@ -65,6 +65,16 @@ class Chart(NamedTuple):
     series: dict[str, Sequence[Point]]
 
 
+class Grid(NamedTuple):
+    """Drawn in HTML only. Each row has a label, and a letter for each column, which `legend` explains."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[tuple[str, str]]
+    legend: dict[str, str]
+    omitted: int = 0
+
+
 class Fold(NamedTuple):
     """Detail that is closed at first. A terminal shows only its title unless it is `in_terminal`."""
 
@@ -73,7 +83,7 @@ class Fold(NamedTuple):
     in_terminal: bool = True
 
 
-Block = Heading | Paragraph | Bullets | Table | Command | Chart | Fold
+Block = Heading | Paragraph | Bullets | Table | Command | Chart | Grid | Fold
 
 
 class Document(NamedTuple):

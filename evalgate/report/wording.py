@@ -8,9 +8,12 @@ def headline(verdict: Verdict) -> str:
         "regressed": sum(len(suite.regressed) for suite in verdict.suites),
         "fixed": sum(len(suite.fixed) for suite in verdict.suites),
         "new": sum(len(suite.new) for suite in verdict.suites),
+        "edited": sum(len(suite.edited) for suite in verdict.suites),
         "open": sum(len(set(suite.open).difference(suite.regressed)) for suite in verdict.suites),
     }
     told = [f"{number:,} {kind}" for kind, number in counts.items() if number]
+    if verdict.suites and not any(suite.evaluated for suite in verdict.suites):
+        told.insert(0, "nothing was evaluated")
     return f"evalgate: {verdict.verdict}" + (f" ({', '.join(told)})" if told else "")
 
 

@@ -9,8 +9,9 @@ from evalgate.stats.permutation import hypergeometric
 from evalgate.stats.sums import Term
 
 # Each of the head's failures scores the first weight. The second is for failures that are as surprising as any can be.
-_PLAIN_WEIGHT = 5
-_SURPRISE_WEIGHT = 11
+_WEIGHTS = 5, 11
+# With ten trials in the baseline for each of the head's, it is much surer which cases are stable.
+_DEEP_WEIGHTS, _DEEP = (3, 13), 10
 _SHARPNESS = 2.5
 # What a failure scores where there is no telling how surprising it is.
 MIDDLE_WEIGHT = 8
@@ -56,12 +57,13 @@ def harm_scores(base_trials: int, head_trials: int, failures: int, top_surprise:
     A failure in a case that otherwise passes scores about three times one in a case that often fails.
     """
     movable = min(base_trials, head_trials)
+    plain, surprising = _DEEP_WEIGHTS if base_trials >= _DEEP * head_trials else _WEIGHTS
     scores = {}
     p_value = 0.0
     for hits, chance in reversed(list(hypergeometric(base_trials + head_trials, failures, head_trials))):
         p_value = min(1.0, p_value + chance)
         share = -math.log(p_value) / (movable * top_surprise)
-        scores[hits] = _PLAIN_WEIGHT * hits + round(_SURPRISE_WEIGHT * movable * share**_SHARPNESS), chance
+        scores[hits] = plain * hits + round(surprising * movable * share**_SHARPNESS), chance
     return scores
 
 

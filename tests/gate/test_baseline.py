@@ -30,12 +30,14 @@ def random_rows(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_order_and_splitting_change_no_byte_and_nothing_is_lost(seed):
+def test_order_and_splitting_change_no_case_and_nothing_is_lost(seed):
     rows = random_rows(seed)
     assert evalgate.record_baseline([rows], "one.jsonl").cases == 10
     random.Random(seed).shuffle(rows)
     evalgate.record_baseline([rows[7:], rows[:7]], "two.jsonl")
-    assert Path("one.jsonl").read_bytes() == Path("two.jsonl").read_bytes()
+    evalgate.record_baseline([rows], "three.jsonl")
+    assert Path("one.jsonl").read_bytes() == Path("three.jsonl").read_bytes()
+    assert Path("one.jsonl").read_bytes().splitlines()[1:] == Path("two.jsonl").read_bytes().splitlines()[1:]
     assert read_baseline(Source.of("one.jsonl")) == collect([evalgate.read_run(rows)], 0.75)
     assert "model text" not in Path("one.jsonl").read_text()
 

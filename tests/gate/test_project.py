@@ -30,8 +30,8 @@ def project(cli, write):
 
     def start(settings="", **fields):
         write("evalgate.toml", f"# Keep this comment.\n{SUITE}{settings}")
-        write("run.jsonl", run_rows(**fields))
-        for _ in range(4):
+        for trial in range(4):
+            write("run.jsonl", run_rows(trial=trial, **fields))
             assert cli("baseline", "--append").code == 0
         return commit()
 

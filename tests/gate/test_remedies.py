@@ -14,7 +14,7 @@ import pytest
 
 import evalgate
 from tests.gate.designs import rows
-from tests.repos import ROOT, commit, edit, git
+from tests.repos import ROOT, commit, edit, git, shell
 
 SUITE = '[suites.main]\nrun = "run.jsonl"\nbaseline = "baseline.jsonl"\n'
 TERMS = "--reason WHY --owner WHO --until 2099-01-01"
@@ -403,6 +403,70 @@ def merge_the_repair(project):
     project.merge()
 
 
+def start_history(project, *records):
+    project.write("evalgate.toml", '[suites.main]\nrun = "run.jsonl"\nhistory = true\n')
+    project.write(".gitignore", "run.jsonl\n")
+    project.merge()
+    for cases in records:
+        record(project, cases)
+
+
+def record(project, cases):
+    project.merge()
+    project.run(*cases)
+    project.cli("record")
+
+
+@scenario("no-history", "pass")
+def record_the_default_branch(project):
+    start_history(project)
+    project.run(*failing(0))
+    yield
+    assert "evalgate record" in project.remedy
+    project.do("record")
+
+
+@scenario("old-history", "pass")
+def record_it_again(project):
+    start_history(project, failing(0))
+    for _ in range(10):
+        shell("git", "commit", "--allow-empty", "-m", "Later", GIT_COMMITTER_DATE="2099-01-01T00:00:00Z")
+    git("checkout", "-B", "main")
+    project.run(*failing(0))
+    yield
+    project.do("record")
+
+
+@scenario("gain-undone", "warn")
+def accept_the_loss(project):
+    steady = [["PF"[(at + case) % 2] for case in range(40)] for at in range(9)]
+    start_history(project, *([*failing(8), *flaky] for flaky in steady[:8]), [*failing(0), *steady[8]])
+    project.run(*failing(8), *steady[1])
+    yield
+    project.follow("accept")
+
+
+@scenario("stale", "pass", settings="")
+@scenario("stale", "pass", settings='depends_on = ["prompt.txt"]')
+def evaluate_the_change(project, settings):
+    project.write("prompt.txt", "Be kind.")
+    project.start(settings=settings)
+    project.write("prompt.txt", "Be brief.")
+    yield
+    project.run(*failing(0))
+
+
+@scenario("cases-edited", "pass", field="input")
+@scenario("expectation-changed", "pass", field="expected")
+def record_the_edit(project, field):
+    project.start(input="q", expected="a")
+    made = rows(*failing(0), input="q", expected="a")
+    project.write("run.jsonl", [made[0] | {field: "another"}, *made[1:]])
+    yield
+    project.follow("baseline")
+    project.merge()
+
+
 @pytest.mark.parametrize(("steps", "code", "promised", "variables"), SCENARIOS)
 def test_the_remedy_works(cli, write, steps, code, promised, variables):
     project = Project(cli, write)
@@ -423,7 +487,7 @@ def test_every_code_has_a_scenario_and_a_line_in_the_manual():
     documented = set(re.findall(r"`([\w-]+)`", " ".join(re.findall(r"(?m)^\| (`[^|]+)\|", page))))
     assert {parameters.values[1] for parameters in SCENARIOS} == documented
 
-    source = "".join(path.read_text() for path in (ROOT / "evalgate/gate").rglob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "evalgate/gate").rglob("*.py") if path.name != "recording.py")
     calls = (
         r'(?:reason|_about_parts)\(\s*[^,()]+,\s+(?:"(?:gate|pack|regression|evidence|limits)",\s+)?|_Change\(|code='
     )

@@ -19,10 +19,12 @@ WORKFLOW = ".github/workflows/evalgate.yml"
 def act(github, release, offline, tmp_path, write):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "act must not have a network"
 
-    def run(**variables):
-        commit("origin")
-        event = write(tmp_path / "event.json", pull_request_checkout("origin", "checkout"))
-        options = f"""pull_request -W {WORKFLOW} -e {event} --json -P ubuntu-latest=-self-hosted --no-cache-server
+    def run(name="pull_request", event=None, **variables):
+        if event is None:
+            commit("origin")
+            event = pull_request_checkout("origin", "checkout")
+        event = write(tmp_path / "event.json", event)
+        options = f"""{name} -W {WORKFLOW} -e {event} --json -P ubuntu-latest=-self-hosted --no-cache-server
             --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1 --container-daemon-socket -
             --action-cache-path {tmp_path}/act -s GITHUB_TOKEN={TOKEN} --local-repository shop/evalgate@v1={release}"""
         settings = [word for pair in github.variables.items() for word in ("--env", "=".join(pair))]
@@ -45,6 +47,8 @@ def test_a_pull_request_from_pass_to_block(act, github, write):
     # A pull request's own files must not stand in for the modules that the Action runs.
     for module in ("venv.py", "pip.py", "evalgate/__init__.py"):
         write(f"origin/{module}", "raise SystemExit('shadowed')")
+    change_agent("RETURN_DAYS = 30", "RETURN_DAYS = 30  # days", cwd="origin")
+    shell("python", "run_evals.py", "--seed", "1", cwd="origin")
     code, outputs, summaries = act()
     assert (code, outputs["verdict"], github.writes, "evalgate: pass" in summaries[0]) == (0, "pass", ["POST"], True)
 
@@ -75,3 +79,47 @@ def test_a_failed_install_is_reported_from_an_interpreter_with_a_space_in_its_pa
     git("checkout", "-b", "pr", cwd="origin")
     code, outputs, _ = act(PIP_FIND_LINKS=tmp_path, PIP_CONFIG_FILE="/dev/null")
     assert (code, outputs["verdict"], "installing evalgate failed" in github.comments[0]["body"]) == (1, "error", True)
+
+
+EVAL = """
+import json, os, time
+os.makedirs("out", exist_ok=True)
+with open("out/run.jsonl", "w") as file:
+    for case in range(40):
+        print(json.dumps({"id": case, "passed": case >= BROKEN, "latency": time.time() % 100}), file=file)
+"""
+
+
+def test_three_pushes_record_and_a_pull_request_is_judged_against_them(act, github, write):
+    workflow = yaml.safe_load((ROOT / "examples/workflows/history.yml").read_text())
+    workflow["on"] = workflow.pop(True)
+    for job in workflow["jobs"].values():
+        job["steps"][1:-1] = [{"run": "python3 run_evals.py"}]
+        job["steps"][-1]["uses"] = "shop/evalgate@v1"
+    write(f"origin/{WORKFLOW}", yaml.safe_dump(workflow))
+    write("origin/evalgate.toml", '[suites.main]\nrun = "out/run.jsonl"\nhistory = true\n')
+    write("origin/.gitignore", "out/\n")
+    write("origin/run_evals.py", "BROKEN = 0" + EVAL)
+    git("init", "--bare", "bare.git")
+    bare = Path("bare.git").resolve().as_uri()
+    for _ in range(3):
+        commit("origin")
+        git("push", bare, "main", cwd="origin")
+        shutil.rmtree("checkout", ignore_errors=True)
+        git("clone", "--depth=1", bare, "checkout")
+        code, _, summaries = act("push", {"ref": "refs/heads/main", "repository": {"default_branch": "main"}})
+        assert (code, "1 suite recorded" in summaries[0]) == (0, True)
+
+    git("checkout", "-b", "pr", cwd="origin")
+    write("origin/run_evals.py", "BROKEN = 3" + EVAL)
+    commit("origin")
+    git("push", bare, "pr", cwd="origin")
+    event = pull_request_checkout("origin", "checkout")
+    git("remote", "set-url", "origin", bare, cwd="checkout")
+    code, outputs, _ = act(event=event)
+    assert (code, "and 2 more" in github.comments[0]["body"]) == (1, True)
+
+    git("clone", "--branch=pr", bare, "laptop")
+    shell("python", "run_evals.py", cwd="laptop")
+    laptop = shell("evalgate", "gate", cwd="laptop", check=False)
+    assert (laptop.returncode, outputs["fingerprint"] in laptop.stdout) == (20, True)

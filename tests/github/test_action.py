@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from pathlib import Path
@@ -277,3 +278,43 @@ def test_output_is_no_workflow_command_and_the_token_shows_nowhere(origin, actio
     assert (commands, "##[" in ran.log) == ({"error"}, False)
     shown = [ran.log, ran.summary, github.comments[0]["body"], Path(ran.outputs["json"]).read_text()]
     assert not [text for text in shown if TOKEN in text]
+
+
+def push_event(folder="checkout"):
+    shutil.rmtree(folder, ignore_errors=True)
+    git("clone", "--depth=1", "--branch=main", Path("origin").resolve().as_uri(), folder)
+    return {"repository": {"default_branch": "main"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "ref", "records"),
+    [
+        ("push", "refs/heads/main", True),
+        ("schedule", "refs/heads/main", True),
+        ("workflow_dispatch", "refs/heads/main", True),
+        ("push", "refs/heads/pr", False),
+        ("push", "refs/tags/main", False),
+        ("issue_comment", "refs/heads/main", False),
+        ("workflow_run", "refs/heads/main", False),
+    ],
+)
+def test_only_the_default_branch_is_recorded(action, origin, github, name, ref, records):
+    done = action(push_event(), name, ref, record="true")
+    assert (done.code, bool(git("branch", "--list", "evalgate-history", cwd="origin"))) == (0, records)
+    assert ("1 suite recorded" if records else "Nothing was recorded") in done.summary
+    assert github.writes == []
+
+
+def test_a_pull_request_is_gated_whatever_record_says(action, origin, write):
+    write("origin/run.jsonl", results(1))
+    assert (action(record="true").code, git("branch", "--list", "evalgate-history", cwd="origin")) == (20, "")
+
+
+def test_decay_fails_the_recording_job(action, origin, write):
+    git("checkout", "main", cwd="origin")
+    action(push_event(), "push", "refs/heads/main", record="true")
+    write("origin/run.jsonl", results(1))
+    broke = commit("origin")
+    done = action(push_event(), "push", "refs/heads/main", record="true")
+    assert (done.code, done.outputs["verdict"]) == (20, "block")
+    assert re.search(rf"(?m)^::error.*{broke[:7]}", done.log)

@@ -32,8 +32,9 @@ def test_the_docs_offer_exactly_the_real_inputs_and_outputs():
 @pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
 def test_workflows_pass_only_real_inputs(path):
     steps = [step for job in yaml.safe_load(path.read_text())["jobs"].values() for step in job["steps"]]
-    [ours] = [step for step in steps if step.get("uses", "").startswith(("./", "OWNER/"))]
-    assert set(ours["with"]) <= set(ACTION["inputs"])
+    ours = [step for step in steps if step.get("uses", "").startswith(("./", "OWNER/"))]
+    assert ours
+    assert {name for step in ours for name in step.get("with", {})} <= set(ACTION["inputs"])
 
 
 def test_every_dependency_is_pinned():

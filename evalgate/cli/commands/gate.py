@@ -14,7 +14,9 @@ from evalgate.cli.options import (
     base_option,
     baselines_option,
     fail_on_option,
+    history_option,
     runs_option,
+    suites_option,
 )
 from evalgate.errors import exit_code
 from evalgate.files.write import write_file
@@ -42,9 +44,11 @@ def _platform(environment: Mapping[str, str]) -> Callable[[Mapping[str, str], st
     example="evalgate gate --base origin/main\nevalgate gate --run head.json --baseline base.json",
 )
 @click.argument("inputs", nargs=-1, metavar="[PACK | TRACES...]")
+@suites_option
 @runs_option
 @baselines_option
 @base_option
+@history_option
 @fail_on_option
 @click.option("--block-severities", metavar="A,B", callback=_words, help="Open pack cases of these block.")
 @click.option("--warn-threshold", type=FRACTION, help="The pack risk that warns.  [default: 0.35]")

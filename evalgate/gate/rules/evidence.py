@@ -15,7 +15,7 @@ from evalgate.text import count, quote, quote_some
 
 def evidence_reasons(comparison: Comparison, noise: Noise | None) -> Iterator[Reason]:
     name, evidence = comparison.name, comparison.evidence
-    if evidence.absent:
+    if evidence.absent and not evidence.skipped:
         instead = "no baseline can stand in"
         if comparison.baseline_stands_in:
             instead = "the baseline's last known results stand in"
@@ -41,9 +41,10 @@ def _missing_cases(comparison: Comparison) -> Iterator[Reason]:
     missing = ids(comparison.unwaived("missing"))
     if missing and not comparison.suite.allow_missing:
         message = f"The run lacks {len(missing):,} of the baseline's {count(len(comparison.base.cases), 'case')}"
+        record = "" if comparison.evidence.is_from_history else "`evalgate baseline --allow-missing` and "
         remedy = (
             "Run them; for a deliberate subset pass `--allow-missing`, "
-            f"or drop them for good with `evalgate baseline --allow-missing` and {accept_command(comparison.name)}"
+            f"or drop them for good with {record}{accept_command(comparison.name)}"
         )
         yield reason("block", "evidence", "missing", message, remedy, comparison.name, missing)
     elif comparison.has_both_sides and comparison.run.is_scored and not comparison.paired:
@@ -91,7 +92,8 @@ def _unfit_baseline(comparison: Comparison) -> Iterator[Reason]:
         yield reason("warn", "evidence", "baseline-outage", message, remedy, name)
     if baseline is not None and comparison.paired and (turned := _turned_on_one_side(baseline, comparison.run)):
         message = f"Only one of the run and the baseline takes lower to be better for {quote_some(turned)}"
-        remedy = f"Record the baseline again with {record}, and say why with {accept_command(name)}"
+        first_step = "Say" if evidence.is_from_history else f"Record the baseline again with {record}, and say"
+        remedy = f"{first_step} why with {accept_command(name)}"
         yield reason("block", "evidence", "direction-changed", message, remedy, name)
 
 
@@ -101,11 +103,11 @@ def _turned_on_one_side(baseline: Run, run: Run) -> list[str]:
 
 def _nothing_to_fail(comparison: Comparison) -> Iterator[Reason]:
     name, suite, evidence = comparison.name, comparison.suite, comparison.evidence
-    if evidence.baseline_gone and evidence.baseline is None:
+    if evidence.baseline_gone and evidence.baseline is None and not suite.history:
         message = f"The baseline {quote(suite.baseline)} does not exist, so nothing was compared"
         remedy = f"Record it with `evalgate baseline --suite {shlex.quote(name)}` and commit it"
         yield reason("warn", "evidence", "no-baseline", message, remedy, name)
-    elif not (suite.baseline or evidence.baseline or evidence.pack or suite.has_floor):
+    elif not (suite.has_baseline or evidence.baseline or evidence.pack or suite.has_floor):
         message = "There is no baseline, pack or floor, so no score could fail"
         remedy = "Give a baseline, or set `min_pass_rate`"
         yield reason("warn", "evidence", "nothing-to-compare", message, remedy, name)

@@ -6,13 +6,14 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from evalgate.config.settings import Config, Policy, QaCheck, Suite
-from evalgate.gate.compare import ABSENT, TOLERANCE, on_one_scale
+from evalgate.gate.compare import ABSENT, TOLERANCE, has_moved, on_one_scale
 from evalgate.gate.evidence import Evidence, SuiteEvidence
 from evalgate.gate.rules.limits import spending_rise
 from evalgate.gate.rules.packs import PACK_SETTINGS, risk_policy
 from evalgate.gate.rules.reason import reason
 from evalgate.gate.verdict import Reason
 from evalgate.model.columns import column
+from evalgate.model.matching import match_runs
 from evalgate.model.run import Case, Run
 from evalgate.model.severity import SEVERITIES
 from evalgate.text import count, quote, quote_some
@@ -21,12 +22,13 @@ from evalgate.validation import Model
 # For each setting, the direction in which it is looser. Taking a limit away is always looser.
 _LOWER, _HIGHER, _FEWER, _MORE, _ANY = "lower", "higher", "fewer", "more", "any"
 _LOOSER = {
-    **dict.fromkeys(("false_block_rate", "pass_threshold", "deterministic", "latency_percentile"), _LOWER),
+    **dict.fromkeys(("false_block_rate", "pass_threshold", "deterministic", "history", "latency_percentile"), _LOWER),
     **dict.fromkeys(("min_pass_rate", "min_case_pass_rate", "min_mean", "min_alpha", "min_accuracy"), _LOWER),
     **dict.fromkeys(("warn_threshold", "block_threshold", "allow_missing", "on_failure"), _HIGHER),
     **dict.fromkeys(("max_pass_rate_drop", "max_mean_drop", "max_latency", "max_latency_increase"), _HIGHER),
     **dict.fromkeys(("max_cost", "max_cost_increase"), _HIGHER),
     **dict.fromkeys(("block_severities", "sources", "reference", "patterns"), _FEWER),
+    "depends_on": _FEWER,
     **dict.fromkeys(("disable", "allow"), _MORE),
 }
 _MAY_BE_ADDED = ("baseline", "pack", "rubric", "responses")
@@ -148,7 +150,8 @@ def _baseline_changes(suite: Suite, evidence: SuiteEvidence) -> Iterator[_Change
         yield _Change("baseline-removed", "Deletes the baseline")
     if evidence.new_baseline is None:
         return
-    before, after = on_one_scale(evidence.baseline, evidence.new_baseline, suite, evidence)
+    baseline = match_runs(evidence.baseline, evidence.new_baseline).carried_over(evidence.baseline)
+    before, after = on_one_scale(baseline, evidence.new_baseline, suite, evidence)
     removed, kept = [], []
     for id, old in sorted(before.cases.items()):
         new = after.cases.get(id, ABSENT)
@@ -182,8 +185,10 @@ def _weaker_baseline(kept: list[tuple[Case, Case]]) -> Iterator[_Change]:
         yield _Change("baseline-lowered", text, lowered)
     elif new_mean < old_mean - TOLERANCE:
         yield _Change("baseline-lowered", f"Lowers the baseline's mean score from {old_mean:.4g} to {new_mean:.4g}")
-    old_trials = fmean(old.tally.scored for old, _ in kept)
-    new_trials = fmean(new.tally.scored for _, new in kept)
+    # The trials of a case that has been mended were of no more use.
+    kept = [(old, new) for old, new in kept if not (new.mean > old.mean and has_moved(old, new))]
+    old_trials = fmean([old.tally.scored for old, _ in kept] or [0])
+    new_trials = fmean([new.tally.scored for _, new in kept] or [0])
     if new_trials <= old_trials - 1:
         text = f"Cuts the baseline from {old_trials:.3g} trials a case to {new_trials:.3g}"
         yield _Change("baseline-thinned", text)

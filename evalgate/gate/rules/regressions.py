@@ -10,6 +10,7 @@ from evalgate.gate.collapse import (
     is_deep,
     one_case_limit,
     suite_has_collapsed,
+    undone_gains,
 )
 from evalgate.gate.compare import TOLERANCE, CaseChange, Comparison, ids
 from evalgate.gate.noise import Noise
@@ -38,7 +39,7 @@ def regression_reasons(noise: Noise, false_block_rate: float, all_suites_collaps
         if suite_has_collapsed(whole, noise.rate, false_block_rate) or (all_suites_collapsed and fell_deeply(whole)):
             collapsed.append(whole)
 
-    blocks = [*_beyond_noise(noise)]
+    blocks = [*_beyond_noise(noise)] or [*_gain_undone(noise)]
     if collapsed and not blocks:
         blocks.append(_about_parts("block", "collapse", comparison, collapsed[:1], "A collapse: "))
     if not collapsed:
@@ -76,6 +77,13 @@ def _beyond_noise(noise: Noise) -> Iterator[Reason]:
     yield _reason("block", "beyond-noise", comparison, message, ids(regressed or worse))
 
 
+def _gain_undone(noise: Noise) -> Iterator[Reason]:
+    comparison = noise.comparison
+    if lost := undone_gains(noise.whole[0], comparison.recent_gains, noise.rate):
+        message = f"It undoes a recent gain of the default branch, in {count(len(lost), 'case')}"
+        yield _reason("block", "gain-undone", comparison, message, lost)
+
+
 def _parts_that_block(noise: Noise, false_block_rate: float) -> Iterator[Reason]:
     """Each part stands alone, so that a gain elsewhere cannot pay for it."""
     comparison = noise.comparison
@@ -100,7 +108,7 @@ def _doubts(noise: Noise, false_block_rate: float) -> Iterator[Reason]:
         yield reason("warn", "regression", "trade-off", message, remedy, comparison.name, ids(regressed))
     elif regressed:
         message = f"{_broke(regressed)}; the evidence is too thin to tell that from noise ({_odds(noise)})"
-        remedy = _more_trials(regressed, one_case_limit(comparison, false_block_rate))
+        remedy = _more_trials(regressed, comparison, false_block_rate)
         yield reason("warn", "regression", "undecided", message, remedy, comparison.name, ids(regressed))
 
     # A drop that is all in cases with a reason of their own is no news.
@@ -110,7 +118,7 @@ def _doubts(noise: Noise, false_block_rate: float) -> Iterator[Reason]:
         fallen = set(_fallen_cases(large))
         changes = [change for change in comparison.tested if change.id in fallen]
         warning = _about_parts("warn", "large-drop", comparison, large, "On too little evidence to block, ")
-        warning.remedy = _more_trials(changes, one_case_limit(comparison, false_block_rate)) + "."
+        warning.remedy = _more_trials(changes, comparison, false_block_rate) + "."
         yield warning
 
 
@@ -136,20 +144,21 @@ def _variance_of_drop(sample: Sample) -> float:
     return variance * (1 / len(base) + 1 / head_trials)
 
 
-def _more_trials(changes: Sequence[CaseChange], one_case_limit: float) -> str:
+def _more_trials(changes: Sequence[CaseChange], comparison: Comparison, false_block_rate: float) -> str:
     """The step after which a case that broke blocks by itself, and one that is only flaky no longer looks broken."""
     base_trials = min(change.before.scored for change in changes)
     head_trials = min(change.after.scored for change in changes)
     if base_trials >= 4:
         needed = _LEAST_TRIALS
-        while math.comb(base_trials + needed, needed) * one_case_limit < 1:
+        while math.comb(base_trials + needed, needed) * one_case_limit(comparison, false_block_rate) < 1:
             needed += 1
         if head_trials < needed:
             return f"Run this change for {needed} trials; those cases are enough. {_IF_DETERMINISTIC}"
     both = max(_LEAST_TRIALS, 2 * min(base_trials, head_trials))
+    adding = "evalgate record" if comparison.evidence.is_from_history else "evalgate baseline --append"
     return (
         f"Give both sides {both} trials. The baseline has {base_trials}: add to it on the default branch, "
-        f"with `evalgate baseline --append`. {_IF_DETERMINISTIC}"
+        f"with `{adding}`. {_IF_DETERMINISTIC}"
     )
 
 

@@ -45,6 +45,7 @@ def _trials(source: Source, log: Log, records: Iterable[Record]) -> list[Recorde
 
     score_names = _score_names(source, log, samples)
     for sample, trial in zip(samples, trials, strict=True):
+        trial.model, trial.task = log.eval.model, log.eval.task
         if trial.error:
             continue
         if sample.invalidation:
@@ -67,7 +68,7 @@ def _trial(record: Record, sample: Sample) -> RecordedTrial:
         attempt=sample.epoch,
         error=sample.crash,
         input=question,
-        expected=sample.target or None,
+        expected=sample.expectation,
         output=sample.answer,
         latency=amount(sample.total_time),
         cost=sample.cost,

@@ -1,5 +1,6 @@
 """The parts of an Inspect log that evalgate reads."""
 
+from string import ascii_uppercase
 from typing import Annotated, Any
 
 from evalgate.files.source import Record, dig
@@ -22,6 +23,8 @@ class _Scorer(Model):
 
 class _Eval(Model):
     dataset: _Dataset
+    task: Any = None
+    model: Any = None
     config: _Config | None = None
     scorers: list[_Scorer] | None = None
 
@@ -75,6 +78,15 @@ class Sample(Model):
         if isinstance(self.input, str):
             return self.input
         return only_member([message.get("content") for message in self.input if message.get("role") != "system"])
+
+    @property
+    def expectation(self) -> Any:
+        """Its target. A letter stands for its choice, which stays the same when the choices are shuffled."""
+        by_letter = dict(zip(ascii_uppercase, self.choices or (), strict=False))
+        targets = self.target if isinstance(self.target, list) else [self.target]
+        if targets and all(isinstance(target, str) and target in by_letter for target in targets):
+            return only_member(sorted(by_letter[target] for target in targets))
+        return self.target or None
 
     @property
     def answer(self) -> Any:

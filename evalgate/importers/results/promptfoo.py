@@ -113,6 +113,7 @@ def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
     variants = column_variants(source, prompt_names)
     for trial, column in zip(trials, columns, strict=True):
         trial.variant = variants[column]
+        trial.model = column.provider or None
     return trials
 
 

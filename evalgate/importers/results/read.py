@@ -10,9 +10,11 @@ from evalgate.files.source import Input, Record, Source
 from evalgate.importers.detect import detect
 from evalgate.importers.results.plain import plain_batches
 from evalgate.importers.results.recognise import TOOLS
+from evalgate.importers.results.systems import Measured, provenance_of
 from evalgate.model.baseline import read_baseline
 from evalgate.model.collect import RunBuilder
 from evalgate.model.direction import Directions
+from evalgate.model.redaction import redacted
 from evalgate.model.row import PASS_THRESHOLD, Row
 from evalgate.model.run import Run
 from evalgate.redact import Redactor
@@ -56,16 +58,23 @@ def load_run(
     directions = directions or Directions()
     builder = RunBuilder(pass_threshold, redactor)
     rulers: set[str | None] = set()
+    files = []
     for source in sources:
-        if detect(source).kind == "baseline":
+        kind, format = detect(source)
+        if kind == "baseline":
             baseline = read_baseline(source)
             builder.add_run(baseline)
             rulers.add(baseline.ruler)
             directions.inverted.update(baseline.inverted)
-        else:
-            for rows in _batches(source, directions):
-                builder.add_rows(rows)
-            rulers.add(None)
+            files.append(Measured.of_baseline(source, baseline))
+            continue
+        files.append(Measured(source, format if format in (*TOOLS, "junit") else None))
+        for rows in _batches(source, directions):
+            builder.add_rows(rows)
+            files[-1].add_rows(rows)
+        rulers.add(None)
     run = builder.run(rulers.pop() if len(rulers) == 1 else None)
     run.inverted = tuple(sorted(directions.inverted))
+    provenance = provenance_of(files)
+    run.provenance = provenance and redacted(provenance, redactor or Redactor())
     return run

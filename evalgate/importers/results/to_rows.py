@@ -72,6 +72,8 @@ def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | No
         cost=trial.cost,
         tags=trial.tags,
         group=trial.group or group,
+        model=trial.model,
+        task=trial.task,
         criteria=trial.criteria,
     )
 

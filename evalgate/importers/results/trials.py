@@ -55,6 +55,8 @@ class RecordedTrial:
     cost: float | None = None
     tags: tuple[str, ...] = ()
     group: str | None = None
+    model: Any = None
+    task: Any = None
     criteria: dict[str, float | None] | None = None
 
 

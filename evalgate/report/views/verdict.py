@@ -27,6 +27,7 @@ _PROMINENT = {
     "missing": "Missing from the run",
     "unscored": "Unscored",
     "new_failing": "New and failing",
+    "edited": "Edited",
     "below_floor": "Below the floor",
 }
 _FOLDED = {

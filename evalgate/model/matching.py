@@ -1,0 +1,102 @@
+"""Which case of an earlier run is which of a later one, when cases can be renamed, renumbered and edited."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from evalgate.model.digests import NO_EXPECTATION, UNKNOWN, halves
+from evalgate.model.run import Run
+
+Digests = Mapping[str, str | None]
+
+# Where a tool's file has several scorers, providers or prompts, each is a variant, and an id ends in its name.
+VARIANT = re.compile(r" \[([^\[\]]+)\]$")
+
+
+@dataclass
+class Matching:
+    """Cases go by their later ids. One that is named nowhere here is the same case under the same id, or new."""
+
+    earlier_ids: dict[str, str] = field(default_factory=dict)  # of those that were renamed
+    edited: list[str] = field(default_factory=list)  # another input under the same id
+    new_expectations: list[str] = field(default_factory=list)
+    # When most inputs differ, it is more likely a prompt that changed than the cases, so they stay the same cases.
+    mostly_edited: bool = False
+
+    def other_cases(self) -> set[str]:
+        """Those about which the earlier trials say nothing."""
+        return set(self.new_expectations).union(() if self.mostly_edited else self.edited)
+
+    def carried_over(self, earlier: Run) -> Run:
+        """The earlier run under the later ids, without the cases that have become others."""
+        others = self.other_cases()
+        if not self.earlier_ids and not others:
+            return earlier
+        later_ids = {old: new for new, old in self.earlier_ids.items()}
+        cases = {}
+        for id, case in earlier.cases.items():
+            is_displaced = id in self.earlier_ids and id not in later_ids
+            later = f"{id} (as it was)" if is_displaced else later_ids.get(id, id)
+            if later not in others:
+                cases[later] = case if later == id else replace(case, id=later)
+        return replace(earlier, cases=cases)
+
+
+def match_runs(earlier: Run, later: Run) -> Matching:
+    if not any(case.digest for case in earlier.cases.values()):
+        return Matching()
+    return match_cases(_digests(earlier), _digests(later))
+
+
+def _digests(run: Run) -> Digests:
+    return {id: case.digest for id, case in run.cases.items()}
+
+
+def match_cases(earlier: Digests, later: Digests) -> Matching:
+    """Content decides before the id does: first the whole of it, and then the input alone."""
+    before = {id: halves(digest) for id, digest in earlier.items() if id not in later or later[id] != digest}
+    after = {id: halves(digest) for id, digest in later.items() if id not in earlier or earlier[id] != digest}
+    unpaired_before, unpaired_after = set(before), set(after)
+    pairs: dict[str, str] = {}
+
+    def pair(key: Callable[[str, tuple[str, str]], object]) -> None:
+        candidates: defaultdict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, (ids, content) in enumerate(((unpaired_before, before), (unpaired_after, after))):
+            for id in sorted(ids):
+                candidates[key(id, content[id])][side].append(id)
+        candidates.pop(None, None)
+        for old_ids, new_ids in candidates.values():
+            # Where there are more on one side, there is no telling which of them went or came.
+            if len(old_ids) == len(new_ids):
+                pairs.update(zip(new_ids, old_ids, strict=True))
+        unpaired_before.difference_update(pairs.values())
+        unpaired_after.difference_update(pairs)
+
+    pair(lambda id, content: (_variant(id), content) if content[0] else None)
+    pair(lambda id, content: (id, content[0]))
+    pair(lambda id, content: (_variant(id), content[0]) if content[0] else None)
+    pair(lambda id, _: id)
+    return _described(pairs, before, after, unchanged=len(later) - len(after))
+
+
+def _variant(id: str) -> str:
+    found = VARIANT.search(id)
+    return found[1] if found else ""
+
+
+def _described(
+    pairs: dict[str, str], before: dict[str, tuple[str, str]], after: dict[str, tuple[str, str]], unchanged: int
+) -> Matching:
+    matching = Matching({new: old for new, old in pairs.items() if new != old})
+    for new, old in sorted(pairs.items()):
+        (old_input, old_expected), (new_input, new_expected) = before[old], after[new]
+        if old_input and new_input and old_input != new_input:
+            matching.edited.append(new)
+        if old_expected not in (UNKNOWN, NO_EXPECTATION) and new_expected not in (UNKNOWN, old_expected):
+            matching.new_expectations.append(new)
+    matching.mostly_edited = len(matching.edited) > max(1, (unchanged + len(pairs)) / 2)
+    if not matching.mostly_edited:
+        # Another question has another answer.
+        matching.new_expectations = sorted(set(matching.new_expectations) - set(matching.edited))
+    return matching
