@@ -40,5 +40,13 @@ class Row(RowModel, Sparse):
     # What was measured. Files that have the same case for different ones are not pooled.
     model: Any = None
     task: Any = None
+    # What to call the case when asking its harness to run it again, where that is not the id.
+    harness_name: Id | None = None
+    cached: Any = None
     # Each criterion's or scorer's own score; null where it does not apply.
     criteria: dict[str, Fraction | None] | None = None
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether the reply came from a cache. A number in that field may as well be a count of tokens."""
+        return self.cached is True or (isinstance(self.cached, str) and self.cached.lower() in ("true", "yes"))

@@ -58,6 +58,7 @@ def _turn_higher_is_better(trial: RecordedTrial, directions: Directions) -> None
 
 
 def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | None, group: str | None) -> Row:
+    harness_name = trial.harness_name or trial.name
     return Row(
         id=row_id,
         trial=trial_number,
@@ -74,6 +75,8 @@ def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | No
         group=trial.group or group,
         model=trial.model,
         task=trial.task,
+        harness_name=None if harness_name == row_id else harness_name,
+        cached=trial.cached or None,
         criteria=trial.criteria,
     )
 

@@ -57,6 +57,8 @@ class RecordedTrial:
     group: str | None = None
     model: Any = None
     task: Any = None
+    harness_name: str | None = None
+    cached: bool = False
     criteria: dict[str, float | None] | None = None
 
 
