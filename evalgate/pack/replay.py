@@ -1,6 +1,6 @@
 """A pack's cases against the user's code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from evalgate.files.source import Input
@@ -17,7 +17,7 @@ def replay(
     pack: Pack | Input,
     target: str | Sequence[str],
     *,
-    trials: int = 1,
+    trials: int | Mapping[str, int] = 1,
     jobs: int = 1,
     timeout: float = DEFAULT_TIMEOUT,
     redactor: Redactor | None = None,
@@ -26,6 +26,7 @@ def replay(
     """Run each case against the user's code, and give a redacted row for each trial.
 
     `target` is `MODULE:FUNCTION`, or a command as a list of words. `timeout` is in seconds, for each trial.
+    `trials` is one count for all cases, or a count by id for the only ones to run.
     """
     if not isinstance(pack, Pack):
         pack = read_pack(pack)
@@ -41,7 +42,7 @@ def replay(
 
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            futures = [pool.submit(run, case, trial) for case in pack.cases for trial in range(trials)]
+            futures = [pool.submit(run, case, trial) for case, trial in planned_trials(pack, trials)]
             for future in as_completed(futures):
                 # Code that cannot be started raises here, before the other cases try it too.
                 future.result()
@@ -50,3 +51,10 @@ def replay(
             pool.shutdown(wait=False, cancel_futures=True)
             runner.close()
     return [future.result() for future in futures]
+
+
+def planned_trials(pack: Pack, trials: int | Mapping[str, int]) -> list[tuple[PackCase, int]]:
+    """Each case with the number of each of its trials."""
+    if isinstance(trials, int):
+        trials = {case.case_id: trials for case in pack.cases}
+    return [(case, trial) for case in pack.cases for trial in range(trials.get(case.case_id, 0))]

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from evalgate.files.write import to_json
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.model import read_pack
 from evalgate.pack.replay import replay
@@ -186,3 +187,21 @@ def test_a_pack_as_pytest_cases(cli, write):
         "a": True,
         "b": False,
     }
+
+
+def test_a_rerun_replays_only_the_wanted_cases_as_often_as_each_is_wanted(cli, write, monkeypatch):
+    write("agent.py", AGENT)
+    pack = compile_pack([failure(word, expected=word) for word in "abc"])
+    first, _, last = (case.case_id for case in pack.cases)
+    wanted = [{"id": first, "trials": 1}, {"id": "gone", "trials": 2}, {"id": last, "trials": 3}]
+    monkeypatch.setenv("EVALGATE_CASES", str(write("cases.jsonl", wanted)))
+    arguments = ("replay", write("pack.json", to_json(pack)), "--call", "agent:replay", "--trials", 5)
+    result = cli(*arguments)
+    assert [json.loads(line)["id"] for line in result.out.splitlines()] == [first, last, last, last]
+    assert "2 of 2 cases passed every trial" in result.err
+
+    write("cases.jsonl", wanted[1:2])
+    assert cli(*arguments)[:2] == (0, "")
+    write("cases.jsonl", [{"id": first, "trials": "many"}])
+    result = cli(*arguments)
+    assert (result.code, "cases.jsonl:1" in result.err) == (2, True)

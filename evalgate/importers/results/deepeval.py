@@ -164,6 +164,7 @@ def _identify(trial: RecordedTrial, test: _TestCase, name: TestName) -> None:
         trial.name = test_name
     metric_names = sorted({metric.name for metric in test.metrics})
     trial.identity = (trial.input, test_name, trial.expected, metric_names)
+    trial.harness_name = name.unrepeated if test_name else None
     trial.attempt = name.repeat
 
 

@@ -46,6 +46,8 @@ def _trials(source: Source, log: Log, records: Iterable[Record]) -> list[Recorde
     score_names = _score_names(source, log, samples)
     for sample, trial in zip(samples, trials, strict=True):
         trial.model, trial.task = log.eval.model, log.eval.task
+        # As `--sample-id` takes it. A bare id would be an error in any other task of the same command.
+        trial.harness_name = f"{log.eval.task}:{sample.id}"
         if trial.error:
             continue
         if sample.invalidation:
@@ -72,6 +74,7 @@ def _trial(record: Record, sample: Sample) -> RecordedTrial:
         output=sample.answer,
         latency=amount(sample.total_time),
         cost=sample.cost,
+        cached=sample.was_cached,
     )
 
 
@@ -81,7 +84,7 @@ def _require_finished(source: Source, log: Log, samples: list[Sample]) -> None:
     if log.status != "success" and (done < planned or not planned):
         cause = f"is of an eval that stopped early (status {quote(log.status)}, after {done:,} of {planned:,} samples)"
         raise source.error(cause, "Finish it with `inspect eval-retry`; `--no-fail-on-error` carries on after a crash")
-    if not samples:
+    if not samples and not log.selects_nothing:
         raise source.error("is an Inspect log without samples", "Run the eval without `--no-log-samples`")
 
 

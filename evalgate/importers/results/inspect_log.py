@@ -15,6 +15,7 @@ class _Dataset(Model):
 
 class _Config(Model):
     epochs: int | None = None
+    sample_id: Any = None
 
 
 class _Scorer(Model):
@@ -40,6 +41,11 @@ class Log(Model):
     def planned_samples(self) -> int:
         epochs = self.eval.config.epochs if self.eval.config else None
         return len(self.eval.dataset.sample_ids or ()) * (epochs or 1)
+
+    @property
+    def selects_nothing(self) -> bool:
+        """Whether `--sample-id` named only samples of other tasks."""
+        return self.eval.config is not None and self.eval.config.sample_id == []
 
     @property
     def planned_scorers(self) -> set[str]:
@@ -105,6 +111,18 @@ class Sample(Model):
     @property
     def was_cancelled(self) -> bool:
         return self.error is not None and self.error.message.startswith(("CancelledError", "Cancelled("))
+
+    @property
+    def was_cached(self) -> bool:
+        """Whether Inspect's cache answered any call of the system under test."""
+        for event in self.events or ():
+            if event.get("type") == "scorer":
+                break
+            # A solver may have an attempt graded before the scoring begins.
+            by_grader = event.get("role") == "grader" or event.get("origin") == "scorer"
+            if event.get("event") == "model" and event.get("cache") == "read" and not by_grader:
+                return True
+        return False
 
     @property
     def crash(self) -> str | None:

@@ -36,6 +36,7 @@ def _identify(source: Source, trial: RecordedTrial, test: XmlTest, name: TestNam
         trial.name = case_id or name.stable
         trial.identity = (name.stable, test.suites[1:])
     trial.how_to_name = _NAME_THE_TESTS
+    trial.harness_name = name.unrepeated or None
     trial.attempt = name.repeat
 
 

@@ -124,6 +124,8 @@ def _read_test(trial: RecordedTrial, test: _Test, default_vars: Any) -> None:
     trial.input = next(iter(variables.values()), None) if len(variables) < 2 else variables
     trial.expected = only_member(expected) if expected else None
     trial.name = stated_id(test.metadata) or stated_id(variables, ["case_id"]) or description(test.description)
+    # `--filter-pattern` reads the description as it is written.
+    trial.harness_name = test.description if isinstance(test.description, str) else None
     trial.how_to_name = "Give each test a `description`"
     if content := variables or test.assertions:
         trial.identity = (content, test.assertions, test.provider)
@@ -141,7 +143,8 @@ def _read_response(trial: RecordedTrial, result: _Result) -> None:
     trial.output = response.get("output")
     trial.cost = amount(result.cost)
     milliseconds = amount(result.latency_ms)
-    if response.get("cached"):
+    trial.cached = bool(response.get("cached"))
+    if trial.cached:
         # The result's own figures are those of reading the cache.
         milliseconds = amount(response.get("latencyMs"))
         if not result.cost:

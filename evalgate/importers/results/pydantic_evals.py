@@ -79,6 +79,7 @@ def _trial(record: Record, case: _ReportCase) -> RecordedTrial:
     trial = RecordedTrial(
         record=record,
         name=stated_id(case.metadata) if _NUMBERED.fullmatch(name) else name,
+        harness_name=None if _NUMBERED.fullmatch(name) else case.source_case_name or case.name,
         identity=(case.inputs, case.expected_output, case.metadata),
         input=case.inputs,
         expected=case.expected_output,

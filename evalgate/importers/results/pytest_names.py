@@ -13,8 +13,9 @@ _ALWAYS_OBJECTS = ("test_case", "golden")
 
 
 class TestName(NamedTuple):
-    """`stable` is the name without its repeat, and without the parameters that are only a position."""
+    """`unrepeated` is the name without its repeat. `stable` also lacks the parameters that are only a position."""
 
+    unrepeated: str
     stable: str
     positional: bool = False
     repeat: int = 0
@@ -29,7 +30,7 @@ def read_names(names: Sequence[str]) -> list[TestName]:
     test_names: dict[str, TestName] = {}
     for function, parameters in parameters_by_function.items():
         test_names |= _names_of_function(function, parameters)
-    return [test_names.get(name) or TestName(name) for name in names]
+    return [test_names.get(name) or TestName(name, name) for name in names]
 
 
 def _names_of_function(function: str, parameters: set[str]) -> dict[str, TestName]:
@@ -40,7 +41,8 @@ def _names_of_function(function: str, parameters: set[str]) -> dict[str, TestNam
     for written, (rest, repeat) in repeats.items():
         kept = "-".join(part for part in rest.split("-") if part not in positions)
         stable = f"{function}[{kept}]" if kept or not written else function
-        names[f"{function}[{written}]"] = TestName(stable, positional=kept != rest, repeat=repeat)
+        unrepeated = f"{function}[{rest}]" if rest or not written else function
+        names[f"{function}[{written}]"] = TestName(unrepeated, stable, positional=kept != rest, repeat=repeat)
     return names
 
 

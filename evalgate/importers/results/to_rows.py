@@ -58,7 +58,7 @@ def _turn_higher_is_better(trial: RecordedTrial, directions: Directions) -> None
 
 
 def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | None, group: str | None) -> Row:
-    harness_name = trial.harness_name or trial.name
+    harness_name = trial.harness_name or trial.name or None
     return Row(
         id=row_id,
         trial=trial_number,
