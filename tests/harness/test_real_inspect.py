@@ -10,18 +10,20 @@ from tests.repos import shell
 TASKS = """
 from inspect_ai import Epochs, Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ModelAPI, ModelOutput, modelapi
 from inspect_ai.scorer import exact, includes
 from inspect_ai.solver import generate
 
-def reply(*_):
-    output = ModelOutput.from_content("mockllm/model", "yes")
-    output.usage = ModelUsage()
-    return output
+@modelapi("scripted")
+class Scripted(ModelAPI):
+    def __init__(self, model_name, base_url=None, api_key=None, config=None):
+        super().__init__(model_name, base_url, api_key, [], config)
+
+    async def generate(self, input, tools, tool_choice, config):
+        return ModelOutput.from_content(self.model_name, "yes")
 
 def scripted(samples, **options):
-    model = get_model("mockllm/model", custom_outputs=reply)
-    return Task(samples, generate(cache=True), model=model, **options)
+    return Task(samples, generate(cache=True), model="scripted/yes", **options)
 
 @task
 def named():
@@ -59,3 +61,13 @@ def test_only_the_chosen_samples_run_and_keep_their_ids(inspect, write):
         rows = inspect(asking(chosen, trials=2))
         assert trial_counts(rows) == dict.fromkeys(trial_counts(chosen), 2)
         assert {(row.score, row.is_cached) for row in rows} == {(1, False)}
+
+
+def test_replies_from_a_cache_that_the_user_keeps_are_known(inspect, tmp_path):
+    cache = str(tmp_path / "cache")
+    full = inspect(INSPECT_CACHE_DIR=cache)
+    assert not any(row.is_cached for row in full)
+    chosen = [row for row in full if row.id == "plain"]
+    # The full run left three epochs of it in the cache.
+    rows = inspect(asking(chosen, trials=4), INSPECT_CACHE_DIR=cache)
+    assert [row.is_cached for row in rows] == [True, True, True, False]

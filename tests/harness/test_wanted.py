@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from evalgate.harness.wanted import Wanted, command_environment, read_wanted
-from tests.repos import shell
+from tests.harness.calls import call, trial_counts
+from tests.repos import ROOT, shell
+from tests.test_docs import blocks
 
 
 def rerun(*names, tool=None, **environment):
@@ -54,3 +56,16 @@ def test_a_tool_gets_only_its_own_variables():
     assert rerun("a", tool="junit", PYTHONPATH="src")["PYTHONPATH"].split(os.pathsep)[0] == "src"
     assert "PYTHONPATH" not in rerun("a", tool="inspect")
     assert "INSPECT_EVAL_SAMPLE_ID" not in rerun("a", tool="junit")
+
+
+def test_the_manuals_recipe_for_a_harness_of_your_own(write):
+    setting = """
+import json, os, re
+from pathlib import Path
+from types import SimpleNamespace
+cases = [SimpleNamespace(id=name) for name in ("a", "a+b", "ab")]
+passes = bool
+"""
+    write("harness.py", setting + blocks(ROOT / "docs/harnesses.md", "python")[-1])
+    assert trial_counts(call("python harness.py")) == {"a": 1, "a+b": 1, "ab": 1}
+    assert trial_counts(call("python harness.py", [Wanted(id="a+b", trials=3)])) == {"a+b": 3}

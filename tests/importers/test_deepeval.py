@@ -78,3 +78,9 @@ def test_a_conversation_goes_by_its_opening():
 
     assert conversation("hello").id == conversation("good day").id
     assert (conversation("hello").input, conversation("hello").output) == ("hi", "hello")
+
+
+def test_the_name_for_a_rerun_is_the_tests_own_without_its_repeat():
+    names = ["test_agent[golden4-1-2]", "test_agent[golden4-2-2]"]
+    rows = run(*(case(name, metric(1, True), metadata={"case_id": "refund"}) for name in names))
+    assert [(row.id, row.harness_name) for row in rows] == [("refund", "test_agent[golden4]")] * 2

@@ -165,3 +165,29 @@ def test_an_archive_that_unpacks_too_far_is_refused_in_little_memory(size, copie
         assert tracemalloc.get_traced_memory()[1] < 20 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_the_name_for_a_rerun_is_the_task_and_the_sample_id_whatever_the_case_is_called():
+    numbered = log(sample(1, "hi", metadata={"ticket": "T-1"}))
+    assert [(row.id[:6], row.harness_name) for row in read(numbered)] == [("input-", "t:1")]
+    assert [(row.id, row.harness_name) for row in read(numbered, id="metadata.ticket")] == [("T-1", "t:1")]
+
+
+def test_a_task_that_no_sample_id_named_has_no_rows():
+    unnamed = log()
+    unnamed["eval"]["config"] = {"sample_id": []}
+    assert read(unnamed) == []
+
+
+@pytest.mark.parametrize(
+    ("events", "cached"),
+    [
+        ([{"event": "model", "cache": "write"}, {"event": "model", "cache": "read"}], True),
+        ([{"event": "model", "cache": "write"}], False),
+        ([{"event": "span_begin", "type": "scorer"}, {"event": "model", "cache": "read"}], False),
+        ([{"event": "model", "cache": "read", "role": "grader"}], False),
+        ([{"event": "model", "cache": "read", "origin": "scorer"}], False),
+    ],
+)
+def test_only_the_systems_own_reply_makes_a_trial_cached(events, cached):
+    assert [row.is_cached for row in read(log(sample("a", events=events)))] == [cached]

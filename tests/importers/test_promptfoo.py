@@ -141,3 +141,14 @@ def test_odd_scores_objects_and_cached_responses():
     response = {"output": {"answer": 4}, "cached": True}
     [row] = read([result("a", score=12, namedScores={"words": 12}, response=response, latencyMs=1, cost=0)])
     assert (row.passed, row.score, row.output, row.latency, row.cost) == (True, None, {"answer": 4}, None, None)
+
+
+def test_only_the_providers_own_reply_makes_a_trial_cached():
+    reply = result("a", response={"output": "hello", "cached": True})
+    grader = result("b", gradingResult=PASSED | {"metadata": {"cachedResponse": True}}, tokenUsage={"cached": 12})
+    assert [row.is_cached for row in read([reply, grader])] == [True, False]
+
+
+def test_the_name_for_a_rerun_is_the_description_as_written():
+    rows = read([result("a"), result("b  c"), result("d", vars={"case_id": "e"})])
+    assert [(row.id, row.harness_name) for row in rows] == [("a", None), ("b c", "b  c"), ("e", "d")]

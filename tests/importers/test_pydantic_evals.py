@@ -49,3 +49,8 @@ def test_a_score_off_the_scale_is_refused_where_it_would_decide():
     with pytest.raises(EvalgateError, match="`stars` gives 4"):
         read(report)
     assert outcomes(read(report, score="scores.tone")) == {"a": "P"}
+
+
+def test_the_name_for_a_rerun_outlasts_a_mapped_id():
+    report = {"name": "r", "cases": [scored("a", tone=1) | {"metadata": {"ticket": "T-1"}}]}
+    assert [(row.id, row.harness_name) for row in read(report, id="metadata.ticket")] == [("T-1", "a")]
