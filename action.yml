@@ -17,6 +17,12 @@ inputs:
   record:
     description: On the default branch, add the results to the history in place of gating (true or false).
     default: "false"
+  run-evals:
+    description: Run each suite's command, and rerun what is in doubt on both commits (true or false).
+    default: "false"
+  max-extra:
+    description: With run-evals, the most trials to add. By default, ten for each case.
+    default: ""
   run:
     description: Result files to use in place of the config's, one a line, as FILE or SUITE=FILE. Globs work.
     default: ""
@@ -113,6 +119,8 @@ runs:
         EVALGATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         EVALGATE_SUITE: ${{ inputs.suite }}
         EVALGATE_RECORD: ${{ inputs.record }}
+        EVALGATE_RUN_EVALS: ${{ inputs.run-evals }}
+        EVALGATE_MAX_EXTRA: ${{ inputs.max-extra }}
         EVALGATE_RUN: ${{ inputs.run }}
         EVALGATE_BASELINE: ${{ inputs.baseline }}
         EVALGATE_BASE: ${{ inputs.base }}
@@ -122,6 +130,9 @@ runs:
         EVALGATE_TOKEN: ${{ inputs.token }}
         EVALGATE_EVIDENCE: ${{ inputs.evidence }}
       run: |
+        # The token goes on standard input, where the eval's command cannot find it.
+        exec <<< "$EVALGATE_TOKEN"
+        unset EVALGATE_TOKEN
         if [ -z "$EVALGATE_INSTALL_FAILED" ]; then
           exec "$EVALGATE_PYTHON" -I -X utf8 -m evalgate.github
         fi

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from evalgate.gate.new_baseline import record_baseline as record_baseline
     from evalgate.gate.reproduce import Reproduction as Reproduction
     from evalgate.gate.reproduce import reproduce as reproduce
+    from evalgate.gate.reruns.functions import settle as settle
     from evalgate.gate.verdict import Reason as Reason
     from evalgate.gate.verdict import SuiteVerdict as SuiteVerdict
     from evalgate.gate.verdict import Verdict as Verdict
@@ -76,6 +77,7 @@ else:
         "gate.history.trend": ["Trend", "trend"],
         "gate.new_baseline": ["RecordedBaseline", "record_baseline"],
         "gate.reproduce": ["Reproduction", "reproduce"],
+        "gate.reruns.functions": ["settle"],
         "gate.verdict": ["Reason", "SuiteVerdict", "Verdict"],
         "gate.waive": ["waive"],
         "importers.results.read": ["read_run"],

@@ -29,6 +29,7 @@ _COMMANDS = {
     "replay": "Run a pack's cases against your code, and write the run.",
     "report": "Write an evidence report.",
     "reproduce": "Recompute a verdict from its evidence file, offline.",
+    "run": "Run the evals, rerun what is in doubt, and say pass, warn or block.",
     "schema": "Print the JSON Schema of the config or of a file format.",
     "score": "Score outputs from labels, or from references.",
     "trend": "Show what the history holds, by suite and by case.",
@@ -126,6 +127,10 @@ def main() -> None:
     # Rows hold no cycles, so frequent collections would only walk them again and again.
     gc.set_threshold(20_000_000)
     # No command multiplies large matrices, and starting a thread for each core slows NumPy's import.
-    if "replay" not in sys.argv:
+    if {"replay", "run"}.isdisjoint(sys.argv):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    else:
+        from evalgate.processes import interrupt_on_termination
+
+        interrupt_on_termination()
     sys.exit(run(sys.argv[1:]))

@@ -18,6 +18,7 @@ PATH_KEYS = (
     *("rubrics", "run", "sources", "reference"),
     *("rubric", "responses", "labels", "predictions", "pack", "baseline", "input"),
 )
+RESULT_KEYS = ("run", "responses", "labels", "predictions")
 # The validation context for a config that a person wrote, as opposed to the copy in an evidence file.
 AS_WRITTEN = object()
 
@@ -86,6 +87,8 @@ class Policy(Table):
 class Suite(Table):
     """`[suites.NAME]`: where its results come from, and the limits they must keep."""
 
+    command: Stated | None = None
+    timeout: Annotated[float, Field(gt=0, le=604800)] = 7200
     run: Paths = ()
     rubric: Path | None = None
     responses: Path | None = None
@@ -120,6 +123,10 @@ class Suite(Table):
         return [path for path in (*self.run, self.responses, self.labels, self.predictions) if path]
 
     @property
+    def has_results(self) -> bool:
+        return bool(self.command or self.result_paths)
+
+    @property
     def trial_paths(self) -> list[str]:
         """Those of `result_paths` that hold the results themselves."""
         return [path for path in (*self.run, self.labels, self.predictions) if path]
@@ -130,7 +137,7 @@ class Suite(Table):
 
     @property
     def shares_false_blocks(self) -> bool:
-        return self.has_baseline and not self.deterministic
+        return (self.has_baseline or self.command is not None) and not self.deterministic
 
     @property
     def has_floor(self) -> bool:
@@ -143,8 +150,8 @@ class Suite(Table):
         if len(kinds) > 1:
             cause = f"`{kinds[0]}` and `{kinds[1]}` both give results"
             raise Invalid(cause, "Put each in a suite of its own", kinds[0])
-        if not kinds and not self.pack and not self.sources:
-            raise Invalid("nothing gives results", "Add `run`, `labels`, `predictions` or `pack`")
+        if not (kinds or self.command or self.pack or self.sources):
+            raise Invalid("nothing gives results", "Add `command`, `run`, `labels`, `predictions` or `pack`")
         self._refuse_idle_keys()
 
     def _refuse_idle_keys(self) -> None:
@@ -152,15 +159,15 @@ class Suite(Table):
             if getattr(self, key) and not getattr(self, needed):
                 raise Invalid(f"`{key}` is of no use without `{needed}`", f"Add `{needed}`", key)
         for key in ("lower_is_better", "higher_is_better"):
-            if getattr(self, key) and not self.run:
+            if getattr(self, key) and (self.labels or self.predictions or not self.has_results):
                 remedy = "Remove it; in a rubric, give such a criterion a negative weight"
                 raise Invalid(f"`{key}` is about the metrics of a `run`", remedy, key)
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
-            if getattr(self, key) is not None and not self.has_baseline:
+            if getattr(self, key) is not None and not (self.has_baseline or self.command):
                 raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`, or `history = true`", key)
         for key in ("history", "depends_on"):
-            if getattr(self, key) and not self.result_paths:
-                raise Invalid(f"`{key}` is of no use without results", "Add `run`", key)
+            if getattr(self, key) and not self.has_results:
+                raise Invalid(f"`{key}` is of no use without results", "Add `command` or `run`", key)
 
 
 _CHECK_OF_KEY = {

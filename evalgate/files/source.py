@@ -76,6 +76,8 @@ class Source:
     ) -> None:
         self.name, self.fields, self.records = name, fields or FieldMap(), records
         self._opener = opener
+        # In a rerun, rows with one id are trials of that case, even if they are not numbered.
+        self.allows_repeats = False
         # A reading that `files.records.first_batch` began, for the next reader to go on with.
         self.begun: Iterator[Any] | None = None
 

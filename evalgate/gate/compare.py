@@ -38,6 +38,7 @@ ChangeKind = Literal[
     "unproven",  # a pack's case that the run does not show passing
     "below_floor",  # under `min_case_pass_rate`
     "criterion_worse",  # a criterion fell, or no longer has a value
+    "base_fails",  # in reruns, the base commit fails it too
 ]
 _NEEDING_A_WAIVER: tuple[ChangeKind, ...] = (
     *("worse", "criterion_worse", "unproven", "below_floor"),
@@ -90,6 +91,13 @@ class Comparison:
         self.tested = [change for change in self.paired if not change.waived and change.id not in self.unsettled]
         self._by_kind: dict[ChangeKind, list[CaseChange]] = defaultdict(list)
         self._classify()
+        # After reruns: whether both commits' trials left no doubt, and each case's letters on the base and the head.
+        self.was_settled = False
+        self.reruns: dict[str, tuple[str, str]] = {}
+
+    def reclassify(self, kind: ChangeKind, cases: Iterable[str]) -> None:
+        chosen = set(cases)
+        self._by_kind[kind] = [change for change in self.changes if change.id in chosen]
 
     def _from_history(self, ids: Iterable[str]) -> set[str]:
         """Cases that the history names, under this change's ids. A pack's cases have rules of their own."""

@@ -12,7 +12,7 @@ from evalgate.gate.evidence import Evidence
 from evalgate.gate.gather import gather
 from evalgate.gate.judge import judge
 from evalgate.gate.options import Options
-from evalgate.gate.plan import open_plan
+from evalgate.gate.plan import Plan, open_plan
 from evalgate.gate.verdict import Verdict
 from evalgate.git import Disk, Tree
 from evalgate.model.severity import Severity
@@ -27,7 +27,11 @@ def decide(options: Options, config: Config, head: Tree | None = None) -> Decisi
     """Judge the files on disk, or those of `head`, under their config."""
     with open_plan(options, head or Disk(), config) as plan:
         evidence = gather(plan)
-    verdict = judge(evidence, config.redact.redactor().text(plan.command))
+    return judged(plan, evidence, plan.command)
+
+
+def judged(plan: Plan, evidence: Evidence, command: str) -> Decision:
+    verdict = judge(evidence, plan.config.redact.redactor().text(command))
     if not plan.uses_config or plan.other_suites:
         # The project's waivers are mostly for its other suites.
         verdict.waivers = [use for use in verdict.waivers if use.status != "needless"]

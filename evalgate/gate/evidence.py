@@ -7,6 +7,7 @@ from pydantic import Field
 
 from evalgate.config.settings import Acceptance, Config
 from evalgate.gate.history.facts import HistoryFacts
+from evalgate.gate.reruns.facts import Reruns
 from evalgate.gate.verdict import CaseText
 from evalgate.model.columns import StoredRun
 from evalgate.model.result import OwnText
@@ -60,6 +61,8 @@ class SuiteEvidence(Sparse):
     history: HistoryFacts | None = None  # where the baseline is from, if it is from the history
     skipped: bool = False  # this change touches nothing that the suite depends on
     stale: Staleness | None = None
+    cached: int = 0  # the cases whose replies came from a cache
+    reruns: Reruns | None = None
     lower_is_better: list[str] = []  # criteria
     pack: PackFacts | None = None
     base_pack: PackFacts | None = None

@@ -79,7 +79,7 @@ def _is_accounted_for(name: str, evidence: Evidence) -> bool:
     suite = evidence.suites.get(name)
     if suite is None:
         return False
-    is_pack_alone = suite.pack is not None and not evidence.config.suites[name].result_paths
+    is_pack_alone = suite.pack is not None and not evidence.config.suites[name].has_results
     return bool(suite.run or suite.absent or suite.broken_rubric or is_pack_alone)
 
 

@@ -34,6 +34,9 @@ def part_digests(evidence: Evidence, reasons: Sequence[Reason]) -> dict[str, str
         parts[f"the run of {name}"] = _deciding(gathered.run, suite)
         parts[f"the baseline of {name}"] = _deciding(gathered.baseline, suite)
         parts[f"the new baseline of {name}"] = _deciding(gathered.new_baseline, suite)
+        if gathered.reruns:
+            runs = [run for fresh in gathered.reruns.rounds for run in (fresh.head, fresh.base)]
+            parts[f"the reruns of {name}"] = [_deciding(run, suite) for run in runs]
         parts[f"the pack of {name}"] = gathered.pack
     return {name: digest(part, 16) for name, part in parts.items() if part is not None}
 

@@ -60,8 +60,8 @@ class Change:
         """Also leaves the files that newer ones supersede out of the head's inputs."""
         left_out = leave_out_superseded(self.head, [file for file in self.head.result_files if self._is_old(file)])
         used = {file.name: file for file in self.head.result_files}
-        if self.head.suite.responses:
-            used |= {file.name: file for file in self.head.found(self.head.suite.responses)}
+        if self.head.results.responses:
+            used |= {file.name: file for file in self.head.found(self.head.results.responses)}
         old = [name for name, file in used.items() if self._is_old(file)]
         is_whole_run = len(old) == len(used)
         if not self._says_nothing(old, is_whole_run):
@@ -74,9 +74,9 @@ class Change:
             return False
         if is_whole_run:
             # An edit after the run may well be to something that the eval does not read.
-            return bool(self._dependencies) or self._tracked.issuperset(old)
+            return bool(self._dependencies or self.head.results_folder) or self._tracked.issuperset(old)
         # New replies can get the same labels as the old, and new labels can be for the same replies.
-        return not self.head.suite.responses
+        return not self.head.results.responses
 
     def has_only_committed_results(self) -> bool:
         return bool(self._tracked) and not self._rewritten
@@ -108,7 +108,7 @@ class Change:
 
     @cached_property
     def _result_patterns(self) -> list[str]:
-        return [self.head.config.path(path) for path in self.head.suite.result_paths]
+        return [self.head.config.path(path) for path in self.head.results.result_paths]
 
     @cached_property
     def _tracked(self) -> set[str]:
@@ -122,7 +122,7 @@ class Change:
         """A committed file is old if the change leaves it alone. Any other, if it was written before the change."""
         if file.name in self._tracked:
             return file.name not in self._rewritten
-        if len(self.head.result_files) == 1 and not self._dependencies:
+        if len(self.head.result_files) == 1 and not (self._dependencies or self.head.results_folder):
             return False
         return 0 < written_at(file) < self._changed_at
 

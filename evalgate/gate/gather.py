@@ -31,7 +31,7 @@ from evalgate.text import quote
 _Part = TypeVar("_Part")
 
 
-def gather(plan: Plan) -> Evidence:
+def gather(plan: Plan, add_reruns: Callable[[Evidence], None] | None = None) -> Evidence:
     rubrics = required_sources(plan.config, plan.head, plan.config.rubric_paths)
     lint = _lint(plan.config, rubrics)
     broken_rubrics = {finding.file for finding in lint if finding.severity == "error"}
@@ -62,6 +62,11 @@ def gather(plan: Plan) -> Evidence:
         qa={name: result for name, result in checks.items() if result},
         notes=notes,
     )
+    if add_reruns:
+        add_reruns(evidence)
+    for name, suite in plan.suites.items():
+        if not suites[name].broken_rubric:
+            suites[name].texts = case_texts(name, suite, evidence)
     # Evidence is shared. It is redacted before it is judged, so that the copy gives the same fingerprint.
     return redacted(evidence, plan.config.redact.redactor())
 
@@ -75,8 +80,6 @@ def _suites(plan: Plan, broken_rubrics: set[str]) -> dict[str, SuiteEvidence]:
             if error.file not in broken_rubrics:
                 raise
             suites[name] = SuiteEvidence.model_construct(broken_rubric=True)
-        else:
-            suites[name].texts = case_texts(name, suite, suites[name], plan.as_of)
     return suites
 
 
@@ -118,10 +121,13 @@ def _suite(plan: Plan, suite: SuitePlan) -> SuiteEvidence:
 def _add_run(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:
     head = suite.head
     change = None
-    if plan.base and suite.base and head.suite.result_paths and not head.named_runs:
+    if suite.ran == "skipped":
+        evidence.skipped, evidence.absent = True, [suite.name]
+        return
+    if plan.base and suite.base and head.suite.has_results and not head.named_runs and not suite.ran:
         change = Change(plan.base, head, suite.base)
     # In CI an absent file is otherwise an error, which reading it raises.
-    if head.absent:
+    if head.absent and not suite.ran:
         evidence.skipped = change is not None and change.spares_suite()
         if evidence.skipped or not plan.options.in_ci:
             evidence.absent = head.absent
@@ -130,6 +136,7 @@ def _add_run(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:
         evidence.stale = change.staleness()
         evidence.skipped = change.is_elsewhere() and change.has_only_committed_results()
     evidence.run = suite_run(head)
+    evidence.cached = len(evidence.run.cached) if evidence.run else 0
 
 
 def _add_history(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:

@@ -12,6 +12,7 @@ def ranked_changes(comparison: Comparison) -> dict[str, list[CaseChange]]:
     candidates = {
         "waived": comparison.used_waivers(),
         "regressed": comparison.of_kind("regressed"),
+        "base_fails": comparison.of_kind("base_fails"),
         "open": comparison.unwaived("unproven"),
         "errored": comparison.of_kind("newly_errored"),
         "missing": comparison.of_kind("missing"),
@@ -47,12 +48,15 @@ def highlights(comparison: Comparison) -> list[Highlight]:
 
 
 def _detail(comparison: Comparison, change: CaseChange) -> CaseDetail:
+    base_reruns, head_reruns = comparison.reruns.get(change.id, ("", ""))
     return CaseDetail(
         id=change.id,
         base=change.base.trials,
         head=change.head.trials,
         base_score=_score(change.base),
         head_score=_score(change.head),
+        base_reruns=base_reruns,
+        head_reruns=head_reruns,
         severity=comparison.severities.get(change.id),
         worse_criteria=comparison.worse_criteria(change),
         text=comparison.evidence.texts.get(change.id) or CaseText(),

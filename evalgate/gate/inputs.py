@@ -1,14 +1,18 @@
 """One suite's files as they stand in one tree: on disk, in the index or in a commit."""
 
+import glob
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from evalgate.config.settings import Config, Suite
+from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
+from evalgate.gate.kept import kept_folder
 from evalgate.gate.locate import required_sources
-from evalgate.git import Tree, find
+from evalgate.git import Disk, Tree, find
 from evalgate.importers.detect import detect
 from evalgate.model.direction import Directions
 from evalgate.redact import Redactor
@@ -29,6 +33,31 @@ class Inputs:
     command_line_map: FieldMap | None = None
     named_runs: Sequence[Source] = ()
     named_pack: Sequence[Source] = ()  # a pack, or its sources
+    results_folder: str | None = None  # where the results of the suite's command are, in place of its own paths
+
+    def with_kept_results(self, name: str) -> "Inputs":
+        """With what `evalgate run` made of this commit, unless the suite's own result files are newer."""
+        if self.suite.command:
+            folder = kept_folder(self.config, name)
+            own = [source.name for path in self.suite.result_paths for source in self.found(path)]
+            is_there = isinstance(self.tree, Disk) and os.path.isdir(folder)
+            is_newest = is_there and all(os.path.getmtime(path) <= os.path.getmtime(folder) for path in own)
+            self.read_from(folder if is_newest or not self.suite.result_paths else None)
+        return self
+
+    def read_from(self, results_folder: str | None) -> None:
+        self.results_folder = results_folder
+        self.__dict__.pop("absent", None)
+
+    @property
+    def results(self) -> Suite:
+        """The suite with the paths that its results really have. Labels and predictions go by their files' names."""
+        if self.results_folder is None:
+            return self.suite
+        anywhere = os.path.join(glob.escape(os.path.relpath(self.results_folder, self.config.path("."))), "**")
+        paths = {key: getattr(self.suite, key) for key in ("responses", "labels", "predictions")}
+        moved = {key: os.path.join(anywhere, os.path.basename(path)) for key, path in paths.items() if path}
+        return self.suite.model_copy(update=moved or {"run": (anywhere,)})
 
     @cached_property
     def fields(self) -> FieldMap:
@@ -63,14 +92,17 @@ class Inputs:
     @cached_property
     def result_files(self) -> Sequence[Source]:
         """The files that hold the trials. It can be set to fewer, to leave out those that are old or repeated."""
-        return self.named_runs or self.required(*self.suite.trial_paths)
+        if self.suite.command and self.absent and not os.path.isdir(self.results_folder or ""):
+            cause = "a suite's `command` has not been run for this commit"
+            raise EvalgateError(cause, "Use `evalgate run`, or give the Action `run-evals: true`", self.config.file)
+        return self.named_runs or self.required(*self.results.trial_paths)
 
     @cached_property
     def absent(self) -> list[str]:
         """The configured result files that the tree does not have."""
         if self.named_runs:
             return []
-        return [path for path in self.suite.result_paths if not self.found(path)]
+        return [path for path in self.results.result_paths if not self.found(path)]
 
     @cached_property
     def baseline_file(self) -> Source | None:

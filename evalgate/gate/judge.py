@@ -50,7 +50,7 @@ def judge(evidence: Evidence, command: str = "") -> Verdict:
         notes=[*evidence.notes, *(note for suite in judged for note in _notes(suite, evidence))],
         fingerprint=fingerprint(evidence, reasons),
         risk_score=max((suite.risk.risk_score for suite in judged if suite.risk), default=None),
-        suites=[summarise(suite.comparison, suite.noise, suite.risk) for suite in judged],
+        suites=[summarise(suite, evidence.config.gate.false_block_rate) for suite in judged],
         accepted=evidence.accepted,
         waivers=waivers,
         lint=evidence.lint,
@@ -109,6 +109,13 @@ def _notes(judged: JudgedSuite, evidence: Evidence) -> Iterator[str]:
     elif run and baseline and baseline.ruler not in (None, run.ruler):
         yield f"{name} is scored differently than its baseline was, so both sides were scored today's way."
     yield from baseline_notes(judged.comparison, judged.noise, evidence.as_of)
+    if gathered.reruns:
+        from evalgate.gate.rules.reruns import rerun_notes
+
+        yield from rerun_notes(judged.comparison.name, gathered.reruns, judged.reruns)
+    if run and gathered.cached:
+        which = "every case" if gathered.cached == len(run.cases) else count(gathered.cached, "case")
+        yield f"{name} has cached replies for {which}. They are no new trials, so turn the harness's cache off."
     if _could_never_block(judged, evidence.config.gate.false_block_rate):
         yield (
             f"{name} could never block: even a score of 0 in every case would be within noise. "
@@ -123,7 +130,7 @@ def _notes(judged: JudgedSuite, evidence: Evidence) -> Iterator[str]:
 
 def _could_never_block(judged: JudgedSuite, false_block_rate: float) -> bool:
     suite, noise = judged.comparison.suite, judged.noise
-    if noise is None or judged.risk is not None or suite.has_floor:
+    if noise is None or judged.risk is not None or suite.has_floor or suite.command or judged.reruns:
         return False
     if suite.deterministic:
         return noise.whole[-1].before == 0

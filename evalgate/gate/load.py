@@ -18,7 +18,7 @@ from evalgate.rubric.model import Rubric
 
 def suite_run(inputs: Inputs) -> Run | None:
     """The suite's results, read or scored. None for a pack that has no run."""
-    suite = inputs.suite
+    suite = inputs.results
     files = inputs.result_files if inputs.named_runs or suite.run else []
     if files and (inputs.pack is None or all(detect(file).kind == "baseline" for file in files)):
         run = load_run(files, suite.pass_threshold, inputs.redactor, inputs.directions)
@@ -38,7 +38,7 @@ def suite_run(inputs: Inputs) -> Run | None:
 
 def _scored_rows(inputs: Inputs, files: Sequence[Source]) -> list[list[Row]]:
     """Rows that evalgate scores itself: by a pack's checks, a rubric or text scorers."""
-    suite = inputs.suite
+    suite = inputs.results
     if files and inputs.pack:
         from evalgate.pack.results import pack_rows
 
@@ -56,9 +56,9 @@ def _scored_rows(inputs: Inputs, files: Sequence[Source]) -> list[list[Row]]:
 
 def _responses_and_labels(inputs: Inputs, labels_pattern: str) -> list[tuple[Source | None, Source]]:
     labels = inputs.required(labels_pattern)
-    if inputs.suite.responses is None:
+    if inputs.results.responses is None:
         return [(None, source) for source in inputs.result_files]
-    responses = inputs.required(inputs.suite.responses)
+    responses = inputs.required(inputs.results.responses)
     if len(responses) == 1:
         responses *= len(labels)
     if len(responses) != len(labels):

@@ -80,7 +80,8 @@ def baseline_targets(
         raise EvalgateError("no suite in the config has a `baseline`", "Add one, or give `RUN -o FILE`")
     if len(names) > 1 and (runs or out):
         raise EvalgateError("a run or `--out` can be for only one suite", "Name it with `--suite`")
-    return [Target(Inputs(config, config.suites[name], Disk(), fields, runs), out or paths.get(name)) for name in names]
+    inputs = {name: Inputs(config, config.suites[name], Disk(), fields, runs) for name in names}
+    return [Target(inputs[name].with_kept_results(name), out or paths.get(name)) for name in names]
 
 
 def _suite_of_baseline(config: Config, path: str | None) -> Suite:
@@ -197,7 +198,8 @@ def _on_the_scale_of(run: Run, old: Run, inputs: Inputs) -> Run:
 def _appended(old: Run, run: Run, pass_threshold: float) -> Run:
     builder = RunBuilder(pass_threshold)
     builder.add_run(old)
-    builder.add_run(run)
+    cached = old.cases.keys() & run.cached
+    builder.add_run(replace(run, cases={id: case for id, case in run.cases.items() if id not in cached}))
     both = builder.run()
     return replace(run, cases=both.cases, pass_threshold=both.pass_threshold, files=_all_files(old, run))
 

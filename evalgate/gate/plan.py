@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from evalgate.config.settings import PATH_KEYS, Acceptance, Config, Suite, today
 from evalgate.errors import EvalgateError
@@ -32,6 +32,7 @@ class SuitePlan:
     baselines: Sequence[Source]
     head_baselines: Sequence[Source]
     uses_history: bool  # in place of those, once it has a record
+    ran: Literal["ran", "skipped"] | None = None  # by `evalgate run`
 
 
 @dataclass(kw_only=True)
@@ -133,7 +134,7 @@ def _config_at_fork(plan: Plan, written: Config) -> Config | None:
 
 def _add_suites(plan: Plan) -> None:
     options, config = plan.options, plan.config
-    has_results = any(suite.result_paths or suite.pack for suite in config.suites.values())
+    has_results = any(suite.has_results or suite.pack for suite in config.suites.values())
     if options.baselines and not options.runs and not has_results:
         raise EvalgateError("there is a baseline but no run to compare with it", "Add `--run FILE`")
     runs = by_suite(options.runs, config)
@@ -141,7 +142,7 @@ def _add_suites(plan: Plan) -> None:
     pack = _named_pack(options)
 
     for name, suite in config.suites.items():
-        head = Inputs(config, suite, plan.head, options.fields, named_pack=pack)
+        head = Inputs(config, suite, plan.head, options.fields, named_pack=pack).with_kept_results(name)
         head.named_runs = named_sources(runs[name], head.fields)
         plan.suites[name] = _suite_plan(plan, name, head, _base_inputs(plan, name), baselines[name])
         if options.in_ci and suite.baseline and not suite.history and not baselines[name]:
@@ -169,7 +170,7 @@ def _require_baseline(plan: Plan, name: str, path: str) -> None:
 
 def _reading(suite: Suite) -> list[object]:
     """The settings that say which files a suite has, and how to read them."""
-    keys = (*PATH_KEYS, "history", "scorers", "map", "lower_is_better", "higher_is_better")
+    keys = (*PATH_KEYS, "command", "history", "scorers", "map", "lower_is_better", "higher_is_better")
     return [getattr(suite, key, None) for key in keys]
 
 

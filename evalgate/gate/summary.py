@@ -1,23 +1,28 @@
 """What a report shows of one suite: its figures and slices."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
+from evalgate.gate.collapse import one_case_limit
 from evalgate.gate.compare import CaseChange, Comparison, ids
 from evalgate.gate.evidence import SuiteEvidence
 from evalgate.gate.highlights import highlights
-from evalgate.gate.noise import Noise
-from evalgate.gate.verdict import Measure, Slice, SuiteVerdict
+from evalgate.gate.rules.regressions import trials_to_settle
+from evalgate.gate.suite_rules import JudgedSuite
+from evalgate.gate.verdict import Measure, RerunSummary, Slice, SuiteVerdict
+from evalgate.harness.wanted import Wanted
 from evalgate.model.run import Case, Run
-from evalgate.pack.risk import Assessment
 from evalgate.stats.change import change_interval, pass_hat_k
 
 _MOST_SLICES = 100
+_DOUBTS = ("undecided", "large-drop", "unsettled")
 
 
-def summarise(comparison: Comparison, noise: Noise | None, risk: Assessment | None) -> SuiteVerdict:
+def summarise(judged: JudgedSuite, false_block_rate: float) -> SuiteVerdict:
+    comparison, noise, risk = judged.comparison, judged.noise, judged.risk
     run = comparison.run
     measured = comparison.paired or [change for change in comparison.changes if change.after.scored]
     graded = comparison.head.graded or comparison.base.graded
@@ -50,9 +55,37 @@ def summarise(comparison: Comparison, noise: Noise | None, risk: Assessment | No
         waived=ids(comparison.used_waivers()),
         evaluated=_was_evaluated(comparison.evidence),
         history=comparison.evidence.history,
+        reruns=_rerun_summary(judged),
+        to_rerun=_to_rerun(judged, false_block_rate),
         slices=_slices(comparison, measured),
         highlights=highlights(comparison),
     )
+
+
+def _rerun_summary(judged: JudgedSuite) -> RerunSummary | None:
+    reruns, outcome = judged.comparison.evidence.reruns, judged.reruns
+    if reruns is None:
+        return None
+    summary = RerunSummary(**reruns.spent.model_dump())
+    if outcome is not None:
+        summary.odds = float(f"{math.exp(min(outcome.inquiry.purse.log_wealth, 100)):.4g}")
+        summary.cleared, summary.base_fails = outcome.cleared, outcome.base_fails
+    return summary
+
+
+def _to_rerun(judged: JudgedSuite, false_block_rate: float) -> list[Wanted]:
+    """The cases of the warnings that more trials would settle."""
+    comparison = judged.comparison
+    doubtful = {id for reason in judged.reasons if reason.code in _DOUBTS for id in reason.cases}
+    if not doubtful:
+        return []
+    limit, names = one_case_limit(comparison, false_block_rate), comparison.run.harness_names
+    wanted = []
+    for change in comparison.changes:
+        if change.id in doubtful:
+            lacking = max(1, trials_to_settle(change.before.scored, limit) - change.after.scored)
+            wanted.append(Wanted(id=change.id, trials=lacking, name=names.get(change.id)))
+    return wanted
 
 
 def _was_evaluated(suite: SuiteEvidence) -> bool:

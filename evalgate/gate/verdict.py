@@ -4,6 +4,8 @@ from typing import Literal
 
 from evalgate.config.settings import Acceptance, Waiver
 from evalgate.gate.history.facts import HistoryFacts
+from evalgate.gate.reruns.facts import Spent
+from evalgate.harness.wanted import Wanted
 from evalgate.model.result import Level, OwnText, Result
 from evalgate.qa.checks import CheckResult
 from evalgate.rubric.finding import Finding
@@ -57,13 +59,15 @@ class CaseText(Sparse):
 
 
 class CaseDetail(Sparse):
-    """`base` and `head` have a letter for each trial, as in a baseline."""
+    """`base`, `head` and their reruns have a letter for each trial, as in a baseline."""
 
     id: str
     base: OwnText = ""
     head: OwnText = ""
     base_score: float | None = None
     head_score: float | None = None
+    base_reruns: OwnText = ""
+    head_reruns: OwnText = ""
     severity: OwnText | None = None
     worse_criteria: list[str] = []
     text: CaseText
@@ -75,6 +79,14 @@ class Highlight(Model):
     kind: OwnText
     count: int
     worst: list[CaseDetail]
+
+
+class RerunSummary(Spent):
+    """`odds` are those that the reruns give against noise; they block at 1 over the suite's `false_block_rate`."""
+
+    odds: float = 1
+    cleared: list[str] = []
+    base_fails: list[str] = []
 
 
 class SuiteVerdict(Model):
@@ -106,6 +118,8 @@ class SuiteVerdict(Model):
     # False if its results are absent, or from before the change.
     evaluated: bool = True
     history: HistoryFacts | None = None
+    reruns: RerunSummary | None = None
+    to_rerun: list[Wanted] = []
     slices: list[Slice]
     highlights: list[Highlight]
 

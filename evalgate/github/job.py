@@ -11,6 +11,8 @@ class Inputs(NamedTuple):
     working_directory: str
     suite: str
     record: str
+    run_evals: str
+    max_extra: str
     run: str
     baseline: str
     base: str

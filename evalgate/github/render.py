@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from evalgate.config.load import load_config
 from evalgate.config.settings import Config
@@ -23,6 +23,9 @@ from evalgate.report.annotations import annotation
 from evalgate.report.output import joined, render
 from evalgate.report.views.lint import finding_annotations
 
+if TYPE_CHECKING:
+    from evalgate.gate.reruns.commands import Commands
+
 _MAX_SUMMARY_BYTES = 1_000_000
 _ANNOTATIONS_OF_A_LEVEL = 10
 _SEVERITIES: dict[str, Literal["error", "warning"]] = {"block": "error", "warn": "warning"}
@@ -38,14 +41,21 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
     config = load_config(inputs.config or None)
     options = _options(inputs, config, environment)
     repository = Repository.around(".")
+    commands = None
+    if inputs.run_evals.lower() == "true":
+        from evalgate.github import evals
+
+        commands = evals.commands(inputs, environment)
     wants_record = inputs.record.lower() == "true"
     if wants_record and is_of_default_branch(environment, repository.resolve("HEAD") if repository else None):
-        return _recorded(options, config)
+        return _recorded(options, config, commands, environment.get("GITHUB_EVENT_NAME") != "push")
     options.base = base_commit(environment, config.path("."), inputs.token, inputs.base)
     if repository is None and not options.is_standalone(config):
         cause = "the checkout is not a git repository, so there is no base commit to compare with"
         raise EvalgateError(cause, "Install git before `actions/checkout`, which otherwise only downloads the files")
-    verdict, evidence = decide(options, config)
+    verdict, evidence = commands.decide(options, config) if commands else decide(options, config)
+    if (attempt := environment.get("GITHUB_RUN_ATTEMPT", "1")) != "1" and attempt.isdecimal():
+        verdict.notes.append(f"This is attempt {attempt} of the job; an earlier one may have had another verdict.")
     if wants_record:
         verdict.notes.append("Nothing was recorded: that is only for pushes, schedules and runs of the default branch.")
     if repository and (folder := repository.inside(".")):
@@ -57,11 +67,12 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
     return rendered._replace(log="\n".join([rendered.log, *_annotations(verdict, repository)]))
 
 
-def _recorded(options: Options, config: Config) -> Rendered:
+def _recorded(options: Options, config: Config, commands: "Commands | None", is_scheduled: bool) -> Rendered:
     from evalgate.gate.history.recording import record_results
 
     redactor = config.redact.redactor()
-    recording = redacted(record_results(options, config, push=True), redactor)
+    run = commands.run_in_full if commands else None
+    recording = redacted(record_results(options, config, True, run, is_scheduled and run is not None), redactor)
     text, markdown, json = (joined(render(recording, format, redactor)) for format in ("text", "markdown", "json"))
     log = "\n".join([text.decode(), *_reason_annotations(recording.reasons, "block")])
     files = {"report": ("evalgate-report.md", markdown), "json": ("evalgate-recording.json", json)}

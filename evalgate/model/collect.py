@@ -7,7 +7,7 @@ from typing import Any
 
 from evalgate.model.digests import agreed, case_digests
 from evalgate.model.row import Row
-from evalgate.model.run import CRASH, FAIL, NOT_RUN, PASS, UNSCORED, Case, Run, Texts, Trial, outcome_at
+from evalgate.model.run import CRASH, FAIL, NO_TEXTS, NOT_RUN, PASS, UNSCORED, Case, Run, Texts, Trial, outcome_at
 from evalgate.redact import Redactor
 
 _GAP = Trial(NOT_RUN)
@@ -15,11 +15,10 @@ _GAP = Trial(NOT_RUN)
 
 def trial_of(row: Row, pass_threshold: float) -> Trial:
     trial = _result(row.score, row.passed, bool(row.error), row.trial, pass_threshold)
-    if row.input is None and row.expected is None and row.output is None and not (row.error or row.criteria):
+    texts = (row.input, row.expected, row.output, row.error, row.reason, row.steps)
+    if texts == NO_TEXTS and not row.criteria:
         return trial
-    return Trial(
-        trial.outcome, trial.score, row.criteria, Texts(row.input, row.expected, row.output, row.error), row.trial
-    )
+    return Trial(trial.outcome, trial.score, row.criteria, Texts(*texts), row.trial)
 
 
 @lru_cache(maxsize=4096)
@@ -52,10 +51,15 @@ class RunBuilder:
         self._cost: dict[str, list[float]] = defaultdict(list)
         self._digests: dict[str, list[str | None]] = defaultdict(list)
         self._has_content = False
+        self._harness_names: dict[str, str] = {}
+        self._cached: dict[str, list[Trial]] = defaultdict(list)
 
     def add_rows(self, rows: Sequence[Row]) -> None:
         for row in _with_names_redacted(rows, self._redactor) if self._redactor else rows:
-            self._trials[row.id].append(trial_of(row, self._pass_threshold))
+            trials = self._cached if row.cached and row.is_cached else self._trials
+            trials[row.id].append(trial_of(row, self._pass_threshold))
+            if row.harness_name:
+                self._harness_names[row.id] = row.harness_name
             if row.passed is not None:
                 self._has_own_verdicts = True
             if row.input is not None or row.expected is not None:
@@ -87,6 +91,7 @@ class RunBuilder:
             self._tags[id].update(tags)
 
     def run(self, ruler: str | None = None) -> Run:
+        self._add_cached()
         self._put_in_order()
         cases = {}
         for id, trials in self._trials.items():
@@ -101,7 +106,16 @@ class RunBuilder:
         for id, costs in self._cost.items():
             cases[id].cost = sorted(costs) or None
         self._add_digests(cases)
-        return Run(cases, None if self._has_own_verdicts else self._pass_threshold, ruler)
+        threshold = None if self._has_own_verdicts else self._pass_threshold
+        return Run(cases, threshold, ruler, harness_names=self._harness_names, cached=sorted(self._cached))
+
+    def _add_cached(self) -> None:
+        """A cached reply is no further trial of a case that has that reply already."""
+        for id, cached in self._cached.items():
+            trials = self._trials[id]
+            for trial in sorted(cached, key=_rank):
+                if all(trial.texts.output != other.texts.output for other in trials):
+                    trials.append(trial)
 
     def _add_digests(self, cases: dict[str, Case]) -> None:
         if self._has_content:

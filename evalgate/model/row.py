@@ -33,6 +33,7 @@ class Row(RowModel, Sparse):
     expected: Any = None
     output: Any = None
     steps: Any = None
+    reason: Any = None  # why it was judged as it was: the judge's explanation, or the check that it did not meet
     latency: Amount | None = None  # seconds
     cost: Amount | None = None
     tags: Names = ()

@@ -26,7 +26,8 @@ class Texts(NamedTuple):
     expected: Any = None
     output: Any = None
     error: str | None = None
-    reason: str | None = None
+    reason: Any = None
+    steps: Any = None
 
 
 NO_TEXTS = Texts()
@@ -206,6 +207,10 @@ class Run:
     provenance: Provenance | None = field(default=None, compare=False)
     # A digest of each result file that has gone into a baseline, so that none does twice.
     files: tuple[str, ...] = field(default=(), compare=False)
+    # These two are never stored: what a harness calls each case, where that is not its id, and the cases whose
+    # replies came from a cache.
+    harness_names: dict[str, str] = field(default_factory=dict, compare=False)
+    cached: list[str] = field(default_factory=list, compare=False)
 
     @cached_property
     def graded(self) -> bool:

@@ -1,9 +1,7 @@
 """The user's code in processes of its own, so that a crash or a hang costs one trial."""
 
-import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +15,7 @@ import msgspec
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import MAX_RECORD_CHARS
+from evalgate.processes import kill_with_children
 from evalgate.text import quote
 
 _IMPORT_SECONDS = 120
@@ -161,11 +160,7 @@ class _Process:
         if not self.alive:
             return
         self.alive = False
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._child.pid)], capture_output=True, check=False)
-        else:
-            with suppress(OSError):
-                os.killpg(self._child.pid, signal.SIGKILL)
+        kill_with_children(self._child)
 
 
 def _answer(line: bytes) -> dict[str, Any] | None:

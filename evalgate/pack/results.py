@@ -77,6 +77,7 @@ class _PackRunReader:
         steps = None if answer.steps is None else read_steps(source, answer.steps)
         row = self._checker.reported(self._cases[answer.id], answer.output, steps)
         row.trial, row.latency, row.cost = answer.trial, answer.latency, answer.cost
+        row.harness_name, row.cached = answer.harness_name, answer.cached
         return row
 
     def _input_keys(self, trace: Trace) -> set[bytes]:

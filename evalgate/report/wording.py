@@ -1,6 +1,7 @@
 """Phrases about a verdict that several formats share."""
 
 from evalgate.gate.verdict import Verdict
+from evalgate.model.run import tally_of
 
 
 def headline(verdict: Verdict) -> str:
@@ -26,3 +27,11 @@ def trial_summary(letters: str, score: float | None = None) -> str:
         return "crash"
     result = f"{scored.count('P')}/{len(scored)} pass" if len(scored) > 1 else "pass" if scored == "P" else "fail"
     return result if score is None else f"{result} ({score:.2f})"
+
+
+def rerun_summary(base: str, head: str) -> str:
+    """`base 6/6, this change 0/6`."""
+    tallies = {"base": tally_of(base), "this change": tally_of(head)}
+    return ", ".join(
+        f"{side} {each.scored - each.failures}/{each.scored}" for side, each in tallies.items() if each.scored
+    )

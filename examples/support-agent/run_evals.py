@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 from pathlib import Path
 
@@ -39,6 +40,9 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     cases = [json.loads(line) for line in (EVALS / "cases.jsonl").read_text().splitlines()]
-    results = [run(case, trial, options.seed) for case in cases for trial in range(options.trials)]
+    trials = {case["id"]: options.trials for case in cases}
+    if wanted := os.environ.get("EVALGATE_CASES"):
+        trials = {case["id"]: case["trials"] for case in map(json.loads, Path(wanted).read_text().splitlines())}
+    results = [run(case, trial, options.seed) for case in cases for trial in range(trials.get(case["id"], 0))]
     write("responses.jsonl", [response for response, _ in results])
     write("labels.jsonl", [label for _, labels in results for label in labels])

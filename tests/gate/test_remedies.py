@@ -8,6 +8,7 @@ import json
 import random
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ import pytest
 import evalgate
 from tests.gate.designs import rows
 from tests.repos import ROOT, commit, edit, git, shell
+from tests.reruns.conftest import EVAL
 
 SUITE = '[suites.main]\nrun = "run.jsonl"\nbaseline = "baseline.jsonl"\n'
 TERMS = "--reason WHY --owner WHO --until 2099-01-01"
@@ -35,6 +37,12 @@ def scenario(code, promised, **variables):
 class Project:
     def __init__(self, cli, write):
         self.cli, self.write, self.remedy = cli, write, ""
+        self.flags = None  # of `evalgate run`, for a project that has a command
+
+    def verdict(self):
+        if self.flags is None:
+            return evalgate.run_gate()
+        return evalgate.Verdict.model_validate(self.cli("run", "--format", "json", *self.flags).json)
 
     def start(self, base=("PPPP",) * 30, settings="", **fields):
         """Merge a suite with this baseline, and begin a change."""
@@ -467,16 +475,67 @@ def record_the_edit(project, field):
     project.merge()
 
 
+def start_with_command(project, broken_at_base=(), baseline=True):
+    project.write("eval.py", EVAL)
+    project.write("system.py", "BROKEN = []")
+    project.write("evalgate.toml", f"[suites.main]\ncommand = 'CALLS=/dev/null {sys.executable} -B eval.py'\n")
+    if baseline:
+        project.write("evalgate.toml", Path("evalgate.toml").read_text() + 'baseline = "baseline.jsonl"\n')
+        project.write("base.jsonl", [{"id": f"c{n}", "trial": t, "passed": True} for n in range(30) for t in range(4)])
+        project.do("baseline base.jsonl -o baseline.jsonl")
+    project.write("system.py", f"BROKEN = {broken_at_base}")
+    project.merge()
+    project.flags = []
+
+
+@scenario("confirmed", "warn")
+def accept_what_reruns_confirm(project):
+    start_with_command(project)
+    project.write("system.py", "BROKEN = ['c1']")
+    yield
+    project.follow("accept")
+
+
+@scenario("unsettled", "block")
+def allow_more_trials(project):
+    start_with_command(project)
+    project.write("system.py", "BROKEN = ['c1']")
+    project.flags = ["--max-extra", "4"]
+    yield
+    project.flags = ["--max-extra", "40"]
+
+
+@scenario("base-fails", "pass")
+def record_what_the_base_now_does(project):
+    start_with_command(project, ["c1"])
+    yield
+    project.do("baseline")
+    project.merge()
+
+
+@scenario("shared-set-up", "pass")
+def give_it_a_history(project):
+    start_with_command(project, baseline=False)
+    project.write("uv.lock", "newer")
+    yield
+    Path("uv.lock").unlink()
+    project.write("evalgate.toml", Path("evalgate.toml").read_text() + "history = true\n")
+    project.merge()
+    project.verdict()
+    project.do("record")
+    project.write("uv.lock", "newer")
+
+
 @pytest.mark.parametrize(("steps", "code", "promised", "variables"), SCENARIOS)
 def test_the_remedy_works(cli, write, steps, code, promised, variables):
     project = Project(cli, write)
     project.code = code
     story = steps(project, **variables)
     next(story)
-    [before] = [reason for reason in evalgate.run_gate().reasons if reason.code == code]
+    [before] = [reason for reason in project.verdict().reasons if reason.code == code]
     project.remedy = before.remedy
     next(story, None)
-    after = evalgate.run_gate()
+    after = project.verdict()
     assert after.verdict == promised, after.reasons
     if before.level == "warn":
         assert code not in [reason.code for reason in after.reasons]

@@ -123,3 +123,20 @@ def test_three_pushes_record_and_a_pull_request_is_judged_against_them(act, gith
     shell("python", "run_evals.py", cwd="laptop")
     laptop = shell("evalgate", "gate", cwd="laptop", check=False)
     assert (laptop.returncode, outputs["fingerprint"] in laptop.stdout) == (20, True)
+
+
+def test_run_evals_reruns_both_commits_without_the_token(act, github, write, tmp_path):
+    step = {"uses": "shop/evalgate@v1", "with": {"run-evals": True}}
+    job = {"runs-on": "ubuntu-latest", "steps": [{"uses": "actions/checkout@v7"}, step]}
+    write(f"origin/{WORKFLOW}", yaml.safe_dump({"on": "pull_request", "jobs": {"gate": job}}))
+    command = f"env | cat - /proc/$PPID/environ >> {tmp_path}/seen; python3 run_evals.py"
+    write("origin/evalgate.toml", f"[suites.main]\nrun = 'out/run.jsonl'\ncommand = '{command}'\n")
+    write("origin/run_evals.py", "BROKEN = 0" + EVAL)
+    commit("origin")
+    git("checkout", "-b", "pr", cwd="origin")
+    write("origin/run_evals.py", "BROKEN = 1" + EVAL)
+    code, _, _ = act()
+    assert (code, "base 6/6" in github.comments[0]["body"]) == (1, True)
+    # act gives every step the token under names of its own, which a runner does not.
+    seen = (tmp_path / "seen").read_text().replace("\0", "\n").splitlines()
+    assert {line.partition("=")[0] for line in seen if TOKEN in line} <= {"GITHUB_TOKEN", "INPUT_TOKEN"}

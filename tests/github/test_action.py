@@ -42,7 +42,7 @@ def origin(write):
 
 @pytest.fixture
 def action(github, tmp_path, capfd, monkeypatch, write):
-    def run(event=None, name="pull_request", ref="refs/pull/7/merge", folder="checkout", **inputs):
+    def run(event=None, name="pull_request", ref="refs/pull/7/merge", folder="checkout", job=None, **inputs):
         if event is None:
             commit("origin")
             event = pull_request_checkout("origin", folder)
@@ -51,6 +51,7 @@ def action(github, tmp_path, capfd, monkeypatch, write):
         variables = {key: str(write(tmp_path / key, content)) for key, content in files.items()}
         variables |= {f"EVALGATE_{key.upper().replace('-', '_')}": value for key, value in given.items()}
         variables |= github.variables | {"GITHUB_EVENT_NAME": name, "GITHUB_REF": ref, "RUNNER_TEMP": str(tmp_path)}
+        variables |= job or {}
         waits = []
         with monkeypatch.context() as patch, mock.patch.dict(os.environ):
             patch.chdir(folder)
@@ -318,3 +319,48 @@ def test_decay_fails_the_recording_job(action, origin, write):
     done = action(push_event(), "push", "refs/heads/main", record="true")
     assert (done.code, done.outputs["verdict"]) == (20, "block")
     assert re.search(rf"(?m)^::error.*{broke[:7]}", done.log)
+
+
+RUNS_EVALS = """[suites.main]
+command = 'env >> "$SEEN"; cp run.jsonl "$EVALGATE_OUTPUT"'
+history = true
+"""
+
+
+@pytest.fixture
+def job(write, tmp_path):
+    """A suite with a command is on the main branch. Gives the job's variables."""
+    write("origin/evalgate.toml", RUNS_EVALS)
+    write("origin/run.jsonl", results(cases=20))
+    commit("origin")
+    git("checkout", "-b", "pr", cwd="origin")
+    return {"PATH": os.environ["PATH"], "SEEN": str(tmp_path / "seen"), "MODEL_KEY": "k", "GH_TOKEN": TOKEN}
+
+
+def test_run_evals_settles_and_keeps_the_token_from_the_command(job, action, github, write, cli):
+    write("origin/run.jsonl", results(1, cases=20))
+    ran = action(run_evals="true", job=job | {"GITHUB_RUN_ATTEMPT": "2"})
+    comment = github.comments[0]["body"]
+    assert (ran.code, "this change 0/" in comment, "attempt 2 of the job" in comment) == (20, True, True)
+    seen = Path(job["SEEN"]).read_text()
+    assert ("MODEL_KEY=k" in seen, TOKEN in seen, "GITHUB_OUTPUT" in seen) == (True, False, False)
+    assert cli("reproduce", ran.outputs["evidence"]).code == 20
+    assert action(run_evals="true", max_extra="25", job=job).outputs["verdict"] == "warn"
+
+
+def test_without_run_evals_the_command_is_not_run(job, action):
+    ran = action(job=job)
+    assert (ran.code, "run-evals: true" in ran.summary, Path(job["SEEN"]).exists()) == (2, True, False)
+
+
+def test_run_evals_never_runs_a_fork_beside_the_secrets(job, action):
+    ran = action(name="pull_request_target", run_evals="true", job=job)
+    assert (ran.code, Path(job["SEEN"]).exists()) == (2, False)
+
+
+def test_run_evals_makes_what_is_recorded(job, action):
+    git("clone", "--bare", "origin", "bare.git")
+    git("clone", "--branch=main", "bare.git", "checkout")
+    event = {"repository": {"default_branch": "main"}}
+    ran = action(event, "push", "refs/heads/main", run_evals="true", record="true", job=job)
+    assert (ran.code, ran.verdict["suites"][0]["status"], ran.verdict["pushed"]) == (0, "recorded", True)

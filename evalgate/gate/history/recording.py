@@ -37,6 +37,7 @@ from evalgate.text import count, quote, quote_some
 from evalgate.validation import Model
 
 Status = Literal["recorded", "repeat", "skipped", "refused"]
+RunCommand = Callable[[str, Inputs], None]
 
 
 class RecordedSuite(Model):
@@ -73,7 +74,10 @@ def record(
     return record_results(Options(config=config, suites=suites, runs=runs), load_config(config), push)
 
 
-def record_results(options: Options, written: Config, push: bool) -> Recording:
+def record_results(
+    options: Options, written: Config, push: bool, run: RunCommand | None = None, is_scheduled: bool = False
+) -> Recording:
+    """`run` makes the results of a suite that has a command. On a schedule, also if nothing has changed."""
     config = options.laid_over(written, standalone=False, without=options.other_suites(written))
     if not config.suites:
         raise nothing_configured(written, "Run `evalgate init` first")
@@ -88,10 +92,10 @@ def record_results(options: Options, written: Config, push: bool) -> Recording:
     runs = by_suite(options.runs, config)
     with open_store(remote, to_write=True) as store:
         for name, suite in config.suites.items():
-            inputs = Inputs(config, suite, Disk(), options.fields)
+            inputs = Inputs(config, suite, Disk(), options.fields).with_kept_results(name)
             inputs.named_runs = named_sources(runs[name], inputs.fields)
-            if suite.result_paths or inputs.named_runs:
-                files |= _SuiteRecorder(name, inputs, store, recording, bool(options.suites)).files()
+            if suite.has_results or inputs.named_runs:
+                files |= _SuiteRecorder(name, inputs, store, recording, bool(options.suites), is_scheduled).files(run)
     if not recording.suites:
         raise EvalgateError("has no suite with results to record", "Give a suite a `run`", config.file)
 
@@ -111,12 +115,15 @@ class _SuiteRecorder:
     store: Store
     recording: Recording
     is_named: bool
+    is_scheduled: bool
 
-    def files(self) -> dict[str, bytes]:
+    def files(self, run_command: RunCommand | None) -> dict[str, bytes]:
         """What to add to the branch. What became of the suite is added to the recording."""
         if self.inputs.absent and self._may_be_absent():
             return self._done("skipped")
         self._check_work_tree()
+        if run_command and self.inputs.suite.command and not self.inputs.named_runs:
+            run_command(self.name, self.inputs)
         self._leave_out_old_files()
         run = suite_run(self.inputs) or Run()
         if refusal := self._refusal(run):
@@ -166,7 +173,7 @@ class _SuiteRecorder:
     def _may_be_absent(self) -> bool:
         """If nothing that it depends on has changed since its last record, or it is not the history that judges it."""
         suite = self.inputs.suite
-        if suite.depends_on and self._recent:
+        if suite.depends_on and self._recent and not (suite.command and self.is_scheduled):
             recorded = self._recent[-1].record.commit
             if not self._repository.resolve(recorded):
                 self.store.remote.git("fetch", "--quiet", "--no-tags", "--depth=1", "origin", recorded)
@@ -210,7 +217,9 @@ class _SuiteRecorder:
         return cache(Source.content_digest)
 
     def _is_repeat(self, run: Run) -> bool:
-        """The same content is the same run at one commit, where it is committed, and where it has timings."""
+        """The same content is the same run at one commit, and if it is committed, has timings or is cached."""
+        if self._recent and len(run.cached) == len(run.cases):
+            return True
         at_this_commit = [entry for entry in self._recent if entry.record.commit == self.recording.commit]
         has_timings = any(case.latency for case in run.cases.values())
         for file in self.inputs.result_files:

@@ -20,7 +20,11 @@ def evidence_reasons(comparison: Comparison, noise: Noise | None) -> Iterator[Re
         if comparison.baseline_stands_in:
             instead = "the baseline's last known results stand in"
         message = f"There is no {quote_some(evidence.absent)}, and {instead}"
-        yield reason("warn", "evidence", "not-run", message, "Run the eval first, or leave this suite to CI", name)
+        first_step = "Run the eval first"
+        if comparison.suite.command:
+            first_step = "Use `evalgate run`"
+            message = f"Its command has not been run for this commit, and {instead}"
+        yield reason("warn", "evidence", "not-run", message, f"{first_step}, or leave this suite to CI", name)
     if evidence.broken_rubric:
         message = "Nothing was scored, because the rubric cannot be read"
         yield reason("block", "evidence", "not-scored", message, "Correct it", name)
@@ -31,10 +35,11 @@ def evidence_reasons(comparison: Comparison, noise: Noise | None) -> Iterator[Re
         yield reason("block", "evidence", "empty-run", "The run has no results", remedy, name)
         return
     yield from _missing_cases(comparison)
-    yield from _outages(comparison, None if comparison.suite.deterministic else noise)
+    yield from _outages(comparison, None if comparison.suite.deterministic or comparison.was_settled else noise)
     yield from missing_criteria(comparison)
     yield from _unfit_baseline(comparison)
     yield from _nothing_to_fail(comparison)
+    yield from _shared_set_up(comparison)
 
 
 def _missing_cases(comparison: Comparison) -> Iterator[Reason]:
@@ -101,12 +106,24 @@ def _turned_on_one_side(baseline: Run, run: Run) -> list[str]:
     return sorted(set(baseline.inverted) ^ set(run.inverted))
 
 
+def _shared_set_up(comparison: Comparison) -> Iterator[Reason]:
+    reruns = comparison.evidence.reruns
+    if reruns and reruns.base_is_baseline and reruns.environment:
+        message = f"There is no baseline, and the base was run with this change's {quote_some(reruns.environment, 3)}"
+        remedy = "For harm from those to show, set `history = true` or commit a baseline"
+        yield reason("warn", "evidence", "shared-set-up", message, remedy, comparison.name)
+
+
 def _nothing_to_fail(comparison: Comparison) -> Iterator[Reason]:
     name, suite, evidence = comparison.name, comparison.suite, comparison.evidence
     if evidence.baseline_gone and evidence.baseline is None and not suite.history:
         message = f"The baseline {quote(suite.baseline)} does not exist, so nothing was compared"
         remedy = f"Record it with `evalgate baseline --suite {shlex.quote(name)}` and commit it"
         yield reason("warn", "evidence", "no-baseline", message, remedy, name)
+    elif evidence.reruns and not (suite.has_baseline or evidence.baseline or evidence.pack):
+        message = "There is no baseline, and the base commit could not be run, so nothing was compared"
+        remedy = "Once the suite is merged, the base commit has it; or set `history = true`"
+        yield reason("warn", "evidence", "nothing-to-compare", message, remedy, name)
     elif not (suite.has_baseline or evidence.baseline or evidence.pack or suite.has_floor):
         message = "There is no baseline, pack or floor, so no score could fail"
         remedy = "Give a baseline, or set `min_pass_rate`"

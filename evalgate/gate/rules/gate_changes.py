@@ -118,6 +118,8 @@ def _how_looser(name: str, old: Any, new: Any, direction: str) -> str | None:
         return f"Adds {quote_some(added)} to {name}" if added else None
     if new in (None, ()):
         return f"Removes {name}, which was {quote(old)}"
+    if direction == _ANY and old is None:
+        return f"Sets {name} to {quote(new)}"
     if direction == _ANY:
         return f"Changes {name} from {quote(old)} to {quote(new)}"
     if old is not None and (new < old) == (direction == _LOWER):

@@ -24,7 +24,7 @@ _NAMED_PARTS = 3
 # A large drop is a fifth of the scale, or more in a part of very few cases, and twice the baseline's own noise.
 _LARGE_DROP = 0.2
 _SMALLEST_DEEP_DROP = 0.05
-_LEAST_TRIALS = 10
+_LEAST_TRIALS, _LEAST_BASE_TRIALS = 10, 4
 _IF_DETERMINISTIC = "If reruns never differ, set `deterministic = true`"
 
 
@@ -113,7 +113,7 @@ def _doubts(noise: Noise, false_block_rate: float) -> Iterator[Reason]:
 
     # A drop that is all in cases with a reason of their own is no news.
     named = {*ids(regressed), *comparison.severities}
-    large = [part for part in (*noise.whole, *noise.parts) if _is_large_drop(part) and _adds_to(part, named)]
+    large = [part for part in (*noise.whole, *noise.parts) if is_large_drop(part) and _adds_to(part, named)]
     if large:
         fallen = set(_fallen_cases(large))
         changes = [change for change in comparison.tested if change.id in fallen]
@@ -126,7 +126,7 @@ def _adds_to(part: Part, named: set[str]) -> bool:
     return not named or not named.issuperset(_fallen_cases([part]))
 
 
-def _is_large_drop(part: Part) -> bool:
+def is_large_drop(part: Part) -> bool:
     deep = is_deep(part.before, part.after)
     if deep and (part.by == "suite" or part.drop >= 0.5):
         return True
@@ -144,16 +144,23 @@ def _variance_of_drop(sample: Sample) -> float:
     return variance * (1 / len(base) + 1 / head_trials)
 
 
+def trials_to_settle(base_trials: int, limit: float) -> int:
+    """How many a case that broke must fail for its p-value to reach the limit, where the baseline allows that."""
+    needed = _LEAST_TRIALS
+    while base_trials >= _LEAST_BASE_TRIALS and math.comb(base_trials + needed, needed) * limit < 1:
+        needed += 1
+    return needed
+
+
 def _more_trials(changes: Sequence[CaseChange], comparison: Comparison, false_block_rate: float) -> str:
     """The step after which a case that broke blocks by itself, and one that is only flaky no longer looks broken."""
     base_trials = min(change.before.scored for change in changes)
     head_trials = min(change.after.scored for change in changes)
-    if base_trials >= 4:
-        needed = _LEAST_TRIALS
-        while math.comb(base_trials + needed, needed) * one_case_limit(comparison, false_block_rate) < 1:
-            needed += 1
-        if head_trials < needed:
-            return f"Run this change for {needed} trials; those cases are enough. {_IF_DETERMINISTIC}"
+    if comparison.suite.command:
+        return "Use `evalgate run`, which reruns those cases on both commits"
+    needed = trials_to_settle(base_trials, one_case_limit(comparison, false_block_rate))
+    if base_trials >= _LEAST_BASE_TRIALS and head_trials < needed:
+        return f"Run this change for {needed} trials; those cases are enough. {_IF_DETERMINISTIC}"
     both = max(_LEAST_TRIALS, 2 * min(base_trials, head_trials))
     adding = "evalgate record" if comparison.evidence.is_from_history else "evalgate baseline --append"
     return (

@@ -29,7 +29,8 @@ def plain_batches(source: Source, directions: Directions, allow_unscored: bool) 
         keys_by_field = spellings(Row, batch.records)
         fields_seen.update(keys_by_field)
         rows = to_rows(source, _prepared(source, batch, keys_by_field, directions), Row)
-        _require_distinct(source, batch.lines, rows, first_lines)
+        if not source.allows_repeats:
+            _require_distinct(source, batch.lines, rows, first_lines)
         contradictions.count(batch, keys_by_field, rows)
         if "criteria" in keys_by_field:
             directions.note_criteria(set().union(*(row.criteria or () for row in rows)))

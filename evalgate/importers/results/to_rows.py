@@ -69,6 +69,7 @@ def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | No
         expected=trial.expected,
         output=trial.output,
         steps=trial.steps,
+        reason=trial.reason,
         latency=trial.latency,
         cost=trial.cost,
         tags=trial.tags,

@@ -51,6 +51,7 @@ class RecordedTrial:
     expected: Any = None
     output: Any = None
     steps: Any = None
+    reason: Any = None
     latency: float | None = None
     cost: float | None = None
     tags: tuple[str, ...] = ()

@@ -17,11 +17,12 @@ from evalgate.report.document import (
     Tone,
     figure,
 )
-from evalgate.report.wording import headline, trial_summary
+from evalgate.report.wording import headline, rerun_summary, trial_summary
 from evalgate.text import count, quote, quote_some, shorten
 
 _PROMINENT = {
     "regressed": "Regressed",
+    "base_fails": "The base fails this too",
     "open": "Open pack cases",
     "errored": "Crashed",
     "missing": "Missing from the run",
@@ -43,7 +44,8 @@ _CELL_CHARS = 120
 
 def document(verdict: Verdict) -> Document:
     blocks = [*reason_blocks(verdict), *_details(verdict)]
-    blocks += [Paragraph(f"Fingerprint `{verdict.fingerprint}`. To reproduce:"), Command(verdict.command)]
+    purpose = "To run it again" if "evalgate run" in verdict.command else "To reproduce"
+    blocks += [Paragraph(f"Fingerprint `{verdict.fingerprint}`. {purpose}:"), Command(verdict.command)]
     return Document(headline(verdict), blocks, verdict.verdict)
 
 
@@ -213,6 +215,7 @@ def _case_cells(suite: SuiteVerdict, case: CaseDetail, kind: str, name_suite: bo
         "Expected": text(case.text.expected),
         "Before": side(case.base, case.base_score, case.text.base_output),
         "After": side(case.head, case.head_score, case.text.error or case.text.output),
+        "Reruns": rerun_summary(case.base_reruns, case.head_reruns),
         "Worse on": quote_some(case.worse_criteria, 3) if kind == "lower" else "",
     }
 

@@ -1,0 +1,1 @@
+"""Settling doubt by rerunning cases on both commits. docs/reruns.md explains the method."""
