@@ -25,7 +25,9 @@ _FEWEST_CLUSTERS, _MOST_TRIALS = 20, 6
 # Doubt ends when fresh trials are e to this power times likelier without the harm, unless they show one at this z.
 _CLEARING, _KEPT_Z = 0.12, 1.9
 # After a first run that is beyond a mere hint, the power is higher, and only a part of its fall need come again.
-_LEAST_Z, _HINT_Z, _MOST_CLEARING = 0.5, 2.8, 2
+_LEAST_Z, _HINT_Z, _MOST_CLEARING = 0.5, 2.8, 3
+# A large fall is worse to miss and cheaper to rule out. The power rises to the most between these two.
+_SMALL_DROP, _LARGE_DROP = 0.07, 0.15
 # The most that a stake may be, times the range of the values that it is on.
 _BOLDEST = 2.5
 _TINY = 1e-9
@@ -98,6 +100,8 @@ class Spread:
     def _begin(self) -> None:
         self._estimate()
         self._first = _Fall()
+        drops = [fmean(cluster.first[0]) - fmean(cluster.first[1]) for cluster in self._clusters]
+        self._drop = sum(drops) / max(1, sum(len(cluster.ids) for cluster in self._clusters))
         for cluster in self._clusters:
             self._first.add(cluster, *cluster.first)
         self._choose()
@@ -107,10 +111,11 @@ class Spread:
         first, fresh = self._first, self._fresh
         if first.z < _LEAST_Z:
             return False
-        harm = first.harm * min(1, _HINT_Z / first.z)
+        largeness = min(1, max(0, self._drop - _SMALL_DROP) / (_LARGE_DROP - _SMALL_DROP))
+        harm = first.harm * min(1 - largeness / 4, _HINT_Z / first.z)
         likelihood = harm * fresh.observed - harm**2 * fresh.expected / 2
-        clearing = min(_MOST_CLEARING, _CLEARING + max(0, first.z**2 - _HINT_Z**2) / 2)
-        return likelihood > -clearing or fresh.z >= _KEPT_Z
+        clearing = _CLEARING + max(largeness * _MOST_CLEARING, (first.z**2 - _HINT_Z**2) / 2)
+        return likelihood > -min(clearing, _MOST_CLEARING) or fresh.z >= _KEPT_Z
 
     @property
     def _likeliest_harm(self) -> float:
