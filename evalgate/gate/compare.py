@@ -114,6 +114,13 @@ class Comparison:
         restarts = self.evidence.history.restarts if self.evidence.history else []
         return [self._from_history(restart.were_failing) for restart in restarts if restart.were_failing]
 
+    @property
+    def mending(self) -> dict[str, int]:
+        """The cases that have just begun to pass on the default branch, with their passes since."""
+        later_ids = {old: new for new, old in self.matching.earlier_ids.items()}
+        passes = self.evidence.history.mending if self.evidence.history else {}
+        return {later_ids.get(id, id): number for id, number in passes.items()}
+
     def of_kind(self, kind: ChangeKind) -> list[CaseChange]:
         """In the order of their ids."""
         return self._by_kind[kind]

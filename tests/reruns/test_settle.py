@@ -67,10 +67,10 @@ def test_one_broken_case_blocks_on_fresh_trials_of_both_commits():
 
 
 @pytest.mark.parametrize("first", [{"passed": False}, {"error": "timed out"}, {"score": None}])
-def test_one_bad_trial_is_cleared_without_the_base(first):
-    base = System(STEADY)
-    verdict = settle(System(STEADY, row=failing_once(3, **first)), base)
-    assert (verdict.verdict, verdict.suites[0].regressed, base.calls) == ("pass", [], [])
+def test_one_bad_trial_is_cleared_in_a_few_more(first):
+    verdict = settle(System(STEADY, row=failing_once(3, **first)))
+    assert (verdict.verdict, verdict.suites[0].regressed) == ("pass", [])
+    assert 2 <= verdict.suites[0].reruns.trials <= 8
 
 
 def test_a_case_that_goes_unscored_and_then_fails_is_no_pass():
@@ -126,7 +126,7 @@ def test_at_the_cap_a_warning_says_what_is_left(cap):
     assert "--max-extra" in verdict.reasons[0].remedy
 
 
-@pytest.mark.parametrize("cap", [0, 2, 8, 20, 60])
+@pytest.mark.parametrize("cap", [0, 2, 8, 20, 60, 70, 90])
 def test_no_cap_lets_a_collapse_through(cap):
     assert settle(System([0] * 35 + STEADY[35:]), max_extra=cap).verdict == "block"
 

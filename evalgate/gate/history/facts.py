@@ -68,6 +68,8 @@ class HistoryFacts(Sparse):
     restarts: list[Restart] = []  # the newest first
     # The cases that have just begun to fail on the default branch, too lately to tell whether they broke there.
     unsettled: list[str] = []
+    # The cases that have just begun to pass there, too lately to drop their failures, each with its passes since.
+    mending: dict[str, Annotated[int, Field(ge=1)]] = {}
     decay: Decay | None = None
     lacks_acceptance: bool = False  # the base commit accepts a change that no record shows yet
     could_not_fetch: bool = False

@@ -10,12 +10,13 @@ from evalgate.gate.history.facts import HistoryFacts, Restart
 from evalgate.gate.history.record import Entry
 from evalgate.gate.history.store import Store
 from evalgate.gate.history.timeline import Timeline
-from evalgate.model.run import Run
+from evalgate.model.run import PASS, Run, tally_of
 
 MOST_RECORDS = 30
 # Records are looked for among so many commits.
 MOST_COMMITS = 5000
 _ENOUGH_TRIALS = 60
+_MOSTLY_FAILED = 0.25
 
 
 class Pooled(NamedTuple):
@@ -51,8 +52,19 @@ def pool(entries: Sequence[Entry], suite: Suite) -> Pooled:
         starts = [max(index for index, own in enumerate(letters) if own) for letters in timeline.letters]
     elif any(entry.record.accepted for entry in entries[1:]) or _varies(timeline):
         starts = _after_shifts(timeline, facts)
+    facts.mending = _mending(timeline, starts)
     facts.records = [entry.record.summary for entry in reversed(entries[min(starts) :])]
     return Pooled(timeline.pooled(starts), facts)
+
+
+def _mending(timeline: Timeline, starts: Sequence[int]) -> dict[str, int]:
+    mending = {}
+    for case, letters, start in zip(timeline.cases, timeline.letters, starts, strict=True):
+        trials = "".join(letters[start:])
+        earlier = trials.rstrip(PASS)
+        if earlier != trials and tally_of(earlier).failures and tally_of(earlier).pass_rate <= _MOSTLY_FAILED:
+            mending[case.id] = len(trials) - len(earlier)
+    return dict(sorted(mending.items()))
 
 
 def _varies(timeline: Timeline) -> bool:

@@ -145,5 +145,5 @@ class _Session:
         assert plan.base
         results = [plan.config.path(path) for suite in plan.config.suites.values() for path in suite.result_paths]
         return self.stack.enter_context(
-            checked_out(plan.base.repository, plan.base.name, Outputs(results, self._began), plan.options.credentials)
+            checked_out(plan.base.repository, plan.base.name, Outputs(results, self._began))
         )

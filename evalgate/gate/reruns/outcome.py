@@ -8,8 +8,9 @@ from evalgate.gate.reruns.suspects import Count
 from evalgate.model.run import tally_of
 from evalgate.stats.failures import Counts, fisher_p_value
 
-# Below this, the fall from the baseline that both commits share is no luck.
-_REAL_FALL = 0.005
+# Below this, the fall from the baseline that both commits share is no luck. It is less among many flaky cases.
+_REAL_FALL, _MANY_FLAKY = 0.005, 60
+_HARDLY_EVER = 0.2
 
 
 class Outcome:
@@ -23,7 +24,8 @@ class Outcome:
         falls = self._base_falls()
         # They mostly passed in the baseline, and now mostly fail on both commits; and not by the baseline's luck.
         self.base_fails = sorted(falls)
-        self.base_has_fallen = sorted(id for id, p_value in falls.items() if p_value <= _REAL_FALL)
+        limit = _REAL_FALL * _MANY_FLAKY / max(_MANY_FLAKY, inquiry.comparison.flaky_in_baseline)
+        self.base_has_fallen = sorted(id for id, p_value in falls.items() if p_value <= limit)
         in_doubt = {each.id for each in inquiry.suspects.in_doubt}
         self.cleared = sorted(looked_broken - {*self.regressed, *self.base_fails, *in_doubt})
 
@@ -73,7 +75,10 @@ class Outcome:
         regressed = set(self.regressed)
         for each in inquiry.suspects.all:
             if each.fell_on_both and each.id not in regressed:
-                falls[each.id] = min(falls.get(each.id, 1), _p_of_fall(each.baseline, each.fresh_base.plus(each.head)))
+                now = each.fresh_base.plus(each.head)
+                p_value = _p_of_fall(each.baseline, now)
+                if p_value <= _REAL_FALL or now.rate <= _HARDLY_EVER:
+                    falls[each.id] = min(falls.get(each.id, 1), p_value)
         return falls
 
 

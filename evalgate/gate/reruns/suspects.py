@@ -6,7 +6,7 @@ be as fair as before.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,6 +28,8 @@ class _Harm(NamedTuple):
 _HARMS = (_Harm(0.01, 0.01, 5.0), _Harm(0.33, 0.011, 1.5))
 # A case that is worth protecting is like one that has passed so many more trials.
 _WORTH = 3
+# Harm is likelier to be in any one case of a small suite, and in a case whose mending may be undone.
+_SMALL_SUITE, _MOST_WEIGHT, _MENDING_WEIGHT = 50, 5, 3
 # The odds of harm that are worth a trial of the change, and then each round on both commits.
 _ODDS_TO_SCREEN = 0.05
 _ODDS_TO_COMPARE = (0.25, 0.18, 0.6)
@@ -105,7 +107,9 @@ class Suspect:
 class Suspects:
     """One bet on all of them, in which an innocent case costs little. `in_doubt` has the likeliest first."""
 
-    def __init__(self, parts: Sequence[tuple[Part, Measure]], exempt: Collection[str]) -> None:
+    def __init__(
+        self, parts: Sequence[tuple[Part, Measure]], exempt: Collection[str], mending: Mapping[str, int]
+    ) -> None:
         self.bets = 0
         self.all: list[Suspect] = []
         criteria = sum(measure.is_criterion for _, measure in parts)
@@ -113,8 +117,13 @@ class Suspects:
             suspects = [_suspect(sample, measure) for sample in part.samples if sample.id not in exempt]
             suspects = [suspect for suspect in suspects if suspect.bar > 0]
             prior = Beta.fitted([suspect.baseline.plus(suspect.head) for suspect in suspects])
+            weight = min(_MOST_WEIGHT, max(1, _SMALL_SUITE / len(parts[0][0].samples))) / (
+                criteria if measure.is_criterion else 1
+            )
             for suspect in suspects:
-                suspect.prior, suspect.weight = prior, 1 / criteria if measure.is_criterion else 1
+                suspect.prior, suspect.weight = prior, weight
+                if suspect.id in mending and measure.name == "pass rate":
+                    suspect.baseline, suspect.weight = Count(mending[suspect.id]), max(weight, _MENDING_WEIGHT)
             self.all += suspects
         self._choose()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalgate.gate.collapse import fell_deeply
 from evalgate.gate.reruns.facts import Reruns
 from evalgate.gate.reruns.inquiry import Inquiry
 from evalgate.gate.reruns.outcome import Outcome
@@ -68,7 +69,8 @@ def _standing(outcome: Outcome, from_first_run: Sequence[Reason]) -> list[Reason
     """At the cap, only a collapse that the base does not share still blocks."""
     blocks = [each for each in from_first_run if each.level == "block"]
     if outcome.reruns.stopped == "cap" and outcome.inquiry.has_compared:
-        return [] if outcome.base_fails else [each for each in blocks if each.code in _COLLAPSES]
+        is_deep = any(map(fell_deeply, outcome.inquiry.noise.whole))
+        return [] if outcome.base_fails else [each for each in blocks if is_deep or each.code in _COLLAPSES]
     return blocks
 
 
