@@ -62,6 +62,12 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def both_ends(text: str, most: int) -> str:
+    """Shortened in the middle, since a reply's opening is often only a greeting."""
+    opening = most // 3
+    return text if len(text) <= most else f"{text[:opening]}…{text[len(text) - (most - opening - 1) :]}"
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """`1 case`, `2 cases`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,10 +1,12 @@
 """The inputs and outputs that explain the few cases that a report shows."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from evalgate.errors import EvalgateError
+from evalgate.files.source import Source
 from evalgate.files.write import canonical
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.highlights import ranked_changes
@@ -15,9 +17,12 @@ from evalgate.gate.verdict import MOST_DETAILED, CaseText
 from evalgate.model.run import NO_TEXTS, Run, Texts
 from evalgate.pack.model import PackCase
 from evalgate.redact import Redactor
-from evalgate.text import shorten
+from evalgate.text import both_ends
 
-_KEPT_CHARS = 400
+_KEPT_CHARS, _REASON_CHARS = 400, 1000
+# The worst cases of the kinds that need a look keep their whole replies, up to a limit.
+_WHOLE_KINDS = ("regressed", "base_fails", "open", "errored", "new_failing", "lower")
+_WHOLE_CASES, _WHOLE_CHARS = 50, 20_000
 
 
 def case_texts(name: str, suite: SuitePlan, gathered: Evidence) -> dict[str, CaseText]:
@@ -37,13 +42,14 @@ def case_texts(name: str, suite: SuitePlan, gathered: Evidence) -> dict[str, Cas
     pack_cases = {case.case_id: case for case in head.pack.cases} if head.pack else {}
 
     texts = {}
-    for changes in ranked_changes(comparison).values():
-        for change in changes[:MOST_DETAILED]:
+    for kind, changes in ranked_changes(comparison).items():
+        for rank, change in enumerate(changes[:MOST_DETAILED]):
+            most = _WHOLE_CHARS if kind in _WHOLE_KINDS and rank < _WHOLE_CASES else _KEPT_CHARS
             now = _trial_texts([evidence.run, *(fresh.head for fresh in rounds)], change.id)[0]
             before = _trial_texts([fresh.base for fresh in rounds], change.id)[-1]
             if before == NO_TEXTS:
                 before = _trial_texts([base_run], comparison.matching.earlier_ids.get(change.id, change.id))[-1]
-            text = _case_text(pack_cases.get(change.id), now, before, head.redactor)
+            text = _case_text(pack_cases.get(change.id), now, before, head.redactor, most)
             if text.written_fields():
                 texts[change.id] = text
     return dict(sorted(texts.items()))
@@ -60,15 +66,20 @@ def _trial_texts(runs: Sequence[Run | None], id: str) -> list[Texts]:
     return [trial.texts for trial in cases[0].with_trials(trials).worst_first()] if trials else [NO_TEXTS]
 
 
-def _case_text(pack_case: PackCase | None, now: Texts, before: Texts, redactor: Redactor) -> CaseText:
+def _case_text(pack_case: PackCase | None, now: Texts, before: Texts, redactor: Redactor, most: int) -> CaseText:
     title, asked = _pack_texts(pack_case) if pack_case else (None, NO_TEXTS)
+    question = shown(redactor, asked.input, now.input, before.input)
+    has_calls = now.steps is not None or before.steps is not None
     return CaseText(
-        title=shown(redactor, title),
-        input=shown(redactor, asked.input, now.input, before.input),
+        title=shown(redactor, title) or (question if pack_case else None),
+        input=question,
         expected=shown(redactor, asked.expected, now.expected, before.expected),
-        output=shown(redactor, now.output),
-        base_output=shown(redactor, before.output),
+        output=shown(redactor, now.output, most=most),
+        base_output=shown(redactor, before.output, most=most),
         error=shown(redactor, now.error),
+        reason=shown(redactor, now.reason, most=min(most, _REASON_CHARS)),
+        calls=_calls(redactor, now, most) if has_calls else None,
+        base_calls=_calls(redactor, before, most) if has_calls else None,
     )
 
 
@@ -80,11 +91,25 @@ def _pack_texts(case: PackCase) -> tuple[str | None, Texts]:
     return title or None, Texts(case.given, checks if case.expect is None else case.expect)
 
 
-def shown(redactor: Redactor, *choices: Any) -> str | None:
-    """The first value that is there, as a short text."""
+def _calls(redactor: Redactor, texts: Texts, most: int) -> str | None:
+    """Such as `lookup({"order":7})`, one a line. None for a side that has no trial to show."""
+    if texts == NO_TEXTS:
+        return None
+    from evalgate.importers.traces.steps import read_steps
+
+    try:
+        steps = read_steps(Source("steps"), json.loads(canonical(texts.steps or [])))
+    except EvalgateError:
+        return shown(redactor, texts.steps, most=most)
+    calls = [f"{step.op}({shown(redactor, step.input) or ''})" for step in steps]
+    return shown(redactor, "\n".join(calls) or "none", most=most)
+
+
+def shown(redactor: Redactor, *choices: Any, most: int = _KEPT_CHARS) -> str | None:
+    """The first value that is there, as text. If that is too long, it keeps its opening and its end."""
     for value in choices:
         if value is not None:
             # Redacted whole and only then cut, because half a secret matches no pattern.
             clean = redactor.value(value)
-            return shorten(clean if isinstance(clean, str) else canonical(clean).decode(), _KEPT_CHARS)
+            return both_ends(clean if isinstance(clean, str) else canonical(clean).decode(), most)
     return None

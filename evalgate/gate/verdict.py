@@ -1,6 +1,8 @@
 """The gate's answer. Its JSON is this model."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from evalgate.config.settings import Acceptance, Waiver
 from evalgate.gate.history.facts import HistoryFacts
@@ -28,6 +30,7 @@ class Reason(Model):
     remedy: str
     suite: str | None = None
     cases: list[str] = []
+    command: str | None = None  # for the remedy, where it is too long to stand in a sentence
 
 
 class Measure(Model):
@@ -56,6 +59,9 @@ class CaseText(Sparse):
     output: str | None = None
     base_output: str | None = None
     error: str | None = None
+    reason: str | None = None
+    calls: str | None = None  # of tools, one a line
+    base_calls: str | None = None
 
 
 class CaseDetail(Sparse):
@@ -148,6 +154,9 @@ class Verdict(Result):
     as_of: OwnText
     version: OwnText
     command: str
+    # In CI: the address of the job, and the command that fetches its evidence and judges that again.
+    job: Annotated[OwnText, Field(pattern=r"^https?://[\w.:/-]+$")] | None = None
+    replay_command: str | None = None
 
     @property
     def level(self) -> Level:

@@ -40,6 +40,33 @@ class Table(NamedTuple):
         return Table([self.columns[index] for index in kept], rows, self.omitted)
 
 
+class Reply(NamedTuple):
+    """A user's text on both sides, as it is and with no backticks. A renderer shows where the two differ."""
+
+    label: str
+    before: str | None
+    after: str | None
+
+
+class Card(NamedTuple):
+    title: str
+    summary: str
+    facts: Sequence[tuple[str, str]]
+    replies: Sequence[Reply]
+
+
+class Cards(NamedTuple):
+    items: Sequence[Card]
+    omitted: int = 0
+
+
+class Link(NamedTuple):
+    """Only for an address that evalgate made."""
+
+    text: str
+    address: str
+
+
 class Command(NamedTuple):
     """A shell command to copy. It is shown whole."""
 
@@ -83,7 +110,7 @@ class Fold(NamedTuple):
     in_terminal: bool = True
 
 
-Block = Heading | Paragraph | Bullets | Table | Command | Chart | Grid | Fold
+Block = Heading | Paragraph | Bullets | Table | Cards | Link | Command | Chart | Grid | Fold
 
 
 class Document(NamedTuple):

@@ -6,6 +6,7 @@ from markupsafe import Markup, escape
 
 from evalgate import __version__
 from evalgate.report.charts import plot
+from evalgate.report.difference import lines_of
 from evalgate.report.document import Document, Heading, Table
 from evalgate.report.templating import template
 from evalgate.text import shorten
@@ -31,6 +32,7 @@ def render_html(document: Document) -> str:
         inline=_inline,
         plain=_plain,
         plot=plot,
+        lines_of=lines_of,
         figure_columns=_figure_columns,
         is_wide=_is_wide,
     )

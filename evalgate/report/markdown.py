@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from evalgate.report.document import Block, Bullets, Document, Fold, Table
+from evalgate.report.difference import Piece, lines_of
+from evalgate.report.document import Block, Bullets, Card, Cards, Document, Fold, Table
 from evalgate.report.templating import template
-from evalgate.text import inert, shorten
+from evalgate.text import inert, quote, shorten
 
 _ICONS = {"pass": "✅ ", "warn": "⚠️ ", "block": "⛔ ", "": ""}
 _QUOTE_CHARS = 200
+_REASON_CHARS = 400
+_REPLY_CHARS = 240
 _JOINER = "\u2060"
 # What GitHub would turn into a mention, an issue reference, a link or an emoji.
 _AUTOLINKED = re.compile(r"(?i)(@|#|GH-(?=\d)|:(?=\S)|www(?=\.))")
@@ -25,6 +28,7 @@ def render_markdown(document: Document, limit: int | None = None) -> str:
             icons=_ICONS,
             inline=_inline,
             fenced=_fenced,
+            card_lines=_card_lines,
         )
         if limit is None or len(text.encode()) <= limit:
             return text
@@ -40,6 +44,8 @@ def _cut(blocks: Sequence[Block], most: int) -> list[Block]:
                 return Table(columns, rows[:most], omitted + len(rows[most:]))
             case Bullets(items, omitted):
                 return Bullets(items[:most], omitted + len(items[most:]))
+            case Cards(cards, omitted):
+                return Cards(cards[:most], omitted + len(cards[most:]))
             case Fold():
                 return block._replace(blocks=_cut(block.blocks, most // 2))
         return block
@@ -47,12 +53,28 @@ def _cut(blocks: Sequence[Block], most: int) -> list[Block]:
     return [cut(block) for block in blocks]
 
 
-def _inline(text: str, cell: bool = False) -> str:
+def _card_lines(card: Card) -> list[str]:
+    lines = [
+        f"{label}: {_inline(fact, most=_REASON_CHARS if label == 'Why' else _QUOTE_CHARS)}"
+        for label, fact in card.facts
+    ]
+    for reply in card.replies:
+        for label, pieces in lines_of(reply, _REPLY_CHARS):
+            lines.append(f"{label}: {' '.join(map(_piece, pieces))}".rstrip())
+    return lines
+
+
+def _piece(piece: Piece) -> str:
+    span = _inline(quote(piece.text), most=_REASON_CHARS)
+    return f"**{span}**" if piece.is_changed else span
+
+
+def _inline(text: str, cell: bool = False, most: int = _QUOTE_CHARS) -> str:
     parts = inert(text.replace("\n", " ")).split("`")
     for index, part in enumerate(parts):
         if index % 2:
             # A pipe ends a cell even inside a code span. The comment's own marker must not be quotable either.
-            part = shorten(part, _QUOTE_CHARS).replace("<!--", f"<{_JOINER}!--") or " "
+            part = shorten(part, most).replace("<!--", f"<{_JOINER}!--") or " "
             parts[index] = "`" + (part.replace("|", "\\|") if cell else part) + "`"
         else:
             part = _MARKUP.sub(r"\\\g<0>", _AUTOLINKED.sub(rf"\1{_JOINER}", part))

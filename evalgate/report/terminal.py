@@ -1,17 +1,22 @@
 """Documents for a terminal or a CI log."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
 import click
 
+from evalgate.report.difference import lines_of
 from evalgate.report.document import (
     Block,
     Bullets,
+    Card,
+    Cards,
     Command,
     Document,
     Fold,
     Heading,
+    Link,
     Paragraph,
     Table,
 )
@@ -21,6 +26,7 @@ _COLOURS = {"pass": "green", "warn": "yellow", "block": "red", "": None}
 _MARKS = {"pass": "ok", "warn": "warn", "block": "block", "": "-"}
 _SCREEN_CHARS = 130
 _CELL_CHARS = 110
+_REPLY_CHARS = 200
 _TABLE_ROWS = 50
 _LISTED_ROWS = 15
 
@@ -36,7 +42,9 @@ def _lines(blocks: Sequence[Block]) -> Iterator[str]:
     for block in blocks:
         lines = list(_block_lines(block))
         if lines:
-            if not isinstance(previous, Heading) and not (isinstance(previous, Paragraph) and type(block) is Command):
+            if not isinstance(previous, Heading) and not (
+                isinstance(previous, Paragraph) and type(block) in (Command, Cards)
+            ):
                 yield ""
             yield from lines
             previous = block
@@ -54,6 +62,11 @@ def _block_lines(block: Block) -> Iterator[str]:
             yield from _left_out(omitted)
         case Table():
             yield from _table_lines(block)
+        case Cards(cards, omitted):
+            yield from (line for card in cards for line in _card_lines(card))
+            yield from _left_out(omitted)
+        case Link(text, address):
+            yield f"{text}: {address}"
         case Command(text):
             yield inert("  " + text)
         case Fold(title, blocks, in_terminal):
@@ -62,6 +75,25 @@ def _block_lines(block: Block) -> Iterator[str]:
                 yield from list(_lines(blocks))[1:]
             else:
                 yield sentence(title) + click.style(" (see --format markdown)", dim=True)
+
+
+def _card_lines(card: Card) -> Iterator[str]:
+    yield f"  {click.style(sentence(card.title).replace('`', ''), bold=True)}  {card.summary}".rstrip()
+    lines = [(label, sentence(fact).replace("`", "")) for label, fact in card.facts]
+    for reply in card.replies:
+        for label, pieces in lines_of(reply, _REPLY_CHARS):
+            texts = [re.sub(r"\s+", " ", inert(piece.text)) for piece in pieces]
+            # The whole is checked too, since two pieces could make a runner's command between them.
+            if inert("".join(texts)) == "".join(texts):
+                texts = [
+                    click.style(text, underline=piece.is_changed) for text, piece in zip(texts, pieces, strict=True)
+                ]
+                lines.append((label, "".join(texts)))
+            else:
+                lines.append((label, inert("".join(texts))))
+    indent = max((len(label) for label, _ in lines), default=0)
+    for label, text in lines:
+        yield f"    {click.style(label.ljust(indent), dim=True)}  {text}"
 
 
 def _table_lines(table: Table) -> Iterator[str]:

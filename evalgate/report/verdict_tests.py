@@ -47,6 +47,7 @@ def _detail(case: CaseDetail) -> str:
     text = case.text
     return labelled(
         {
+            "Why": text.reason,
             "Input": text.input,
             "Expected": text.expected,
             "Before": " ".join(filter(None, [trial_summary(case.base), text.base_output])),

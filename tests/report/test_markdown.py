@@ -55,7 +55,9 @@ class Page(HTMLParser):
 
 def comment(text):
     base = [{"id": f"a{text()}", "score": 1, "output": text(), "tags": [f"t{text()}"]}]
-    return verdict_document(evalgate.compare(base, [base[0] | {"score": 0, "input": text(), "output": text()}]))
+    return verdict_document(
+        evalgate.compare(base, [base[0] | {"score": 0, "input": text(), "output": text() + "y", "reason": text()}])
+    )
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -64,7 +66,11 @@ def test_model_output_stays_text(seed):
     document = comment(lambda: "x" + "".join(generator.choices(PIECES, k=4)))
     markdown = render_markdown(document)
     hostile, plain = Page(markdown), Page(render_markdown(comment(lambda: "x")))
-    assert (hostile.tags, hostile.prose) == (plain.tags, plain.prose)
+    # How many pieces a reply is cut into depends on its words.
+    assert [tag for tag in hostile.tags if tag not in ("code", "strong")] == [
+        tag for tag in plain.tags if tag not in ("code", "strong")
+    ]
+    assert hostile.prose.split() == plain.prose.split()
     assert "<!--" not in markdown
     assert not re.search(r"(?m)^\s*::|##\[|\u202e|\x1b", click.unstyle(render_text(document).replace("[2J", "")))
 
@@ -88,7 +94,15 @@ def test_what_a_reviewer_reads():
     lines = [line for line in render_markdown(verdict_document(verdict)).splitlines() if line]
     assert lines[0] == "## ⛔ evalgate: block (2 regressed)"
     assert lines[1].startswith("- ⛔ 2 cases went from pass to fail, beyond the suite's noise")
-    assert lines[2] == "| Suite | Passing | Measure | Base | Head | Change (95% interval) |"
-    assert lines[4].startswith("| `run` | 2 of 4 | pass rate | 100.0% | 50.0% | ")
-    assert lines[8] == "| `a` | `Returns?` | `30` | 4/4 pass: `Within 30 days.` | fail: `90 days.` |"
+    assert lines[2:9] == [
+        "### Regressed",
+        "- **`a`** 4/4 pass → fail",
+        "  - Input: `Returns?`",
+        "  - Expected: `30`",
+        "  - Reply before: **`Within 30`** `days.`",
+        "  - Reply now: **`90`** `days.`",
+        "- **`b`** 4/4 pass → fail",
+    ]
+    assert lines[13] == "| Suite | Passing | Measure | Base | Head | Change (95% interval) |"
+    assert lines[15].startswith("| `run` | 2 of 4 | pass rate | 100.0% | 50.0% | ")
     assert lines[-4] == f"Fingerprint `{verdict.fingerprint}`. To reproduce:"

@@ -16,6 +16,7 @@ from evalgate.report.run_summary import RunSummary
 from evalgate.report.verdict_tests import verdict_suites
 from evalgate.report.views import pack_report, run_summary
 from evalgate.report.views import verdict as verdict_view
+from evalgate.report.views.cases import other_cases, prominent_cases
 
 _GATE_OUTCOMES: dict[v1.GateStatus, Outcome] = {"warning": "failure", "failed": "failure", "not_run": "skipped"}
 
@@ -66,8 +67,13 @@ def _findings(result: Result, part: v1.Report) -> Iterable[Block]:
     match result:
         case Verdict():
             # Its notes stand under Limitations.
-            reasons = verdict_view.reason_blocks(result.model_copy(update={"notes": []}))
-            return [*reasons, *verdict_view.case_blocks(result), *verdict_view.check_blocks(result)]
+            cases = [*prominent_cases(result), *other_cases(result)]
+            return [
+                *verdict_view.reason_blocks(result),
+                *cases,
+                *verdict_view.waiver_blocks(result),
+                *verdict_view.check_blocks(result),
+            ]
         case RunSummary():
             return run_summary.case_blocks(result)
     return blocks.findings(part)

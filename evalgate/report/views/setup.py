@@ -8,4 +8,7 @@ from evalgate.text import quote
 def document(setup: Setup) -> Document:
     done = Bullets([Paragraph(f"{step.action} {quote(step.file)}: {step.detail}") for step in setup.steps])
     to_do = Bullets([Paragraph(text) for text in setup.to_do])
-    return Document("evalgate is set up", [done, Heading("Next"), to_do])
+    is_set_up = any(step.file.endswith(".yml") for step in setup.steps)
+    return Document(
+        "evalgate is set up" if is_set_up else "evalgate has nothing to gate yet", [done, Heading("Next"), to_do]
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalgate.gate.verdict import CaseDetail, Highlight, Measure, Reason, Slice, SuiteVerdict, Verdict
+from evalgate.gate.verdict import CaseDetail, Measure, Reason, Slice, SuiteVerdict, Verdict
 from evalgate.report.document import (
     Block,
     Bullets,
@@ -11,55 +11,45 @@ from evalgate.report.document import (
     Document,
     Fold,
     Heading,
+    Link,
     Paragraph,
     Point,
     Table,
     Tone,
     figure,
 )
-from evalgate.report.wording import headline, rerun_summary, trial_summary
-from evalgate.text import count, quote, quote_some, shorten
+from evalgate.report.views.cases import other_cases, prominent_cases, title_of
+from evalgate.report.wording import headline
+from evalgate.text import count, quote, quote_some
 
-_PROMINENT = {
-    "regressed": "Regressed",
-    "base_fails": "The base fails this too",
-    "open": "Open pack cases",
-    "errored": "Crashed",
-    "missing": "Missing from the run",
-    "unscored": "Unscored",
-    "new_failing": "New and failing",
-    "edited": "Edited",
-    "below_floor": "Below the floor",
-}
-_FOLDED = {
-    "waived": "Waived",
-    "fixed": "Fixed",
-    "flaky": "Flaky",
-    "lower": "Lower score",
-    "still_failing": "Still failing",
-}
-_PROMINENT_ROWS = 10
-_CELL_CHARS = 120
+# A slice of fewer cases says nothing that its cases do not.
+_FEWEST_IN_A_SLICE = 5
 
 
 def document(verdict: Verdict) -> Document:
-    blocks = [*reason_blocks(verdict), *_details(verdict)]
-    purpose = "To run it again" if "evalgate run" in verdict.command else "To reproduce"
-    blocks += [Paragraph(f"Fingerprint `{verdict.fingerprint}`. {purpose}:"), Command(verdict.command)]
+    blocks = [*reason_blocks(verdict), *prominent_cases(verdict), *note_blocks(verdict), *_details(verdict)]
+    if verdict.command:
+        purpose = "To run it again" if "evalgate run" in verdict.command else "To reproduce"
+        blocks += [Paragraph(f"Fingerprint `{verdict.fingerprint}`. {purpose}:"), Command(verdict.command)]
+    if verdict.replay_command:
+        blocks += [Paragraph("To get this very verdict, with no eval calls:"), Command(verdict.replay_command)]
+    if verdict.job:
+        blocks.append(Link("The job", verdict.job))
     return Document(headline(verdict), blocks, verdict.verdict)
 
 
 def hook_document(verdict: Verdict) -> Document:
     """A commit that passes gets one line."""
-    blocks = [*reason_blocks(verdict)]
+    blocks = [*reason_blocks(verdict), *note_blocks(verdict)]
     if verdict.verdict == "block":
-        blocks += _details(verdict)
+        blocks += [*prominent_cases(verdict), *_details(verdict)]
     return Document(headline(verdict), blocks, verdict.verdict)
 
 
 def _details(verdict: Verdict) -> Iterator[Block]:
     yield from suite_blocks(verdict)
-    yield from case_blocks(verdict)
+    yield from other_cases(verdict)
+    yield from waiver_blocks(verdict)
     slices = slice_blocks(verdict)
     if slices and verdict.verdict != "pass":
         yield Fold("Slices and reliability", slices, in_terminal=False)
@@ -76,6 +66,10 @@ def reason_blocks(verdict: Verdict) -> Iterator[Block]:
         # A remedy that several reasons share is given once, with the last of them.
         last = {reason.remedy: reason for reason in others}
         yield Bullets([_reason(reason, verdict, with_remedy=last[reason.remedy] is reason) for reason in others])
+    yield from map(Command, dict.fromkeys(reason.command for reason in verdict.reasons if reason.command))
+
+
+def note_blocks(verdict: Verdict) -> Iterator[Block]:
     yield from map(Paragraph, verdict.notes)
     needless = [use.waiver.case for use in verdict.waivers if use.status == "needless"]
     if needless:
@@ -94,7 +88,16 @@ def _gate_reasons(verdict: Verdict) -> Iterator[Block]:
 
 def _reason(reason: Reason, verdict: Verdict, with_remedy: bool) -> Paragraph:
     suite = f"{quote(reason.suite)}: " if reason.suite and len(verdict.suites) > 1 else ""
-    return Paragraph(f"{suite}{reason.message}" + (f" {reason.remedy}" if with_remedy else ""), reason.level)
+    message = reason.message
+    for case in _titled_cases(verdict, reason):
+        message = message.replace(quote(case.id), title_of(case))
+    return Paragraph(f"{suite}{message}" + (f" {reason.remedy}" if with_remedy else ""), reason.level)
+
+
+def _titled_cases(verdict: Verdict, reason: Reason) -> Iterator[CaseDetail]:
+    for suite in verdict.suites:
+        for highlight in suite.highlights if suite.name == reason.suite else ():
+            yield from (case for case in highlight.worst if case.text.title)
 
 
 def suite_blocks(verdict: Verdict) -> Iterator[Block]:
@@ -130,94 +133,13 @@ def _points(label: str, measure: Measure, lower_is_better: bool = False) -> list
     return [Point(label, measure.change, measure.interval, tone)]
 
 
-def case_blocks(verdict: Verdict) -> Iterator[Block]:
-    prominent, folded = dict(_PROMINENT), dict(_FOLDED)
-    if _is_about_lower_scores(verdict):
-        prominent["lower"] = folded.pop("lower")
-    for kind, title in prominent.items():
-        yield from _prominent_cases(verdict, kind, title)
-    yield from _folded_cases(verdict, folded)
-    if verdict.waivers:
-        yield _waivers(verdict)
-
-
-def _prominent_cases(verdict: Verdict, kind: str, title: str) -> list[Block]:
-    table = _case_table(verdict, kind)
-    if table is None:
-        return []
-    if len(table.rows) <= _PROMINENT_ROWS + 2:
-        return [Heading(title), table]
-    rest = table._replace(rows=table.rows[_PROMINENT_ROWS:])
-    more = Fold(f"{len(rest.rows) + rest.omitted:,} more", [rest], in_terminal=False)
-    return [Heading(title), Table(table.columns, table.rows[:_PROMINENT_ROWS]), more]
-
-
-def _folded_cases(verdict: Verdict, titles: dict[str, str]) -> list[Block]:
-    counts = []
-    blocks: list[Block] = []
-    for kind, title in titles.items():
-        table = _case_table(verdict, kind)
-        if table is not None:
-            counts.append(f"{len(table.rows) + table.omitted:,} {title.lower()}")
-            blocks += [Heading(title), table if verdict.verdict != "pass" else _first(table, 2 * _PROMINENT_ROWS)]
-    return [Fold("Other cases: " + ", ".join(counts), blocks, in_terminal=False)] if blocks else []
-
-
-def _waivers(verdict: Verdict) -> Fold:
+def waiver_blocks(verdict: Verdict) -> Iterator[Block]:
     rows = []
     for use in verdict.waivers:
         waiver = use.waiver
         rows.append([quote(waiver.case), use.status, str(waiver.until), quote(waiver.owner), quote(waiver.reason)])
-    return Fold(count(len(rows), "waiver"), [Table(["Case", "Status", "Until", "Owner", "Reason"], rows)])
-
-
-def _is_about_lower_scores(verdict: Verdict) -> bool:
-    """Whether a reason names cases that got worse without looking broken."""
-    regressed = {(suite.name, case) for suite in verdict.suites for case in suite.regressed}
-    reasons = [
-        reason for reason in verdict.reasons if reason.rule == "regression" or reason.code == "criterion-missing"
-    ]
-    return any((reason.suite, case) not in regressed for reason in reasons for case in reason.cases)
-
-
-def _first(table: Table, most: int) -> Table:
-    return Table(table.columns, table.rows[:most], table.omitted + len(table.rows[most:]))
-
-
-def _case_table(verdict: Verdict, kind: str) -> Table | None:
-    found: list[tuple[SuiteVerdict, Highlight]] = [
-        (suite, highlight) for suite in verdict.suites for highlight in suite.highlights if highlight.kind == kind
-    ]
-    # Suites take turns, so that each one's worst cases survive a cut.
-    ranked = sorted(
-        ((rank, case.severity is None, suite, case) for suite, h in found for rank, case in enumerate(h.worst)),
-        key=lambda entry: entry[:2],
-    )
-    rows = [_case_cells(suite, case, kind, len(verdict.suites) > 1) for _, _, suite, case in ranked]
-    if not rows:
-        return None
-    columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    omitted = sum(highlight.count for _, highlight in found) - len(rows)
-    return Table(columns, [[row[column] for column in columns] for row in rows], omitted)
-
-
-def _case_cells(suite: SuiteVerdict, case: CaseDetail, kind: str, name_suite: bool) -> dict[str, str]:
-    def text(value: str | None) -> str:
-        return "" if value is None else quote(shorten(value, _CELL_CHARS))
-
-    def side(letters: str, score: float | None, said: str | None) -> str:
-        return ": ".join(filter(None, [trial_summary(letters, score if suite.graded else None), text(said)]))
-
-    origin = ", ".join(filter(None, [quote(suite.name) if name_suite else "", case.severity and quote(case.severity)]))
-    return {
-        "Case": quote(case.id) + (f" ({origin})" if origin else "") + f" {text(case.text.title)}".rstrip(),
-        "Input": text(case.text.input),
-        "Expected": text(case.text.expected),
-        "Before": side(case.base, case.base_score, case.text.base_output),
-        "After": side(case.head, case.head_score, case.text.error or case.text.output),
-        "Reruns": rerun_summary(case.base_reruns, case.head_reruns),
-        "Worse on": quote_some(case.worse_criteria, 3) if kind == "lower" else "",
-    }
+    if rows:
+        yield Fold(count(len(rows), "waiver"), [Table(["Case", "Status", "Until", "Owner", "Reason"], rows)])
 
 
 def slice_blocks(verdict: Verdict) -> list[Block]:
@@ -225,16 +147,17 @@ def slice_blocks(verdict: Verdict) -> list[Block]:
 
 
 def _slices(suite: SuiteVerdict) -> Iterator[Block]:
+    slices = [each for each in suite.slices if each.mean.cases >= _FEWEST_IN_A_SLICE]
     sides = {"head": suite.pass_hat_k, "base": suite.base_pass_hat_k}
     reliability = [f"{side} pass^{len(k)} {k[-1]:.1%} (pass^1 {k[0]:.1%})" for side, k in sides.items() if len(k) > 1]
-    if suite.slices or reliability:
+    if slices or reliability:
         yield Heading(quote(suite.name))
     if reliability:
         yield Paragraph(f"Chance that k trials of a case all pass: {'; '.join(reliability)}.")
-    if suite.slices:
-        rows = [[_slice_name(s), f"{s.mean.cases:,}", *_figures(s.mean)] for s in suite.slices]
+    if slices:
+        rows = [[_slice_name(s), f"{s.mean.cases:,}", *_figures(s.mean)] for s in slices]
         yield Table(["Slice", "Cases", "Base", "Head", "Change (95% interval)"], rows)
-        if points := [point for s in suite.slices for point in _points(quote(s.name), s.mean, s.lower_is_better)]:
+        if points := [point for s in slices for point in _points(quote(s.name), s.mean, s.lower_is_better)]:
             yield Chart("intervals", "Change in mean score by slice", {"": points})
 
 
