@@ -35,7 +35,7 @@ clean:
 # The tests install the Action and the hooks from these wheels, with no network.
 .venv/development: .venv/runtime requirements-dev.txt
 	$(PIP) install -r requirements-dev.txt
-	$(PIP) download -r requirements.txt -d .venv/wheels
+	$(PIP) download -r requirements.txt -c requirements-dev.txt pytest -d .venv/wheels
 	touch $@
 
 .tools/peers/ready: tests/benchmarks/requirements.txt

@@ -23,6 +23,9 @@ inputs:
   max-extra:
     description: With run-evals, the most trials to add. By default, ten for each case.
     default: ""
+  artifact:
+    description: The name under which the workflow uploads the evidence. The comment then says how to fetch it.
+    default: ""
   run:
     description: Result files to use in place of the config's, one a line, as FILE or SUITE=FILE. Globs work.
     default: ""
@@ -64,6 +67,9 @@ outputs:
   json:
     description: The path of the verdict as JSON.
     value: ${{ steps.gate.outputs.json }}
+  html:
+    description: The path of the report as a web page, with whole replies.
+    value: ${{ steps.gate.outputs.html }}
   evidence:
     description: The path of the file that `evalgate reproduce` reads.
     value: ${{ steps.gate.outputs.evidence }}
@@ -94,16 +100,30 @@ runs:
         home="$RUNNER_TEMP/evalgate-$(echo "$GITHUB_ACTION_PATH $python" | cksum | cut -d ' ' -f 1)"
         private="$home/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then private="$home/Scripts/python.exe"; fi
-        # -I keeps the pull request's own files off the import path.
-        install() {
-          "$private" -I -m pip install --quiet --disable-pip-version-check --no-user --no-compile --no-deps "$@"
+        # -I and --no-config keep the pull request's own files out of it.
+        pip=(-I -m pip install --quiet --disable-pip-version-check --no-user --no-compile)
+        pinned=(--no-deps --only-binary :all: --requirement "$GITHUB_ACTION_PATH/requirements.txt")
+        itself=(--no-deps --no-build-isolation "$GITHUB_ACTION_PATH")
+        with_uv() {
+          [ -z "${PIP_NO_INDEX:-}" ] || return 1
+          index=${PIP_INDEX_URL:-$("$python" -I -m pip config get global.index-url || echo https://pypi.org/simple)}
+          uv=("$home-uv/bin/uv" pip install --quiet --no-config --no-cache --python "$private")
+          "$python" "${pip[@]}" --no-deps --only-binary :all: --target "$home-uv" uv==0.14.0 &&
+            "$python" -I -m venv --without-pip "$home" &&
+            UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index} "${uv[@]}" "${pinned[@]}" &&
+            "${uv[@]}" --offline "${itself[@]}"
+        }
+        # pip takes twice as long. A Python that is too new for the pinned wheels gets the newest ones.
+        with_pip() {
+          "$python" -I -m venv --clear "$home" && {
+            { "$private" "${pip[@]}" "${pinned[@]}" && "$private" "${pip[@]}" "${itself[@]}"; } ||
+              "$private" "${pip[@]}" --prefer-binary "$GITHUB_ACTION_PATH"
+          }
         }
         if [ -e "$home/ready" ] || {
-          "$python" -I -m venv "$home" &&
-            install --requirement "$GITHUB_ACTION_PATH/requirements.txt" &&
-            install --no-build-isolation "$GITHUB_ACTION_PATH" &&
-            touch "$home/ready"
+          { with_uv 2>/dev/null || with_pip; } && touch "$home/ready"
         }; then
+          rm -rf "$home-uv"
           printf 'python=%s\n' "$private" >> "$GITHUB_OUTPUT"
         else
           printf 'python=%s\nfailed=true\n' "$python" >> "$GITHUB_OUTPUT"
@@ -121,6 +141,7 @@ runs:
         EVALGATE_RECORD: ${{ inputs.record }}
         EVALGATE_RUN_EVALS: ${{ inputs.run-evals }}
         EVALGATE_MAX_EXTRA: ${{ inputs.max-extra }}
+        EVALGATE_ARTIFACT: ${{ inputs.artifact }}
         EVALGATE_RUN: ${{ inputs.run }}
         EVALGATE_BASELINE: ${{ inputs.baseline }}
         EVALGATE_BASE: ${{ inputs.base }}

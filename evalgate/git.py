@@ -1,25 +1,34 @@
 """Files as they are on disk, in the index, or in a commit."""
 
 import glob
+import io
 import os
 import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Protocol
+from typing import IO, Protocol
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.text import quote
 
-_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 # No prompt, and messages in the language that we look for in them.
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}
 
+_READ_FILES = ("cat-file", "--batch", "--follow-symlinks")
+
 Setting = tuple[str, str]
+_login: list[Setting] = []
+
+
+def log_in_with(settings: Sequence[Setting]) -> None:
+    """For where the checkout left git no way to log in. Only short-lived processes get them, never the user's."""
+    _login[:] = settings
 
 
 def git_settings(environment: Mapping[str, str], *settings: Setting) -> dict[str, str]:
@@ -81,14 +90,18 @@ class Repository:
         return cls(above)
 
     def git(self, *arguments: str, environment: Mapping[str, str] | None = None, input: bytes = b"") -> bytes:
+        """Any command may fetch, in a partial clone or through LFS. So any that fails is tried again logged in."""
+        variables = {**os.environ, **_UNATTENDED, **(environment or {})}
         try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self.root,
-                capture_output=True,
-                input=input,
-                env={**os.environ, **_UNATTENDED, **(environment or {})},
-            )
+            return self._run(arguments, variables, input)
+        except GitError:
+            if not _login:
+                raise
+        return self._run(arguments, variables | git_settings(variables, *_login), input)
+
+    def _run(self, arguments: Sequence[str], variables: Mapping[str, str], input: bytes) -> bytes:
+        try:
+            done = subprocess.run(["git", *arguments], cwd=self.root, capture_output=True, input=input, env=variables)
         except FileNotFoundError:
             raise EvalgateError("git is not installed", "Install it, so that the base commit can be read") from None
         if done.returncode > 1 or (done.returncode and done.stderr):
@@ -104,7 +117,7 @@ class Repository:
     def is_shallow(self) -> bool:
         return self.git("rev-parse", "--is-shallow-repository").strip() == b"true"
 
-    def obtain(self, ref: str, environment: Mapping[str, str] | None = None) -> str:
+    def obtain(self, ref: str) -> str:
         """`resolve`, fetching the commit if it is missing, as it is from a shallow clone."""
         if commit := self.resolve(ref):
             return commit
@@ -113,7 +126,7 @@ class Repository:
         try:
             if ":" not in ref:
                 wanted = ref.removeprefix("origin/")
-                self.git("fetch", "--no-tags", *depth, "--end-of-options", "origin", wanted, environment=environment)
+                self.git("fetch", "--no-tags", *depth, "--end-of-options", "origin", wanted)
                 commit = self.resolve("FETCH_HEAD")
         except GitError:
             commit = None
@@ -144,7 +157,7 @@ class Repository:
     def default_branch(self, remote_only: bool = False) -> str | None:
         """The tip of a remote's default branch, `origin` first; or else of a local branch with such a name."""
         configured = self.git("config", "init.defaultBranch").decode().split()
-        names = [*_DEFAULT_BRANCHES[:2], *configured, *_DEFAULT_BRANCHES[2:]]
+        names = [*DEFAULT_BRANCHES[:2], *configured, *DEFAULT_BRANCHES[2:]]
         remotes = sorted(self.git("remote").decode().split(), key=lambda remote: remote != "origin")
         candidates = [f"refs/remotes/{remote}/{name}" for remote in remotes for name in ("HEAD", *names)]
         if not remote_only:
@@ -276,25 +289,55 @@ class Snapshot:
 
     @cached_property
     def _reader(self) -> "subprocess.Popen[bytes]":
-        command = ["git", "cat-file", "--batch", "--follow-symlinks"]
+        command = ["git", *_READ_FILES]
         return subprocess.Popen(command, cwd=self.repository.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def source(self, path: str, fields: FieldMap | None = None) -> Source | None:
         inside = self.repository.inside(path)
-        content = None if inside is None or "\n" in inside else self.read(inside)
-        if content is None:
+        if inside is None or "\n" in inside:
             return None
+        content = self.read(inside)
+        if content is None:
+            return self._in_submodule(path, fields)
         if content.startswith(b"version https://git-lfs.github.com/spec/"):
             content = self.repository.git("cat-file", "--filters", f"{self.name}:{inside}")
         return Source.of_bytes(self.label + path, content, fields)
 
-    def read(self, inside: str) -> bytes | None:
-        """A file's content, by its path as git names it."""
+    def _in_submodule(self, path: str, fields: FieldMap | None) -> Source | None:
+        """The file at the commit that this tree pins, if the submodule is checked out and has that commit."""
+        holder = Repository.around(os.path.dirname(path))
+        folder = self.repository.inside(holder.root) if holder else None
+        if holder is None or not folder:
+            return None
+        pinned = self.repository.git("rev-parse", "--verify", "--quiet", f"{self.name}:{folder}").decode().strip()
+        # A hook inherits variables that name the outer repository.
+        own = {"GIT_DIR": os.path.join(holder.root, ".git")}
+        with suppress(GitError):
+            if pinned:
+                content = holder.git("cat-file", "blob", f"{pinned}:{holder.inside(path)}", environment=own)
+                return Source.of_bytes(self.label + path, content, fields)
+        return None
+
+    @cached_property
+    def _may_need_login(self) -> bool:
+        """Whether this is a partial clone, which fetches a file when it is first read."""
+        return bool(_login and self.repository.git("config", "--get-regexp", r"^remote\..*\.promisor$"))
+
+    def _ask(self, request: bytes) -> IO[bytes]:
+        if self._may_need_login:
+            # Some versions of git report a file that they cannot fetch as missing, so there would be no retry.
+            login = git_settings(os.environ, *_login)
+            return io.BytesIO(self.repository.git(*_READ_FILES, environment=login, input=request))
         requests, replies = self._reader.stdin, self._reader.stdout
         assert requests
         assert replies
-        requests.write(os.fsencode(f"{self.name}:{inside}\n"))
+        requests.write(request)
         requests.flush()
+        return replies
+
+    def read(self, inside: str) -> bytes | None:
+        """A file's content, by its path as git names it."""
+        replies = self._ask(os.fsencode(f"{self.name}:{inside}\n"))
         header = replies.readline().split()
         if not header:
             raise GitError(

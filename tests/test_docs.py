@@ -1,4 +1,4 @@
-"""The manual is run: each page's `sh` blocks, in order, in a copy of the example."""
+"""The manual is run: each page's `sh` and `console` blocks, in order, in a copy of the example."""
 
 import re
 
@@ -21,11 +21,38 @@ def named(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=named)
-def test_commands_run(page, example):
-    script = re.sub(r"(?m) +# exit (\d+)$", r" && exit 99 || test $? = \1", "".join(blocks(page, "sh")))
-    done = shell("bash", "-exo", "pipefail", "-c", script, check=False)
+def steps(page):
+    """Each script of a page, with the output that it shows, if any. A comment may set the scene."""
+    pattern = r"(?ms)^```(sh|console)\n(.*?)^```$|^<!-- set-up\n(.*?)^-->$"
+    for language, text, hidden in re.findall(pattern, page.read_text()):
+        if language != "console":
+            yield re.sub(r"(?m) +# exit (\d+)$", r" && exit 99 || test $? = \1", text or hidden), None
+        for command, output in re.findall(
+            r"(?ms)^\$ (.*?[^\\])\n(.*?)(?=^\$ |\Z)", text if language == "console" else ""
+        ):
+            yield f"{{ {command}\n}} || test $? != 2", output
+
+
+def comparable(text):
+    """Without what differs from one run to the next."""
+    text = re.sub(r"\b[0-9a-f]{40}\b|(?<=[`: ])[0-9a-f]{7}\b|\d{4}-\d\d-\d\d|[\d.]+ s\b", "_", text)
+    return "".join(line.rstrip() + "\n" for line in text.splitlines() if line.strip())
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=named)
+def test_commands_run_and_print_what_is_shown(page, example):
+    scripts, outputs = zip(*steps(page), strict=True)
+    done = shell(
+        "bash", "-eo", "pipefail", "-c", "\necho @@@@\n".join(scripts), check=False, COLUMNS=110, EVALGATE=ROOT
+    )
     assert done.returncode == 0, done.stdout[-3000:]
+    for shown, printed in zip(outputs, done.stdout.split("@@@@\n"), strict=True):
+        if shown:
+            pattern = re.escape(comparable(shown))
+            pattern = re.sub(r"(?m)^(\\ )*\\\.\\\.\\\.\\\n", lambda _: r"(?:.*\n)*?", pattern).replace(
+                r"\ \.\.\.", ".*"
+            )
+            assert re.fullmatch(pattern, comparable(printed)), printed
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=named)

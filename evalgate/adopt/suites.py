@@ -2,12 +2,18 @@
 
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from evalgate.adopt.discover import Found
+from evalgate.adopt.discover import Found, FoundRun
+from evalgate.adopt.harnesses import Harness
+from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError
 from evalgate.files.write import to_json, write_file
-from evalgate.gate.new_baseline import record_baseline
+from evalgate.gate.inputs import Inputs
+from evalgate.gate.new_baseline import Target, new_baseline, write_baseline
+from evalgate.git import Disk
 from evalgate.model.setup import Setup
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.drift import pack_drift
@@ -17,33 +23,78 @@ from evalgate.text import count, quote, quote_some
 _NEW_PACK = "evals/pack.json"
 
 
-def propose_suites(found: Found, setup: Setup) -> dict[str, dict[str, Any]]:
-    """Each suite's settings by name."""
-    suites: dict[str, dict[str, Any]] = {}
-    runs = dict(found.runs)
+Settings = dict[str, Any]
 
-    def add(path: str, settings: dict[str, Any]) -> None:
-        wanted = slug(os.path.basename(path).lstrip(".").partition(".")[0])
-        name = next(n for n in (wanted, *(f"{wanted}-{i}" for i in range(2, len(suites) + 3))) if n not in suites)
-        suites[name] = settings
-        if "run" in settings:
-            settings["baseline"] = f"evals/baselines/{name}.jsonl"
-            _record(settings["run"], settings["baseline"], setup)
 
-    for path, (pack, sources) in _packs(found, setup).items():
-        settings: dict[str, Any] = {"pack": path, **({"sources": sources} if sources else {})}
-        if replay := next((run for run, cases in runs.items() if not cases.isdisjoint(pack.severities)), None):
-            settings["run"] = replay
-            del runs[replay]
+@dataclass
+class Proposal:
+    """`reading` has the settings by which results are read, such as `map`."""
+
+    found: Found
+    reading: Settings
+    setup: Setup
+    suites: dict[str, Settings] = field(default_factory=dict)
+
+    def make(self, harnesses: Sequence[Harness]) -> dict[str, Settings]:
+        """Each suite's settings by name. A harness takes the place of the results that it has left lying about."""
+        runs = dict(self.found.runs)
+        for path, (pack, sources) in _packs(self.found, self.setup).items():
+            settings: Settings = {"pack": path, **({"sources": sources} if sources else {})}
+            replay = next((file for file, run in runs.items() if not run.cases.isdisjoint(pack.severities)), None)
+            if replay:
+                self._add_file(path, settings, replay, runs.pop(replay))
+            else:
+                self._add(path, settings)
+                self.setup.to_do.append(
+                    f"With no run, every case of {quote(path)} is open, and the gate says "
+                    f"{pack.without_run().verdict}. Give its suite a `command`."
+                )
+        for harness in harnesses:
+            self._add_harness(harness, runs)
+        for path, run in runs.items():
+            self._add_file(run.pattern.replace("*", ""), dict(self.reading), path, run)
+        return self.suites
+
+    def _add_harness(self, harness: Harness, runs: dict[str, FoundRun]) -> None:
+        settings: Settings = {"command": harness.command, "history": True, **self.reading}
+        left = [path for path, run in runs.items() if harness.tool is None or run.tool in (harness.tool, "junit")]
+        # A script that knows nothing of evalgate goes on writing where it does.
+        if left and "EVALGATE_OUTPUT" not in harness.command:
+            settings["run"] = [runs[path].pattern for path in left]
+        for path in left:
+            del runs[path]
+        self._add(harness.name, settings)
+        if harness.to_do and "run" not in settings:
+            self.setup.to_do.append(harness.to_do)
+
+    def _add(self, wanted: str, settings: Settings) -> str:
+        stem = slug(os.path.basename(wanted).lstrip(".").partition(".")[0].strip("_-"))
+        names = (stem, *(f"{stem}-{number}" for number in range(2, len(self.suites) + 3)))
+        name = next(name for name in names if name not in self.suites)
+        self.suites[name] = settings
+        return name
+
+    def _add_file(self, wanted: str, settings: Settings, path: str, run: FoundRun) -> None:
+        """Bad results leave the suite with no baseline. One that cannot be written stops `init`, to be run again."""
+        baseline = f"evals/baselines/{self._add(wanted, settings)}.jsonl"
+        settings |= {"run": run.pattern, "baseline": baseline}
+        if os.path.exists(baseline):
+            self.setup.add(baseline, "kept", "a baseline")
+            return
+        try:
+            made = new_baseline(Target(inputs_of(path, self.reading), baseline), False, False, False)
+        except EvalgateError as error:
+            self.setup.add(baseline, "skipped", error.cause)
+            self.setup.to_do.append("Run the eval again, then `evalgate baseline`.")
         else:
-            setup.to_do.append(
-                f"With no run, every case of {quote(path)} is open, and the gate says {pack.without_run().verdict}. "
-                "Run `evalgate replay` and set `run`, or use `evalgate waive`."
+            self.setup.add(
+                baseline, "wrote", f"{count(write_baseline(baseline, made).cases, 'case')} from {quote(path)}"
             )
-        add(path, settings)
-    for run in runs:
-        add(run, {"run": run})
-    return suites
+
+
+def inputs_of(path: str, reading: Settings) -> Inputs:
+    """A result file, as a suite with these settings reads it."""
+    return Inputs(Config(), Suite.model_validate({"run": [path], **reading}), Disk())
 
 
 def _packs(found: Found, setup: Setup) -> dict[str, tuple[Pack, list[str]]]:
@@ -57,27 +108,16 @@ def _packs(found: Found, setup: Setup) -> dict[str, tuple[Pack, list[str]]]:
         if found.sources and not packs and not os.path.exists(_NEW_PACK):
             pack = compile_pack(found.sources, name=DEFAULT_NAME)
             if pack.cases:
-                write_file(_NEW_PACK, to_json(pack))
-                detail = f"{count(len(pack.cases), 'case')} from {quote_some(found.sources)}"
-                setup.add(_NEW_PACK, "wrote", detail)
                 packs[_NEW_PACK] = pack, found.sources
     except EvalgateError as error:
         found.skipped[error.file or _NEW_PACK] = error.cause
+    if _NEW_PACK in packs and not os.path.exists(_NEW_PACK):
+        pack = packs[_NEW_PACK][0]
+        write_file(_NEW_PACK, to_json(pack))
+        setup.add(_NEW_PACK, "wrote", f"{count(len(pack.cases), 'case')} from {quote_some(found.sources)}")
     if not any(sources for _, sources in packs.values()):
         found.skipped = dict.fromkeys(found.sources, "no pack was compiled from it") | found.skipped
     return packs
-
-
-def _record(run: str, baseline: str, setup: Setup) -> None:
-    if os.path.exists(baseline):
-        setup.add(baseline, "kept", "a baseline")
-        return
-    try:
-        recorded = record_baseline([run], baseline)
-    except EvalgateError as error:
-        setup.add(baseline, "skipped", error.cause)
-    else:
-        setup.add(baseline, "wrote", f"{count(recorded.cases, 'case')} from {quote(run)}")
 
 
 def slug(text: str) -> str:

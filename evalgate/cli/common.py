@@ -43,7 +43,11 @@ class Call:
         return Source.of(path, self.fields)
 
     def sources(self, paths: Iterable[str]) -> list[Source]:
-        return [self.source(path) for path in paths]
+        """With globs expanded, which no shell does on Windows."""
+        files = []
+        for path in paths:
+            files += [path] if os.path.exists(path) else sorted(glob(path, recursive=True)) or [path]
+        return [self.source(file) for file in files]
 
     def redirected(self, out: str | None, format: str) -> "Call":
         """The same invocation, writing to another place or in another format."""

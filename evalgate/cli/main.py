@@ -104,7 +104,7 @@ def run(arguments: Sequence[str]) -> int:
         error.show()
     except EvalgateError as error:
         say(f"error: {error}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         say("Interrupted.")
         return _INTERRUPTED
     except BrokenPipeError:

@@ -8,7 +8,7 @@ from evalgate.gate.acceptance import covering, drop_of, needs_waivers
 from evalgate.gate.evidence import Evidence, SuiteEvidence
 from evalgate.gate.rules.edits import unmet_expectations
 from evalgate.gate.rules.limits import check_reasons
-from evalgate.gate.rules.reason import accept_command, reason
+from evalgate.gate.rules.reason import WAIVE_BELOW, accept_command, reason
 from evalgate.gate.suite_rules import judge_suites
 from evalgate.gate.verdict import Reason
 from evalgate.model.result import Level, worst_level
@@ -47,7 +47,7 @@ def passes_by_change(evidence: Evidence) -> Reason:
     where = f"In {quote(first.suite)}: " if first.suite else ""
     remedy = f"Undo that, or say why with {accept_command(first.suite)}."
     if unanswered[0].needs_waivers:
-        remedy = "Undo that, or waive those cases by name with `evalgate waive`."
+        remedy = f"Undo that, or waive those cases {WAIVE_BELOW}."
     return Reason(
         level="block",
         rule="gate",

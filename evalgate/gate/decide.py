@@ -6,12 +6,13 @@ from datetime import date
 from typing import NamedTuple
 
 from evalgate.config.load import load_config
-from evalgate.config.settings import Config
+from evalgate.config.settings import CONFIG_NAMES, Config
 from evalgate.files.source import Input
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.gather import gather
 from evalgate.gate.judge import judge
-from evalgate.gate.options import Options
+from evalgate.gate.options import Options, file_name
+from evalgate.gate.pasting import name_config
 from evalgate.gate.plan import Plan, open_plan
 from evalgate.gate.verdict import Verdict
 from evalgate.git import Disk, Tree
@@ -32,6 +33,8 @@ def decide(options: Options, config: Config, head: Tree | None = None) -> Decisi
 
 def judged(plan: Plan, evidence: Evidence, command: str) -> Decision:
     verdict = judge(evidence, plan.config.redact.redactor().text(command))
+    if plan.config.file and plan.config.file not in CONFIG_NAMES and plan.options.config is not None:
+        name_config(verdict, file_name(plan.config.file))
     if not plan.uses_config or plan.other_suites:
         # The project's waivers are mostly for its other suites.
         verdict.waivers = [use for use in verdict.waivers if use.status != "needless"]

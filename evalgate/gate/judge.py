@@ -10,10 +10,12 @@ from evalgate.gate.collapse import could_block
 from evalgate.gate.compare import Comparison, ids
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.fingerprint import fingerprint
+from evalgate.gate.pasting import completed
 from evalgate.gate.rules.edits import edit_reasons
 from evalgate.gate.rules.gate_changes import gate_changes
 from evalgate.gate.rules.history import baseline_notes
 from evalgate.gate.rules.limits import check_reasons
+from evalgate.gate.rules.reason import WAIVE_BELOW
 from evalgate.gate.suite_rules import JudgedSuite, judge_suites
 from evalgate.gate.summary import summarise
 from evalgate.gate.verdict import Reason, Verdict, WaiverUse
@@ -45,7 +47,7 @@ def judge(evidence: Evidence, command: str = "") -> Verdict:
     reasons = acceptance_reasons(evidence.accepted) + changes + reasons
     return Verdict(
         verdict=worst_level(reason.level for reason in reasons),
-        reasons=reasons,
+        reasons=[completed(reason, evidence) for reason in reasons],
         verdict_without_gate_changes=by_base_rules if changes else None,
         notes=[*evidence.notes, *(note for suite in judged for note in _notes(suite, evidence))],
         fingerprint=fingerprint(evidence, reasons),
@@ -96,7 +98,7 @@ def _expiry_reasons(waivers: list[WaiverUse]) -> Iterator[Reason]:
     expired = {use.waiver.case for use in waivers if use.status == "expired"}
     if cases := sorted(expired - renewed):
         message = f"{count(len(cases), 'waiver')} expired, for {quote_some(cases, 3)}."
-        remedy = "Fix the case, or renew the waiver with `evalgate waive`."
+        remedy = f"Fix the case, or renew the waiver {WAIVE_BELOW}."
         yield Reason(level="warn", rule="limits", code="waiver-expired", message=message, remedy=remedy, cases=cases)
 
 

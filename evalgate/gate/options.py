@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from evalgate.config.settings import CONFIG_NAMES, Config, Suite, Table
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import FieldMap, Input, Source
-from evalgate.git import Disk, Repository, Setting, find
+from evalgate.git import Disk, Repository, find
 from evalgate.text import quote, quote_some
 from evalgate.validation import first_problem
 
@@ -47,7 +47,6 @@ class Options:
     allow_missing: bool | None = None
     fields: FieldMap = field(default_factory=FieldMap)
     in_ci: bool = False
-    credentials: Sequence[Setting] = ()  # for git, where it has none of its own
 
     def is_standalone(self, config: Config) -> bool:
         """Whether the named files are the whole question, rather than stand-ins for a configured suite's."""

@@ -103,7 +103,7 @@ def _open_history(plan: Plan, stack: ExitStack) -> "Store | None":
         if options.in_ci:
             raise EvalgateError("there is no base commit to find the history of", "Install git before the checkout")
         return None
-    remote = Remote(plan.base.repository, options.credentials)
+    remote = Remote(plan.base.repository)
     is_hook = isinstance(plan.head, Snapshot)
     return stack.enter_context(open_store(remote, pinned=options.history, may_fetch=not is_hook, in_ci=options.in_ci))
 
@@ -175,7 +175,7 @@ def _reading(suite: Suite) -> list[object]:
 
 
 def _named_pack(options: Options) -> list[Source]:
-    sources = [Source.of(file, options.fields) for file in options.inputs]
+    sources = named_sources(options.inputs, options.fields)
     for source in sources:
         if detect(source).kind in ("run", "baseline"):
             raise source.error("holds results, not a pack or traces", "Pass it with `--run`, and add `--baseline`")

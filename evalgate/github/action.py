@@ -3,12 +3,13 @@
 import os
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from evalgate.errors import CANNOT_RUN, FAIL_ON, EvalgateError, exit_code
 from evalgate.files.write import write_file
 from evalgate.github.client import ApiError, Client
 from evalgate.github.comment import pull_request_number, upsert_comment
-from evalgate.github.event import read_event
+from evalgate.github.event import lacking_secrets, read_event
 from evalgate.github.job import Inputs, Rendered
 from evalgate.redact import Redactor
 from evalgate.report.annotations import annotation
@@ -26,7 +27,7 @@ def run_action(environment: Mapping[str, str], connect: Callable[[Mapping[str, s
         print(hidden(rendered.log))
         _publish(rendered, environment, hidden)
     except Exception as error:  # whatever went wrong, an earlier green comment must not stay
-        rendered = _failure(error)
+        rendered = _failure(error, environment)
         print(hidden(rendered.log))
         _publish(rendered, environment, hidden)
     if inputs.comment.lower() != "false":
@@ -61,13 +62,16 @@ def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
         raise redacted_error(error, inputs.config or None) from None
 
 
-def _failure(error: Exception) -> Rendered:
+def _failure(error: Exception, environment: Mapping[str, str]) -> Rendered:
     said = str(error) if isinstance(error, EvalgateError) else f"A bug in evalgate ({error!r}). Please report it."
     said = inert(" ".join(Redactor().text(said).split())[:2000])
     text = (
         "## ❌ evalgate could not run\n\nThis change has not been judged, and the job fails.\n\n"
         f"```text\nerror: {said.replace('<!--', '<! --')}\n```\n"
     )
+    with suppress(OSError, ValueError):
+        if route := lacking_secrets(environment):
+            text, said = f"{text}\n{route}\n", f"{said} {route}"
     log = annotation("error", said, title="evalgate could not run")
     return Rendered("error", "", log, text, text, {"report": ("evalgate-report.md", text.encode())})
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.git import GitError, Repository, Setting, git_settings
+from evalgate.git import GitError, Repository, Setting
 
 
 def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
@@ -18,23 +18,23 @@ def read_event(environment: Mapping[str, str]) -> dict[str, Any]:
     return event
 
 
-def base_commit(environment: Mapping[str, str], folder: str, token: str = "", named: str = "") -> str | None:
+def base_commit(environment: Mapping[str, str], folder: str, named: str = "") -> str | None:
     """The commit to compare with, fetched if need be. None where there is no repository."""
     repository = Repository.around(folder)
     if repository is None:
         return named or None
-    checkout = _Checkout(repository, environment, token)
+    checkout = _Checkout(repository, environment)
     event = read_event(environment)
     pull = event.get("pull_request")
     if named:
-        base = checkout.obtain(named)
+        base = repository.obtain(named)
         if pull and base in (pull["head"].get("sha"), repository.resolve("HEAD")):
             raise EvalgateError("the base commit is this pull request's own", "Leave out the input `base`")
         return base
     if pull:
         return _base_of_pull_request(checkout, pull)
     if group := event.get("merge_group"):
-        return checkout.obtain(group["base_sha"])
+        return repository.obtain(group["base_sha"])
     return _base_of_branch(checkout, event)
 
 
@@ -51,22 +51,10 @@ def is_of_default_branch(environment: Mapping[str, str], head: str | None) -> bo
 class _Checkout(NamedTuple):
     repository: Repository
     environment: Mapping[str, str]
-    token: str
-
-    def obtain(self, ref: str) -> str:
-        try:
-            return self.repository.obtain(ref)
-        except GitError:
-            # After `persist-credentials: false`, git has no token of its own for a private repository.
-            if not self.token:
-                raise
-            return self.repository.obtain(
-                ref, git_settings(self.environment, *credentials(self.environment, self.token))
-            )
 
     def fork_from(self, ref: str) -> str:
         """Where HEAD left a branch. A shallow clone cannot tell, and gives the branch's tip."""
-        tip = self.obtain(ref)
+        tip = self.repository.obtain(ref)
         return self.repository.merge_base(tip) or tip
 
 
@@ -75,7 +63,7 @@ def _base_of_pull_request(checkout: _Checkout, pull: dict[str, Any]) -> str:
     parents, head = repository.parents(), pull["head"].get("sha")
     # The event's own base can be hours older than the one that was merged.
     if len(parents) == 2 and head in (None, parents[1]):
-        return checkout.obtain(parents[0])
+        return repository.obtain(parents[0])
     is_target = checkout.environment.get("GITHUB_EVENT_NAME") == "pull_request_target"
     if is_target and repository.resolve("HEAD") != head:
         raise EvalgateError("the checkout is not this pull request's code", "Run the gate on `pull_request`")
@@ -93,11 +81,27 @@ def _base_of_branch(checkout: _Checkout, event: dict[str, Any]) -> str | None:
     # All zeros for a new branch, and perhaps gone after a force-push.
     if (before := event.get("before", "")).strip("0"):
         with suppress(GitError):
-            return checkout.obtain(before)
+            return repository.obtain(before)
     if (triggered_at := environment.get("GITHUB_SHA", head)) != head:
         return checkout.fork_from(str(triggered_at))
     parents = repository.parents() if "before" in event else []
-    return checkout.obtain(parents[0]) if parents else head
+    return repository.obtain(parents[0]) if parents else head
+
+
+def lacking_secrets(environment: Mapping[str, str]) -> str | None:
+    """What to do about it, if GitHub gives this job none of the repository's secrets."""
+    pull = read_event(environment).get("pull_request")
+    if not pull or environment.get("GITHUB_EVENT_NAME") != "pull_request":
+        return None
+    if environment.get("GITHUB_ACTOR") == "dependabot[bot]":
+        return "Dependabot's jobs get no Actions secrets. If the eval needs a key, add it as a Dependabot secret too."
+    origin = (pull["head"].get("repo") or {}).get("full_name")
+    if origin in (None, environment.get("GITHUB_REPOSITORY")):
+        return None
+    return (
+        "A fork's jobs get no secrets. If the eval needs a key, a maintainer who has read the change can push it to a "
+        "branch of this repository, and open the pull request from there."
+    )
 
 
 def credentials(environment: Mapping[str, str], token: str) -> list[Setting]:

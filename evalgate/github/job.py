@@ -13,6 +13,7 @@ class Inputs(NamedTuple):
     record: str
     run_evals: str
     max_extra: str
+    artifact: str
     run: str
     baseline: str
     base: str

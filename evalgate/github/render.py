@@ -1,7 +1,6 @@
 """The verdict in each form that the Action publishes."""
 
 import os
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Literal
 
@@ -13,8 +12,9 @@ from evalgate.gate.evidence_file import EVIDENCE_NAME, evidence_bytes
 from evalgate.gate.options import Options
 from evalgate.gate.reproduce import reproduce
 from evalgate.gate.verdict import Reason, Verdict
-from evalgate.git import Repository, git_settings
+from evalgate.git import Repository, git_settings, log_in_with
 from evalgate.github.comment import MAX_COMMENT_BYTES, marker
+from evalgate.github.context import add_context
 from evalgate.github.event import base_commit, credentials, is_of_default_branch
 from evalgate.github.job import Inputs, Rendered
 from evalgate.model.redaction import redacted
@@ -49,19 +49,14 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
     wants_record = inputs.record.lower() == "true"
     if wants_record and is_of_default_branch(environment, repository.resolve("HEAD") if repository else None):
         return _recorded(options, config, commands, environment.get("GITHUB_EVENT_NAME") != "push")
-    options.base = base_commit(environment, config.path("."), inputs.token, inputs.base)
+    options.base = base_commit(environment, config.path("."), inputs.base)
     if repository is None and not options.is_standalone(config):
         cause = "the checkout is not a git repository, so there is no base commit to compare with"
         raise EvalgateError(cause, "Install git before `actions/checkout`, which otherwise only downloads the files")
     verdict, evidence = commands.decide(options, config) if commands else decide(options, config)
-    if (attempt := environment.get("GITHUB_RUN_ATTEMPT", "1")) != "1" and attempt.isdecimal():
-        verdict.notes.append(f"This is attempt {attempt} of the job; an earlier one may have had another verdict.")
     if wants_record:
         verdict.notes.append("Nothing was recorded: that is only for pushes, schedules and runs of the default branch.")
-    if repository and (folder := repository.inside(".")):
-        verdict.command = f"cd {shlex.quote(folder)} && {verdict.command}"
-    if environment.get("GITHUB_EVENT_NAME") == "pull_request" and verdict.base:
-        verdict.command += f"  # merge {verdict.base[:7]} first if the branch lacks it"
+    add_context(verdict, inputs, environment, repository)
     rendered = _rendered(verdict, config.redact.redactor(), inputs)
     rendered.files["evidence"] = EVIDENCE_NAME, evidence_bytes(evidence, verdict)
     return rendered._replace(log="\n".join([rendered.log, *_annotations(verdict, repository)]))
@@ -91,21 +86,25 @@ def _rendered(verdict: Verdict, redactor: Redactor, inputs: Inputs) -> Rendered:
         log=written("text").decode(),
         comment=comment.decode(),
         summary=summary.decode(),
-        files={"report": ("evalgate-report.md", summary), "json": ("evalgate-verdict.json", written("json"))},
+        files={
+            "report": ("evalgate-report.md", summary),
+            "json": ("evalgate-verdict.json", written("json")),
+            "html": ("evalgate-report.html", written("html")),
+        },
     )
 
 
 def _options(inputs: Inputs, config: Config, environment: Mapping[str, str]) -> Options:
-    if workspace := environment.get("GITHUB_WORKSPACE"):
+    if repository := Repository.around("."):
         # In a container job the checkout belongs to another user, and git would refuse to read it.
-        os.environ.update(git_settings(environment, ("safe.directory", workspace)))
+        os.environ.update(git_settings(os.environ, ("safe.directory", repository.root)))
+    log_in_with(credentials(environment, inputs.token))
     return Options(
         config=config.file,
         suites=_lines(inputs.suite),
         runs=_lines(inputs.run),
         baselines=_lines(inputs.baseline),
         in_ci=True,
-        credentials=credentials(environment, inputs.token),
     )
 
 

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from typing import NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.git import GitError, Repository, Setting, git_settings
+from evalgate.git import GitError, Repository, git_settings
 from evalgate.text import quote
 
 # Ignored files that were made from this change's code, or that hold its replies.
@@ -64,12 +64,10 @@ class Outputs(NamedTuple):
 
 
 @contextmanager
-def checked_out(
-    repository: Repository, commit: str, outputs: Outputs, credentials: Sequence[Setting] = ()
-) -> Iterator[Checkout]:
+def checked_out(repository: Repository, commit: str, outputs: Outputs) -> Iterator[Checkout]:
     folder = os.path.realpath(tempfile.mkdtemp(prefix="evalgate-base-"))
     checkout = Checkout(repository.root, os.path.join(folder, os.path.basename(repository.root)))
-    settings = git_settings(os.environ, ("core.hooksPath", os.devnull), *credentials)
+    settings = git_settings(os.environ, ("core.hooksPath", os.devnull))
     try:
         repository.git("worktree", "add", "--quiet", "--detach", checkout.root, commit, environment=settings)
         try:

@@ -21,6 +21,9 @@ def changed_set_up(base: Snapshot) -> list[str]:
     changed = []
     for path in repository.changed(base.name, None, patterns):
         inside = repository.inside(path) or path
+        # A new workflow, such as the one that `init` writes, leaves no earlier set-up to differ from.
+        if inside.startswith(".github/") and base.read(inside) is None:
+            continue
         if not (fnmatch(inside, "*pyproject.toml") and _has_same_dependencies(base.read(inside), path)):
             changed.append(inside)
     return changed

@@ -138,3 +138,22 @@ def test_a_merge_may_bring_in_what_the_other_branch_accepted(example, cli):
     git("checkout", "feature")
     git("merge", "--no-ff", "--no-commit", "main")
     assert cli("hook", "gate").code == 0
+
+
+def test_a_rubric_and_a_baseline_in_a_submodule_are_read_at_the_pinned_commit(cli, write, monkeypatch):
+    write("shared/rubric.csv", "id,text,weight\nfact,States the fact.,1\n")
+    write("shared/baseline.jsonl", [{"id": "a", "score": 1}])
+    commit("shared")
+    Path("project").mkdir()
+    monkeypatch.chdir("project")
+    suite = 'run = "run.jsonl"\nbaseline = "shared/baseline.jsonl"\ndeterministic = true\n'
+    write("evalgate.toml", f'rubrics = ["shared/rubric.csv"]\n[suites.main]\n{suite}')
+    write("run.jsonl", [{"id": "a", "score": 1}])
+    git("init")
+    git("-c", "protocol.file.allow=always", "submodule", "add", "../shared")
+    commit()
+    write("run.jsonl", [{"id": "a", "score": 0}])
+    git("add", "run.jsonl")
+    write("shared/baseline.jsonl", [{"id": "a", "score": 0}])
+    monkeypatch.setenv("GIT_DIR", str(Path(".git").resolve()))
+    assert (cli("hook", "lint").code, cli("hook", "gate").code) == (0, 20)

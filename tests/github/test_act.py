@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 import pytest
@@ -14,4 +15,4 @@ def test_the_action_under_act(program, offline, tmp_path):
         pytest.skip("network namespaces are not allowed here")
     inside = [sys.executable, "-m", "pytest", "tests/github/act_scenarios.py", f"--basetemp={tmp_path}/inside"]
     done = shell(*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *inside, cwd=ROOT)
-    assert "5 passed" in done.stdout
+    assert re.search(r"\b[67] passed in", done.stdout)

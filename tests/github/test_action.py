@@ -15,7 +15,7 @@ import yaml
 from evalgate.github.action import run_action
 from evalgate.github.client import Client
 from tests.github.stand_in import BOT, TOKEN
-from tests.repos import ROOT, change_agent, commit, copy_example, edit, git, pull_request_checkout
+from tests.repos import ROOT, change_agent, commit, copy_example, edit, git, pull_request_checkout, shell
 from tests.snapshot import assert_snapshot
 
 MARKER = "<!-- evalgate:. -->"
@@ -55,6 +55,7 @@ def action(github, tmp_path, capfd, monkeypatch, write):
         waits = []
         with monkeypatch.context() as patch, mock.patch.dict(os.environ):
             patch.chdir(folder)
+            patch.setattr("evalgate.git._login", [])
             code = run_action(variables, lambda *given: Client(*given, sleep=waits.append))
         outputs = dict(line.split("=", 1) for line in (tmp_path / "GITHUB_OUTPUT").read_text().splitlines())
         verdict = json.loads(Path(outputs["json"]).read_text()) if "json" in outputs else None
@@ -364,3 +365,55 @@ def test_run_evals_makes_what_is_recorded(job, action):
     event = {"repository": {"default_branch": "main"}}
     ran = action(event, "push", "refs/heads/main", run_evals="true", record="true", job=job)
     assert (ran.code, ran.verdict["suites"][0]["status"], ran.verdict["pushed"]) == (0, "recorded", True)
+
+
+def test_the_comment_links_to_the_job_and_its_commands_work_in_a_fresh_clone(origin, action, github, write):
+    for name in ("evalgate.toml", "run.jsonl", "baseline.jsonl"):
+        write(f"origin/apps/my bot/{name.replace('evalgate', 'gate')}", Path("origin", name).read_text())
+    git("checkout", "main", cwd="origin")
+    commit("origin")
+    git("checkout", "-B", "pr", cwd="origin")
+    write("origin/apps/my bot/run.jsonl", results(2))
+    where = {"working_directory": "apps/my bot", "config": "gate.toml", "artifact": "evidence"}
+    assert action(**where, job={"GITHUB_RUN_ID": "41"}).code == 20
+    comment = github.comments[0]["body"]
+    assert re.search(r"gh run download 41 --name evidence(?s:.*)\[The job\]\(http.*/actions/runs/41\)", comment)
+    [accept] = re.findall(r"`([^`]*evalgate accept[^`]*)`", comment)
+    shell("bash", "-c", accept, cwd="origin")
+    assert action(**where).code == 0
+
+
+@pytest.mark.parametrize(
+    ("repository", "actor", "route"),
+    [("someone/fork", "someone", "A fork's jobs get no secrets"), (None, "dependabot[bot]", "Dependabot secret")],
+)
+def test_a_job_without_secrets_fails_and_says_what_to_do(job, action, write, repository, actor, route):
+    write("origin/evalgate.toml", RUNS_EVALS.replace("env >>", "exit 1; env >>"))
+    commit("origin")
+    event = pull_request_checkout("origin", "checkout")
+    event["pull_request"]["head"]["repo"] = {"full_name": repository}
+    ran = action(event, run_evals="true", job=job | {"GITHUB_ACTOR": actor})
+    assert (ran.code, route in ran.summary, route in ran.log) == (2, True, True)
+
+
+def test_a_private_partial_clone_fetches_files_with_the_token(origin, action, write, tmp_path):
+    write("origin/baseline.jsonl", results(2))
+    write("origin/run.jsonl", results(2))
+    commit("origin")
+    event = pull_request_checkout("origin", "checkout")
+    git("config", "uploadpack.allowFilter", "true", cwd="origin")
+    git("clone", "--filter=blob:none", "--branch=test-merge", Path("origin").resolve().as_uri(), "partial")
+    # A stand-in for a server that wants the header which git would send.
+    server = f'env | grep -q "Authorization: Basic" && exec git upload-pack "{tmp_path}/origin"'
+    git("config", "core.sshCommand", f"sh {write(tmp_path / 'server', server)}", cwd="partial")
+    git("config", "ssh.variant", "ssh", cwd="partial")
+    git("remote", "set-url", "origin", "ssh://stand-in/origin", cwd="partial")
+    assert [action(event, folder="partial", token=token, comment="false").code for token in ("", TOKEN)] == [2, 20]
+
+
+def test_a_checkout_in_a_folder_of_another_users_is_read(origin, action, monkeypatch, tmp_path):
+    commit("origin")
+    event = pull_request_checkout("origin", "checkout")
+    git("fetch", "--deepen=1", cwd="checkout")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert action(event, job={"GITHUB_WORKSPACE": str(tmp_path)}).code == 0

@@ -59,3 +59,10 @@ def test_actionlint_and_shellcheck(program, write):
     scripts = [write(f"{step['id']}.sh", step["run"]) for step in ACTION["runs"]["steps"]]
     assert shell(program("shellcheck"), "--shell=bash", *scripts).stdout == ""
     assert shell(program("actionlint"), *WORKFLOWS, cwd=ROOT).stdout == ""
+
+
+def test_the_action_installs_the_uv_that_is_tested():
+    assert (
+        re.search(r"uv==\S+", ACTION["runs"]["steps"][0]["run"])[0]
+        in (ROOT / "requirements-dev.txt").read_text().split()
+    )

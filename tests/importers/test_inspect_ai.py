@@ -5,9 +5,9 @@ import zipfile
 import zlib
 
 import pytest
-import zstandard
 
 from evalgate.errors import EvalgateError
+from evalgate.importers.results.archive import zstd
 from tests.importers.result_files import FIXTURES, load, outcomes, read, run_format
 
 
@@ -146,7 +146,7 @@ def test_a_requeued_sample_replaces_its_first_record():
 
 def test_a_member_may_have_several_frames_and_is_checked():
     text = json.dumps(sample("a")).encode()
-    frames = zstandard.compress(text[:10]) + zstandard.compress(text[10:])
+    frames = zstd.compress(text[:10]) + zstd.compress(text[10:])
     assert outcomes(read(zstandard_archive(frames, len(text), zlib.crc32(text)))) == {"a": "P"}
     with pytest.raises(EvalgateError, match="checksum"):
         read(zstandard_archive(frames, len(text)))
@@ -157,7 +157,7 @@ def test_a_member_may_have_several_frames_and_is_checked():
     [(1000, 1, "checksum"), (512 << 20, 1, "more than 256 MiB"), (200 << 20, 6, "more than 1,024 MiB")],
 )
 def test_an_archive_that_unpacks_too_far_is_refused_in_little_memory(size, copies, message):
-    content = zstandard_archive(zstandard.compress(b" " * (1 << 20)) * 512, size, copies=copies)
+    content = zstandard_archive(zstd.compress(b" " * (1 << 20)) * 512, size, copies=copies)
     tracemalloc.start()
     try:
         with pytest.raises(EvalgateError, match=message):

@@ -9,8 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 
-from tests.repos import commit, copy_example, edit, git, shell
+from tests.repos import ROOT, commit, copy_example, edit, git, shell
 from tests.snapshot import assert_snapshot
 
 
@@ -151,6 +152,7 @@ def test_the_base_excuses_nothing_if_the_set_up_changed(project, monkeypatch, fi
     project.start()
     git("checkout", "main")
     project.breaks("c7")
+    project.write(file, "One version")
     commit()
     git("checkout", "-B", "pr")
     project.write(file, "Another version")
@@ -277,3 +279,34 @@ def test_labels_and_a_pack(project):
 def test_without_a_command_it_says_so(cli, example):
     result = cli("run")
     assert (result.code, "`command`" in result.err) == (2, True)
+
+
+def test_the_gitlab_recipe(project, program, monkeypatch):
+    recipe = ROOT / "examples/gitlab-ci.yml"
+    shell(program("check-jsonschema"), "--builtin-schema", "vendor.gitlab-ci", recipe)
+    project.start().breaks("c7")
+    commit()
+    job = yaml.safe_load(recipe.read_text())["evalgate"]
+    variables = {"CI": "true", "GITLAB_CI": "true", "CI_MERGE_REQUEST_DIFF_BASE_SHA": project.base}
+    codes = [
+        shell("sh", "-c", line, check=False, **variables).returncode for line in job["script"] + job["after_script"]
+    ]
+    assert (codes, "<failure " in Path(job["artifacts"]["reports"]["junit"]).read_text()) == (
+        [20, 0, 0],
+        True,
+    )
+    assert all(Path(path).exists() for path in job["artifacts"]["paths"])
+
+
+@pytest.mark.parametrize("failing_records", [1, 6])
+def test_undoing_the_newest_gain_of_one_case_blocks(project, cli, failing_records):
+    project.start("history = true", baseline=False)
+    git("checkout", "main")
+    for broken in [("c7",)] * failing_records + [()]:
+        project.breaks(*broken)
+        commit()
+        project.run("--max-extra", "0")
+        assert cli("record").code == 0
+    git("checkout", "-B", "pr")
+    project.breaks("c7")
+    assert project.run() == ["confirmed"]

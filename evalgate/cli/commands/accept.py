@@ -1,5 +1,7 @@
 """`evalgate accept`."""
 
+import sys
+
 import click
 
 from evalgate.cli.common import Call, command
@@ -20,4 +22,8 @@ def run(call: Call, reason: str, owner: str, suite: str | None, max_drop: float 
 
     It needs no results. It does not cover a pack's cases at a blocking severity, an outage or a floor.
     """
+    if sys.stdin.isatty():
+        # The comment's command has these words in their places.
+        reason = click.prompt("Why is the change wanted", err=True) if reason == "WHY" else reason
+        owner = click.prompt("Who answers for it", err=True) if owner == "WHO" else owner
     call.emit(accept(reason=reason, owner=owner, suite=suite, max_drop=max_drop, config=call.config_path, base=base))

@@ -4,17 +4,21 @@ import click
 
 from evalgate.adopt.scaffold import init_project
 from evalgate.cli.common import Call, command
+from evalgate.files.source import FieldMap
 
 
-@command("init", example="evalgate init")
+@command("init", example="evalgate init\nevalgate init --command 'python run_evals.py'")
 @click.option(
     "--source",
     metavar="OWNER/REPO@REF",
     help="Where the Action and the hooks come from.  [default: where evalgate was installed from]",
 )
-def run(call: Call, source: str | None) -> None:
+@click.option("--command", "program", metavar="COMMAND", help="What runs your evals.  [default: by the harness]")
+def run(call: Call, source: str | None, program: str | None) -> None:
     """Set a repository up, overwriting nothing.
 
-    Finds rubrics, traces and result files, and writes the config, first baselines, the workflow and the hook entries.
+    Finds the harness, rubrics, traces and result files, and writes the config, the workflow and the hook entries.
     """
-    call.emit(init_project(source))
+    # The map goes into the config, and may be for results that do not exist yet.
+    paths, call.fields = call.fields.paths, FieldMap()
+    call.emit(init_project(source, command=program, map=paths))

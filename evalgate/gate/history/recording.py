@@ -86,7 +86,7 @@ def record_results(
     if repository is None or commit is None:
         raise EvalgateError("there is no commit to record results for", "Run this in a git repository, after a commit")
 
-    remote = Remote(repository, options.credentials)
+    remote = Remote(repository)
     recording = Recording(commit=commit)
     files: dict[str, bytes] = {}
     runs = by_suite(options.runs, config)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalgate.git import GitError, Repository, Setting, git_settings
+from evalgate.git import Repository, Setting, git_settings
 
 # The settings that say where a remote is and how to log in to it.
 _CONNECTION = r"^(remote\.origin\.url|core\.(sshcommand|askpass)|(http|credential|url|protocol|ssh)\..*)$"
@@ -13,22 +13,14 @@ _CONNECTION = r"^(remote\.origin\.url|core\.(sshcommand|askpass)|(http|credentia
 
 @dataclass
 class Remote:
-    """`credentials` are settings to try where git has none of its own."""
-
     repository: Repository
-    credentials: Sequence[Setting] = ()
 
     @property
     def exists(self) -> bool:
         return bool(self.repository.git("config", "remote.origin.url"))
 
     def git(self, *arguments: str, settings: Sequence[Setting] = ()) -> bytes:
-        try:
-            return self.repository.git(*arguments, environment=git_settings(os.environ, *settings))
-        except GitError:
-            if not self.credentials:
-                raise
-        return self.repository.git(*arguments, environment=git_settings(os.environ, *settings, *self.credentials))
+        return self.repository.git(*arguments, environment=git_settings(os.environ, *settings))
 
     def ancestry(self, commit: str, most: int | None) -> list[str]:
         """`Repository.ancestry`, also beyond the end of a shallow clone.

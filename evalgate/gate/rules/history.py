@@ -7,6 +7,7 @@ from datetime import date
 from evalgate.gate.compare import TOLERANCE, CaseChange, Comparison, has_moved
 from evalgate.gate.history.facts import HistoryFacts, Recorded, short
 from evalgate.gate.noise import Noise
+from evalgate.gate.pasting import after_running
 from evalgate.gate.rules.reason import accept_command, reason
 from evalgate.gate.verdict import Reason
 from evalgate.model.run import Run
@@ -16,7 +17,7 @@ from evalgate.text import count, quote, quote_some
 _MOST_COMMITS_BEHIND, _MOST_DAYS_BEHIND = 10, 14
 # With fewer trials in the baseline, a case that passes for once may only be lucky.
 _ENOUGH_TRIALS = 4
-_RECORD = "Run `evalgate record --push` on the default branch, or the Action with `record: true`"
+_RECORD = "Have the default branch record its results, as the Action does with `record: true`"
 
 
 def history_reasons(comparison: Comparison) -> Iterator[Reason]:
@@ -61,6 +62,8 @@ def baseline_notes(comparison: Comparison, noise: Noise | None, as_of: date) -> 
         yield from _about_the_base(name, evidence.history)
     elif comparison.suite.baseline and (gained := _unrecorded_gains(comparison, noise)):
         update = quote(f"evalgate baseline --update --suite {shlex.quote(comparison.name)}")
+        if comparison.suite.command:
+            update = after_running(update, comparison.name)
         yield (
             f"{name} does better than its baseline in {count(len(gained), 'case')}: {quote_some(gained, 3)}. "
             f"Record that with {update}, or a later change can undo it unnoticed."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalgate.config.settings import Policy
 from evalgate.gate.compare import Comparison, ids
-from evalgate.gate.rules.reason import fix_or_accept, reason
+from evalgate.gate.rules.reason import WAIVE_BELOW, fix_or_accept, reason
 from evalgate.gate.verdict import Reason
 from evalgate.model.result import Level
 from evalgate.pack.drift import Drift
@@ -12,8 +12,8 @@ from evalgate.pack.risk import Assessment, RiskPolicy, assess
 from evalgate.text import count, quote_some
 
 PACK_SETTINGS = ("block_severities", "warn_threshold", "block_threshold")
-_FIX_OR_WAIVE = "Fix the change, or waive it for a time with `evalgate waive --regressed`"
-_CLOSE_THEM = "Fix the cause and run `evalgate replay`, or accept it for a time with `evalgate waive`"
+_FIX_OR_WAIVE = f"Fix the change, or waive it for a time {WAIVE_BELOW}"
+_CLOSE_THEM = f"Fix the cause and replay the pack, or waive it for a time {WAIVE_BELOW}"
 
 
 def risk_policy(policy: Policy, of_pack: RiskPolicy) -> RiskPolicy:

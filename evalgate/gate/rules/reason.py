@@ -7,6 +7,9 @@ from evalgate.gate.verdict import Reason, Rule
 from evalgate.model.result import Level
 from evalgate.text import quote, quote_some
 
+# A remedy that ends in these words gets the command that waives its cases.
+WAIVE_BELOW = "with the command below"
+
 
 def accept_command(suite: str | None) -> str:
     option = f" --suite {shlex.quote(suite)}" if suite else ""

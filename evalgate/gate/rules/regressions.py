@@ -15,7 +15,7 @@ from evalgate.gate.collapse import (
 from evalgate.gate.compare import TOLERANCE, CaseChange, Comparison, ids
 from evalgate.gate.noise import Noise
 from evalgate.gate.parts import Part, Sample
-from evalgate.gate.rules.reason import fix_or_accept, reason
+from evalgate.gate.rules.reason import WAIVE_BELOW, fix_or_accept, reason
 from evalgate.gate.verdict import Reason
 from evalgate.model.result import Level
 from evalgate.text import count
@@ -104,7 +104,7 @@ def _doubts(noise: Noise, false_block_rate: float) -> Iterator[Reason]:
     regressed = _regressed(comparison)
     if regressed and noise.is_clearly_better():
         message = f"The suite is clearly better overall, but {_broke(regressed)}"
-        remedy = "Fix those, or say that the trade is one you want with `evalgate waive --regressed`"
+        remedy = f"Fix those, or say that the trade is one you want {WAIVE_BELOW}"
         yield reason("warn", "regression", "trade-off", message, remedy, comparison.name, ids(regressed))
     elif regressed:
         message = f"{_broke(regressed)}; the evidence is too thin to tell that from noise ({_odds(noise)})"
@@ -162,10 +162,12 @@ def _more_trials(changes: Sequence[CaseChange], comparison: Comparison, false_bl
     if base_trials >= _LEAST_BASE_TRIALS and head_trials < needed:
         return f"Run this change for {needed} trials; those cases are enough. {_IF_DETERMINISTIC}"
     both = max(_LEAST_TRIALS, 2 * min(base_trials, head_trials))
-    adding = "evalgate record" if comparison.evidence.is_from_history else "evalgate baseline --append"
+    adding = "by recording more runs"
+    if not comparison.evidence.is_from_history:
+        adding = "by running the eval and then `evalgate baseline --append`"
     return (
         f"Give both sides {both} trials. The baseline has {base_trials}: add to it on the default branch, "
-        f"with `{adding}`. {_IF_DETERMINISTIC}"
+        f"{adding}. {_IF_DETERMINISTIC}"
     )
 
 

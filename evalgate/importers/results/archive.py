@@ -3,25 +3,28 @@
 import copy
 import os
 import struct
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import zstandard
-
 from evalgate.files.records import read_document
 from evalgate.files.source import MAX_RECORD_CHARS, Record, Source, unpacked_limit
 from evalgate.text import quote
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _ZSTANDARD = 93
-_DAMAGE = (zipfile.BadZipFile, zstandard.ZstdError, zlib.error, struct.error, EOFError, OSError, ValueError)
+_DAMAGE = (zipfile.BadZipFile, zstd.ZstdError, zlib.error, struct.error, EOFError, OSError, ValueError)
 
 
 class Archive:
     def __init__(self, source: Source, packed: zipfile.ZipFile, packed_bytes: int) -> None:
         self._source, self._packed = source, packed
-        self._unpacker = zstandard.ZstdDecompressor()
         # Of two members with one name, the later replaces the earlier.
         self.names = {member.filename: member for member in packed.infolist()}
         self._unpacked_bytes = sum(member.file_size for member in self.names.values())
@@ -55,8 +58,8 @@ class Archive:
         as_stored.compress_type = zipfile.ZIP_STORED
         as_stored.file_size = member.compress_size
         del as_stored.CRC  # It is the checksum of the unpacked content.
-        with self._packed.open(as_stored) as stream:
-            content = self._unpacker.stream_reader(stream, read_across_frames=True).read(member.file_size)
+        with self._packed.open(as_stored) as stream, zstd.open(stream) as unpacked:
+            content = unpacked.read(member.file_size)
         if zlib.crc32(content) != member.CRC:
             raise zipfile.BadZipFile("a checksum is wrong")
         return content
