@@ -16,12 +16,13 @@ CHECK_KINDS = {
     "never_calls": ("arguments",),
     "order": (),
     "max_steps": (),
+    "criterion": (),
 }
 WRITE_A_CHECK = "Write an object with one of " + ", ".join(CHECK_KINDS)
 
 
 class Check(Closed, Sparse):
-    """One thing that must hold of the output, or of the steps."""
+    """One thing that must hold of the output, or of the steps. A `criterion` is in words, for the user's judge."""
 
     equals: Any = None
     subset: Any = None
@@ -31,6 +32,7 @@ class Check(Closed, Sparse):
     never_calls: Id | None = None
     order: Annotated[list[Id], Field(min_length=1)] | None = None
     max_steps: Annotated[int, Field(ge=0)] | None = None
+    criterion: Id | None = None
     path: Id | None = None
     tolerance: Amount | None = None
     reference: Annotated[str | list[str], expecting("a text, or a list of texts")] | None = None

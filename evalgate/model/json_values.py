@@ -1,6 +1,7 @@
 """Reading and comparing users' JSON values. A replay's worker imports this, so it must not import pydantic."""
 
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -33,7 +34,7 @@ def comparable_bytes(value: Any) -> bytes:
 
 
 def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:
-    """Equality as JSON means it: 1 is 1.0, but not true.
+    """Equality as JSON means it: 1 is 1.0, but not true, and a text is the same in any Unicode spelling.
 
     With `subset`, objects may have more keys and lists more members, around the expected ones in their order.
     An empty list still asks for an empty one, as in `{"errors": []}`.
@@ -42,6 +43,8 @@ def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:
         return isinstance(actual, dict) and _same_object(expected, actual, subset)
     if isinstance(expected, list):
         return isinstance(actual, list) and _same_list(expected, actual, subset)
+    if isinstance(expected, str) and isinstance(actual, str):
+        return expected == actual or normalize("NFC", expected) == normalize("NFC", actual)
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 

@@ -20,6 +20,8 @@ TRACE_ID_DIGITS, SPAN_ID_DIGITS = 32, 16
 _MOST_DECIMAL_DIGITS = len(str(2**128))
 
 Outcome = Literal["passed", "failed"]
+# In the shape of OpenAI's chat messages.
+Message = dict[str, Any]
 
 
 class Step(Sparse):
@@ -32,17 +34,27 @@ class Step(Sparse):
     detail: str | None = None
     recorded: bool = False
 
+    def with_every_key(self) -> dict[str, Any]:
+        """For the user's code, which then need not know the defaults."""
+        return {"op": self.op, "input": self.input, "output": self.output, "status": self.status, "detail": self.detail}
+
 
 class Trace(Sparse):
-    """One execution. This is also the line that `ingest` writes."""
+    """One execution. This is also the line that `ingest` writes.
+
+    `input_messages` is the conversation up to the user's last turn, where that says more than `input`. `unchecked`
+    names the keys of the record that look like expectations, but are none that we know.
+    """
 
     trace_id: str | None = None
     entrypoint: str
     outcome: Outcome
     tags: tuple[str, ...] = ()
     input: Any = None
+    input_messages: tuple[Message, ...] = ()
     expected: Any = None
     checks: tuple[Check, ...] = ()
+    unchecked: tuple[str, ...] = ()
     actual: Any = None
     error: str | None = None
     steps: tuple[Step, ...] = ()
@@ -52,6 +64,8 @@ class Trace(Sparse):
     def _default_to_first_steps_input(self) -> Self:
         if self.input is None and self.steps:
             self.input = self.steps[0].input
+        if self.input_messages and list(self.input_messages) == as_messages(self.input):
+            self.input_messages = ()
         return self
 
     @property
@@ -87,6 +101,14 @@ class Incident:
             return []
         present = {plain_id(trace.trace_id or "") for trace in self.named}
         return [trace_id for trace_id in self.trace_ids if trace_id not in present]
+
+
+def as_messages(given: Any) -> list[Message]:
+    """The conversation that an input amounts to. A text is one turn of the user's, and an object is none."""
+    if isinstance(given, str):
+        return [{"role": "user", "content": given}]
+    is_chat = isinstance(given, list) and all(isinstance(member, dict) and "role" in member for member in given)
+    return given if is_chat else []
 
 
 def has_golden_tag(tags: Any) -> bool:

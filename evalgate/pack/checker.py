@@ -9,7 +9,9 @@ from evalgate.model.json_values import same_output
 from evalgate.model.row import Row
 from evalgate.model.trace import UNNAMED_STEP, Step, has_unretried_error
 from evalgate.pack.checks import describe, holds
+from evalgate.pack.judge import Judge, Judgement, no_judge
 from evalgate.pack.model import Pack, PackCase
+from evalgate.pack.replay_case import Question
 from evalgate.pack.risk import SERIOUS
 from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
 from evalgate.pack.secrets import has_placeholder, redact_steps
@@ -17,10 +19,7 @@ from evalgate.redact import Redactor
 from evalgate.text import fold
 
 _NEW_ANSWER = "gives an answer other than the recorded one"
-_NO_STEPS = (
-    "the case limits tool calls, and the result lists no steps; "
-    "call tools through `case.tool`, or set `steps` to an empty list if there were none"
-)
+_NO_STEPS = "the case limits tool calls, and the result has no `steps`; give an empty list if there were none"
 
 
 class _Execution(NamedTuple):
@@ -38,36 +37,51 @@ class Checker:
 
     def crashed(self, case: PackCase, error: str, steps: Sequence[Step] = ()) -> Row:
         row = _unscored_row(case, _Execution(None, redact_steps(steps, self._redactor)))
-        row.score, row.passed = 0.0, False
+        row.score, row.passed, row.steps = 0.0, False, row.steps or None
         row.error = self._redactor.text(error)
         return row
 
-    def reported(self, case: PackCase, output: Any, steps: Sequence[Step] | None) -> Row:
+    def reported(self, case: PackCase, output: Any, steps: Sequence[Step] | None, judge: Judge = no_judge) -> Row:
         """The row of a result as the user's code gives it. Silence about steps does not prove a tool was left alone."""
-        if steps is None and any(check.kind in ("never_calls", "max_steps") for check in case.checks):
+        if steps is None and case.limits_calls:
             return self.crashed(case, _NO_STEPS)
         steps = steps or ()
-        return self.checked(case, output, steps, failed=has_unretried_error(steps))
+        return self.checked(case, output, steps, failed=has_unretried_error(steps), judge=judge)
 
-    def checked(self, case: PackCase, output: Any, steps: Sequence[Step], *, failed: bool) -> Row:
-        """The row of an execution that did not crash. `failed` says that it ended badly all the same."""
+    def checked(
+        self, case: PackCase, output: Any, steps: Sequence[Step], *, failed: bool, judge: Judge = no_judge
+    ) -> Row:
+        """The row of an execution that did not crash. `failed` says that it ended badly all the same.
+
+        The row is unscored if nothing is known to be wrong, but a written criterion is undecided.
+        """
         if any(check.never_calls for check in case.checks) and any(step.op == UNNAMED_STEP for step in steps):
             return self.crashed(case, "the case forbids a tool, and a step has no `op` to name its tool", steps)
         raw = _Execution(output, steps)
         safe = _Execution(self._redactor.value(output), redact_steps(steps, self._redactor))
-        check_results = _check_results(case, raw, safe)
+        judgements = _judgements(case, raw, safe, judge)
         if case.needs_expectation:
-            check_results[_NEW_ANSWER] = _is_new_answer(self._recorded_answers.get(case.case_id), raw, safe)
-        expectations_met = list(check_results.values())
+            judgements[_NEW_ANSWER] = Judgement(_is_new_answer(self._recorded_answers.get(case.case_id), raw, safe))
+        decided = {name: judgement.met for name, judgement in judgements.items() if judgement.met is not None}
+        expectations_met = list(decided.values())
+        reasons = [_reason(name, judgement) for name, judgement in judgements.items() if not judgement.met]
         if case.expect is not None:
             execution = _comparable_with(case.expect, raw, safe)
             expectations_met.append(same_output(case.expect, execution.output))
+            if not expectations_met[-1]:
+                reasons.append("the output is not the expected one")
+        if failed:
+            reasons.append("a step failed and was not retried" if has_unretried_error(steps) else "the trace failed")
 
         row = _unscored_row(case, safe)
-        row.passed = all(expectations_met) and not failed
+        row.reason = self._redactor.text("; ".join(reasons)) or None
+        row.criteria = {name: float(decided[name]) if name in decided else None for name in judgements}
+        is_sound = all(expectations_met) and not failed
+        if is_sound and len(decided) < len(judgements):
+            return row
         rubric_results = self._rubric_results(case, expectations_met, failed, len(steps))
-        row.score = _share_of_points(rubric_results)
-        row.criteria = {name: float(met) for name, met in (rubric_results | check_results).items()}
+        row.passed, row.score = is_sound, _share_of_points(rubric_results)
+        row.criteria = {name: float(met) for name, met in rubric_results.items()} | row.criteria
         return row
 
     def _rubric_results(
@@ -86,17 +100,9 @@ class Checker:
         return results
 
 
-def unmet(row: Row) -> list[str]:
-    """Why a row that `Checker` made did not pass."""
-    if row.error:
-        return [row.error]
-    failed = [name for name, value in (row.criteria or {}).items() if value == 0]
-    reasons = [f"not met: {name}" for name in failed if name not in POINTS]
-    if OUTPUT in failed and not reasons:
-        reasons.append("the output is not the expected one")
-    if NO_ERROR in failed:
-        reasons.append("a step failed and was not retried")
-    return reasons
+def _reason(name: str, judgement: Judgement) -> str:
+    verdict = "not judged" if judgement.met is None else "not met"
+    return f"{verdict}: {name} ({judgement.reason})" if judgement.reason else f"{verdict}: {name}"
 
 
 def _comparable_with(expectation: Any, raw: _Execution, safe: _Execution) -> _Execution:
@@ -104,14 +110,21 @@ def _comparable_with(expectation: Any, raw: _Execution, safe: _Execution) -> _Ex
     return safe if has_placeholder(expectation) else raw
 
 
-def _check_results(case: PackCase, raw: _Execution, safe: _Execution) -> dict[str, bool]:
+def _judgements(case: PackCase, raw: _Execution, safe: _Execution, judge: Judge) -> dict[str, Judgement]:
     """Whether each check holds, by its description. Checks that share one must all hold."""
-    results: dict[str, bool] = {}
+    judgements: dict[str, Judgement] = {}
     for check in case.checks:
-        execution = _comparable_with(check, raw, safe)
         name = describe(check)
-        results[name] = holds(check, execution.output, execution.steps) and results.get(name, True)
-    return results
+        if name in judgements and not judgements[name].met:
+            continue
+        output, steps = _comparable_with(check, raw, safe)
+        if check.criterion:
+            plain_steps = [step.with_every_key() for step in steps]
+            question = Question(case.case_id, check.criterion, case.given, case.conversation, output, plain_steps)
+            judgements[name] = judge(question)
+        else:
+            judgements[name] = Judgement(holds(check, output, steps))
+    return judgements
 
 
 def _is_new_answer(recorded: Any, raw: _Execution, safe: _Execution) -> bool:
@@ -135,6 +148,6 @@ def _unscored_row(case: PackCase, safe: _Execution) -> Row:
         input=case.given,
         expected=case.expect,
         output=safe.output,
-        steps=json.loads(canonical(safe.steps)) or None,
+        steps=json.loads(canonical(safe.steps)),
         tags=case.tags,
     )

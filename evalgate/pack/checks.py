@@ -1,30 +1,28 @@
-"""Whether a check holds of an output and its steps, and the words that name it."""
+"""A check of a redacted pack: whether it holds, and the words that name it."""
 
-from collections.abc import Callable, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import Any
 
-from evalgate.files import values
-from evalgate.files.source import ABSENT, dig
 from evalgate.files.write import canonical
 from evalgate.model.check import Check
-from evalgate.model.json_values import embedded_json, same_json, same_output
 from evalgate.model.trace import Step
 from evalgate.pack.secrets import has_placeholder, placeholders_as_words
+from evalgate.score import checks
 
 _LABEL_CHARS = 80
 
 
 def holds(check: Check, output: Any, steps: Sequence[Step]) -> bool:
-    kind = check.kind
-    if kind in _OF_STEPS:
-        return _OF_STEPS[kind](check, steps)
-    value = dig(embedded_json(output), check.path) if check.path else output
-    return value is not ABSENT and _OF_OUTPUT[kind](check, value)
+    if has_placeholder(check.reference):
+        output, reference, path = placeholders_as_words([output, check.reference, check.path])
+        check = check.model_copy(update={"reference": reference, "path": path})
+    return checks.holds(check, output, steps)
 
 
 def describe(check: Check) -> str:
-    """A few words that name the check in a run's criteria."""
+    """A few words that name the check in a run's criteria. A written criterion is its own name."""
+    if check.criterion:
+        return check.criterion
     kind = check.kind
     words = [check.path]
     if kind != "scorer":
@@ -39,65 +37,3 @@ def describe(check: Check) -> str:
 def _shortened(value: Any) -> str:
     text = value if isinstance(value, str) else canonical(value).decode()
     return text if len(text) <= _LABEL_CHARS else text[:_LABEL_CHARS] + "…"
-
-
-def _is_near(check: Check, value: Any) -> bool:
-    if str(value).lower() in ("true", "false"):
-        return False
-    try:
-        number = values.to_number(value)
-    except ValueError:
-        return False
-    # In floats, 1.1 is more than 0.1 away from 1.0.
-    distance = abs(Decimal(repr(number)) - Decimal(repr(check.near)))
-    return distance <= Decimal(repr(check.tolerance or 0))
-
-
-def _scores_enough(check: Check, value: Any) -> bool:
-    from evalgate.score.scorers import score_pair
-
-    scorer, reference = str(check.scorer), check.reference
-    if has_placeholder(reference):
-        value, reference = placeholders_as_words([value, reference])
-    return value is not None and score_pair(value, reference, [scorer])[scorer] >= (check.threshold or 1)
-
-
-def _calls(check: Check, steps: Sequence[Step]) -> bool:
-    calls = [step for step in steps if step.op == check.calls]
-    if check.arguments is None:
-        return bool(calls)
-    return any(same_output(check.arguments, call.input, subset=True) for call in calls)
-
-
-def _never_calls(check: Check, steps: Sequence[Step]) -> bool:
-    calls = [step for step in steps if step.op == check.never_calls]
-    if check.arguments is None:
-        return not calls
-    # A forbidden call is no less forbidden when the model writes `"7"` for `7`.
-    forbidden = _numbers_as_text(check.arguments)
-    return not any(same_json(forbidden, _numbers_as_text(embedded_json(call.input)), subset=True) for call in calls)
-
-
-def _numbers_as_text(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _numbers_as_text(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return list(map(_numbers_as_text, value))
-    try:
-        return values.to_text(value)
-    except ValueError:
-        return value
-
-
-_OF_OUTPUT: dict[str, Callable[[Check, Any], bool]] = {
-    "equals": lambda check, value: same_output(check.equals, value),
-    "subset": lambda check, value: same_output(check.subset, value, subset=True),
-    "near": _is_near,
-    "scorer": _scores_enough,
-}
-_OF_STEPS: dict[str, Callable[[Check, Sequence[Step]], bool]] = {
-    "calls": _calls,
-    "never_calls": _never_calls,
-    "order": lambda check, steps: same_json(check.order, [step.op for step in steps], subset=True),
-    "max_steps": lambda check, steps: len(steps) <= (check.max_steps or 0),
-}

@@ -1,7 +1,6 @@
 """A pack's case while its repeats come in."""
 
-import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from evalgate.files.write import canonical
 from evalgate.model.json_values import comparable_bytes
 from evalgate.model.severity import SEVERITIES
 from evalgate.model.trace import Trace
+from evalgate.pack.identity import case_id, spelt_alike
 from evalgate.pack.model import Fixture, PackCase
 
 
@@ -26,6 +26,8 @@ class Report(NamedTuple):
     rank: int
     incident_id: str
     title: str
+    file: str
+    line: int
 
 
 @dataclass(slots=True)
@@ -38,35 +40,53 @@ class Draft:
     steps: int
     tags: tuple[str, ...]
     reports: tuple[Report, ...]
+    # The ids of its repeats by their input alone, as each spelt it. A stored pack may know the case by one of them.
+    input_ids: set[str] = field(default_factory=set)
+    # A failing trace that has joined an incident, whose own recording may be empty.
+    failure: Trace | None = None
+
+    def __post_init__(self) -> None:
+        self.input_ids.add(case_id(comparable_bytes(self._identity())))
 
     def case_id(self) -> str:
+        return self.conversation_id() if self.trace.input_messages else case_id(spelt_alike(self._identity()))
+
+    def conversation_id(self) -> str:
+        return case_id(spelt_alike([*self._identity(), {"messages": self.trace.input_messages}]))
+
+    def _identity(self) -> list[Any]:
         trace = self.trace
         identity = [trace.entrypoint, trace.input, trace.expected, trace.checks]
         if trace.input in (None, {}) and not trace.has_expectation:
             # Nothing else tells such failures apart.
             identity.append(self._incident_name() or trace.error or [trace.steps, trace.actual])
-        return _hashed(identity)
-
-    def case_id_without_expectation(self) -> str:
-        """The id of a failure with the same input that does not say what should have happened."""
-        return _hashed([self.trace.entrypoint, self.trace.input, None, ()])
+        return identity
 
     def merge(self, other: "Draft") -> None:
-        if other._has_better_recording_than(self):
+        if other.has_better_recording_than(self):
             self.trace, self.origin = other.trace, other.origin
         self.rank = min(self.rank, other.rank)
         self.steps = max(self.steps, other.steps)
         if other.tags != self.tags:
             self.tags = tuple(sorted({*self.tags, *other.tags}))
         self.reports += other.reports
+        self.input_ids |= other.input_ids
 
-    def case(self, case_id: str) -> PackCase:
+    def take_in(self, failure: "Draft") -> None:
+        """Merge a failure that has this incident's input and states no expectation."""
+        own_ids = set(self.input_ids)
+        self.merge(failure)
+        self.input_ids, self.failure = own_ids, failure.trace
+        self.trace = self.trace.model_copy(update={"input_messages": failure.trace.input_messages})
+
+    def case(self, id: str) -> PackCase:
         reports = sorted(self.reports)
         titles = [report.title for report in reports if report.title]
         return PackCase(
-            case_id=case_id,
+            case_id=id,
             entrypoint=self.trace.entrypoint,
             given=self.trace.input,
+            messages=self.trace.input_messages,
             expect=self.trace.expected,
             checks=self.trace.checks,
             origin=self._origin_text(),
@@ -78,8 +98,8 @@ class Draft:
             needs_expectation=not self.trace.has_expectation,
         )
 
-    def fixture(self, case_id: str) -> Fixture:
-        return Fixture(case_id=case_id, steps=self.trace.steps, actual=self.trace.actual, error=self.trace.error)
+    def fixture(self, id: str) -> Fixture:
+        return Fixture(case_id=id, steps=self.trace.steps, actual=self.trace.actual, error=self.trace.error)
 
     def _incident_name(self) -> str:
         if not self.reports:
@@ -91,7 +111,7 @@ class Draft:
             return f"incident:{min(self.reports).incident_id}".removesuffix(":")
         return "golden-path" if self.origin == Origin.GOLDEN else "trace-failure"
 
-    def _has_better_recording_than(self, other: "Draft") -> bool:
+    def has_better_recording_than(self, other: "Draft") -> bool:
         """By origin, and then by length, since the longest offers a replay the most. The content breaks a tie."""
         if self.origin != other.origin:
             return self.origin < other.origin
@@ -101,8 +121,5 @@ class Draft:
 
 
 def _recording(trace: Trace) -> bytes:
-    return canonical([trace.steps, trace.actual, trace.error, trace.input, trace.expected, trace.checks])
-
-
-def _hashed(identity: list[Any]) -> str:
-    return "case-" + hashlib.sha256(comparable_bytes(identity)).hexdigest()[:12]
+    asked = [trace.input, trace.expected, trace.checks, trace.input_messages]
+    return canonical([trace.steps, trace.actual, trace.error, *asked])

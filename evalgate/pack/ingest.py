@@ -27,6 +27,7 @@ class Ingested(Result):
     added: int
     already_there: int
     incidents: int  # seen among the inputs, and not copied
+    unchecked: list[str] = []  # keys that look like expectations, and that nothing checks
 
 
 class Selection(NamedTuple):
@@ -72,6 +73,7 @@ def ingest(
         added=len(new_lines),
         already_there=len(traces) - len(new_lines),
         incidents=incidents,
+        unchecked=sorted({key for trace in traces.values() for key in trace.unchecked}),
     )
 
 
@@ -119,5 +121,7 @@ def _execution(trace: Trace) -> bytes:
 def _adds_nothing(new: Trace, stored: Trace) -> bool:
     """Whether a new copy of an execution says nothing that the stored one lacks."""
     if new.expected not in (None, stored.expected) or new.checks not in ((), stored.checks):
+        return False
+    if stored.input_messages and new.input_messages not in ((), stored.input_messages):
         return False
     return (stored.failed or not new.failed) and (stored.golden or not new.golden)

@@ -15,7 +15,7 @@ from evalgate.files.source import Input, Source
 from evalgate.model.check import Check
 from evalgate.model.result import OwnText
 from evalgate.model.severity import Severity
-from evalgate.model.trace import Step
+from evalgate.model.trace import Message, Step, as_messages
 from evalgate.pack import evalorigin
 from evalgate.pack.risk import Assessment, RiskPolicy, assess
 from evalgate.text import quote
@@ -28,11 +28,15 @@ _NAME_AT_THE_TOP = re.compile(rb'\W*"schema": "[^"]+",\s*"name": (?P<name>"(?:[^
 
 
 class PackCase(Sparse):
-    """`expect` is the whole expected output, or None. `steps` is the most steps that any of its traces took."""
+    """`expect` is the whole expected output, or None. `steps` is the most steps that any of its traces took.
+
+    `messages` is the conversation up to the failing turn, where that says more than `given`.
+    """
 
     case_id: Id
     entrypoint: str
     given: Any
+    messages: tuple[Message, ...] = ()
     expect: Any
     checks: tuple[Check, ...] = ()
     origin: str
@@ -42,6 +46,19 @@ class PackCase(Sparse):
     title: str | None = None
     tags: tuple[str, ...] = ()
     needs_expectation: bool = False
+
+    @property
+    def conversation(self) -> list[Message]:
+        return list(self.messages) or as_messages(self.given)
+
+    @property
+    def written_criteria(self) -> list[str]:
+        return [check.criterion for check in self.checks if check.criterion]
+
+    @property
+    def limits_calls(self) -> bool:
+        """Whether it has a check that any execution would pass if its steps went unreported."""
+        return any(check.kind in ("never_calls", "max_steps") for check in self.checks)
 
 
 class PackCriterion(Model):
@@ -108,6 +125,14 @@ def read_pack(file: Input) -> Pack:
     if times > 1:
         raise source.error(f"has the case {quote(commonest)} more than once", "Write it again with `evalgate compile`")
     return pack
+
+
+def stored_pack(path: str | None) -> Pack | None:
+    """The pack that is about to be replaced, if one can be read."""
+    try:
+        return read_pack(path) if path and os.path.isfile(path) else None
+    except EvalgateError:
+        return None
 
 
 def stored_name(path: str | None) -> str:

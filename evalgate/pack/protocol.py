@@ -6,8 +6,8 @@ from evalgate.files.values import to_error
 from evalgate.files.write import to_jsonl
 from evalgate.importers.traces.steps import read_steps
 from evalgate.model.row import Row
-from evalgate.model.trace import Step
 from evalgate.pack.checker import Checker
+from evalgate.pack.judge import Judge
 from evalgate.pack.model import Fixture, Pack, PackCase
 from evalgate.redact import Redactor
 
@@ -18,21 +18,24 @@ NOTHING_TO_REPLAY: Record = {
 
 
 class ReplayProtocol:
-    def __init__(self, pack: Pack, redactor: Redactor) -> None:
+    def __init__(self, pack: Pack, redactor: Redactor, judge: Judge) -> None:
+        self._judge = judge
         self._fixtures = {fixture.case_id: fixture for fixture in pack.fixtures}
         self._checker = Checker(pack, redactor)
 
     def request(self, case: PackCase, trial: int) -> bytes | None:
         """The line to send. None for a case that is only a title, which any code would pass."""
         fixture = self._fixtures.get(case.case_id) or Fixture(case_id=case.case_id)
-        if case.given is None and case.needs_expectation and not fixture.steps and not fixture.error:
+        is_recorded = case.messages or fixture.steps or fixture.error
+        if case.given is None and case.needs_expectation and not is_recorded:
             return None
         request = {
             "id": case.case_id,
             "trial": trial,
             "entrypoint": case.entrypoint,
             "input": case.given,
-            "recorded": [_recorded(step) for step in fixture.steps],
+            "messages": case.conversation,
+            "recorded": [step.with_every_key() for step in fixture.steps],
         }
         return to_jsonl([request])
 
@@ -49,9 +52,5 @@ class ReplayProtocol:
             error = str(answer.get("error"))
         if error:
             return self._checker.crashed(case, error, steps)
-        return self._checker.reported(case, answer.get("output"), None if answer.get("steps") is None else steps)
-
-
-def _recorded(step: Step) -> Record:
-    """A step with every key, so that the user's code need not know the defaults."""
-    return {"op": step.op, "input": step.input, "output": step.output, "status": step.status, "detail": step.detail}
+        reported_steps = None if answer.get("steps") is None else steps
+        return self._checker.reported(case, answer.get("output"), reported_steps, self._judge)

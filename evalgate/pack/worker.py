@@ -1,4 +1,4 @@
-"""The user's side of a replay: the object that their function receives, and the process that calls it.
+"""The process that calls the user's function, be it the system or its judge.
 
 It starts once for every job of a replay, so nothing that it imports may import pydantic.
 """
@@ -9,82 +9,51 @@ import inspect
 import os
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from evalgate.model.json_values import same_json
-from evalgate.redact import Redactor
-
-_REDACTOR = Redactor()
-
-
-class ReplayCase:
-    """One trial of one case, with the tool results that were recorded for it."""
-
-    def __init__(self, request: dict[str, Any]) -> None:
-        self.id: str = request["id"]
-        self.trial: int = request["trial"]
-        self.entrypoint: str = request["entrypoint"]
-        self.input: Any = request["input"]
-        self.recorded: list[dict[str, Any]] = request["recorded"]
-        self._used: set[int] = set()
-
-    @cached_property
-    def steps(self) -> list[dict[str, Any]]:
-        """The steps of this run. Code that never touches them has not said which tools it called."""
-        return []
-
-    def tool(self, name: str, arguments: Any = None, live: Callable[..., Any] | None = None) -> Any:
-        """The result recorded for this very call, or else that of `live(**arguments)`. The call becomes a step."""
-        step: dict[str, Any] = {"op": name, "input": _plain(arguments)}
-        self.steps.append(step)
-        recorded = self._recording(name, step["input"])
-        if recorded is not None:
-            step.update(output=recorded["output"], status=recorded["status"], detail=recorded["detail"], recorded=True)
-            if recorded["status"] == "error":
-                raise RuntimeError(recorded["detail"] or f"{name} failed")
-            return _plain(recorded["output"])
-        try:
-            if live is None:
-                raise LookupError(f"no result of {name} is recorded for {step['input']}; pass `live` to get one")
-            result = live(**(arguments or {}))
-        except Exception as error:
-            step |= {"status": "error", "detail": _described(error)}
-            raise
-        step["output"] = _plain(result)
-        return result
-
-    def _recording(self, name: str, arguments: Any) -> dict[str, Any] | None:
-        """The first recording of this call that has not been used, or else the last one."""
-        # The pack is redacted, and the code may have come by the real value.
-        spellings = [None, {}] if arguments in (None, {}) else [arguments, _REDACTOR.value(arguments)]
-        fitting = []
-        for position, step in enumerate(self.recorded):
-            if step["op"] == name and any(same_json(step["input"], spelling) for spelling in spellings):
-                fitting.append(position)
-        if not fitting:
-            return None
-        unused = [position for position in fitting if position not in self._used]
-        chosen = unused[0] if unused else fitting[-1]
-        self._used.add(chosen)
-        return self.recorded[chosen]
+from evalgate.pack.replay_case import Question, ReplayCase, described, plain
 
 
 def call(function: Callable[[ReplayCase], Any], case: ReplayCase) -> dict[str, Any]:
     """Call the user's function, and give the answer that the protocol asks for. It may raise anything."""
-    output = function(case)
-    if inspect.isawaitable(output):
-        output = _event_loop().run_until_complete(output)
+    output = _awaited(function(case))
     # A stream does its work only as it is read.
     if isinstance(output, AsyncIterator):
-        output = _event_loop().run_until_complete(_read_to_end(output))
+        output = _awaited(_read_to_end(output))
     if isinstance(output, Iterator):
         chunks = list(output)
         output = "".join(chunks) if all(isinstance(chunk, str) for chunk in chunks) else chunks
-    return {"output": _plain(output), "steps": _plain(vars(case).get("steps"))}
+    return {"output": plain(output), "steps": plain(case.steps)}
+
+
+def call_judge(function: Callable[[Question], Any], request: dict[str, Any]) -> dict[str, Any]:
+    """Call the user's judge, and give what a judge's command would write."""
+    try:
+        verdict = plain(_awaited(function(Question(**request))))
+    except Exception as error:
+        return {"error": described(error)}
+    match verdict:
+        case {"passed": passed}:
+            return {"passed": passed, "reason": verdict.get("reason")}
+        case [passed, reason]:
+            return {"passed": passed, "reason": reason}
+    return {"passed": verdict}
+
+
+def _call_system(function: Callable[[ReplayCase], Any], request: dict[str, Any]) -> dict[str, Any]:
+    case = ReplayCase(request)
+    try:
+        return call(function, case)
+    except Exception as error:
+        return {"error": described(error), "steps": plain(case.steps)}
+
+
+def _awaited(result: Any) -> Any:
+    return _event_loop().run_until_complete(result) if inspect.isawaitable(result) else result
 
 
 async def _read_to_end(stream: AsyncIterator[Any]) -> Iterator[Any]:
@@ -101,22 +70,6 @@ def _event_loop() -> Any:
     return loop
 
 
-def _plain(value: Any) -> Any:
-    """A copy as JSON has it. Dataclasses and pydantic models become objects, and anything else its text."""
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=_encodable))
-
-
-def _encodable(value: Any) -> Any:
-    for method in ("model_dump", "tolist"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    return str(value)
-
-
-def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ").encode(errors="replace").decode()
-
-
 def _load(target: str) -> Any:
     """Import `MODULE:FUNCTION` or `FILE.py:FUNCTION`, and make sure that it takes one argument."""
     place, _, name = target.rpartition(":")
@@ -130,7 +83,7 @@ def _load(target: str) -> Any:
     return function
 
 
-def _serve(target: str) -> None:
+def _serve(role: str, target: str) -> None:
     """Say whether the function could be loaded, and then answer each line of standard input."""
     # The protocol keeps the real streams, so that a `print` or an `input` in the user's code cannot disturb it.
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as answers:
@@ -145,16 +98,14 @@ def _serve(target: str) -> None:
         try:
             function = _load(target)
         except Exception as error:
-            send({"error": _described(error)})
+            send({"error": described(error)})
             return
-        send({"output": "ready"})
+        # Whichever the role, this passes for an answer.
+        send({"output": "ready", "passed": True})
+        answer = call_judge if role == "judge" else _call_system
         for line in requests:
-            case = ReplayCase(msgspec.json.decode(line))
-            try:
-                send(call(function, case))
-            except Exception as error:
-                send({"error": _described(error), "steps": _plain(case.steps)})
+            send(answer(function, msgspec.json.decode(line)))
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(*sys.argv[1:])

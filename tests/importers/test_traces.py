@@ -228,7 +228,22 @@ def test_repeated_call_ids_each_get_their_own_result():
     ("fields", "failed"),
     [
         ({"outcome": "Failure"}, True),
-        ({"outcome": "passed", "score": 0}, False),
+        ({"outcome": "passed", "score": 0}, True),
+        ({"outcome": "success", "passed": False}, True),
+        ({"outcome": "ok", "error": "boom"}, True),
+        ({"outcome": "ok", "status": 502}, True),
+        ({"outcome": "ok", "score": 87}, False),
+        ({"status": "ok", "expected": "yes", "actual": "no"}, True),
+        ({"outcome": "ok", "reference": "yes", "output": "no"}, True),
+        ({"score": 1, "expected": "yes", "actual": "Yes, it is"}, False),
+        ({"score": 1, "checks": {"never_calls": "pay"}, "steps": ["pay"]}, True),
+        ({"checks": {"never_calls": "pay"}, "steps": ["pay"], "actual": "Paid"}, True),
+        ({"checks": {"scorer": "contains", "reference": "sorry"}, "actual": "No"}, True),
+        ({"checks": {"calls": "pay"}, "actual": "Paid"}, False),
+        ({"status": "ok", "checks": {"calls": "pay"}, "messages": [{"role": "user", "content": "hello"}]}, True),
+        ({"criteria": ["Is polite"], "actual": "No"}, False),
+        ({"status": "ok", "steps": [{"op": "a", "status": "error"}]}, True),
+        ({"status": "ok", "steps": [{"op": "a", "status": "error"}], "actual": "Try later"}, False),
         ({"outcome": "passed", "steps": [{"op": "a", "status": "error"}]}, False),
         ({"status": "error"}, True),
         ({"status": "completed", "reward": 0}, True),
@@ -263,6 +278,8 @@ def test_passing_over_healthy_records_loses_no_failure(paths, fail_below):
         "tags": [["Golden"], "golden, a", ["a"]],
         "expected": ["same", "other"],
         "steps": [[{"op": "a", "status": "error"}], ["a"]],
+        "actual": [None, "other"],
+        "checks": [{"never_calls": "a"}],
     }
     records = []
     for number in range(3000):
@@ -271,7 +288,7 @@ def test_passing_over_healthy_records_loses_no_failure(paths, fail_below):
     read_whole = everything(mapped(records, **paths), fail_below=fail_below)
     worth_keeping = [trace for trace in read_whole if trace.failed or trace.golden]
     assert kept(mapped(records, **paths), fail_below=fail_below) == worth_keeping
-    assert 1000 < len(worth_keeping) < 2500
+    assert 1000 < len(worth_keeping) < 2700
 
 
 def test_a_healthy_record_with_an_odd_field_stops_nothing():

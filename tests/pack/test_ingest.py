@@ -20,7 +20,7 @@ def test_only_failing_marked_golden_and_named_traces_are_kept(cli, write):
     write("incidents.json", {"incident_id": "INC-1", "trace_id": f"{4:032x}"})
     marks = ("--mark", f"{2:032x}", "--golden", f"{3:032x}")
     result = cli("ingest", "dump.jsonl", "incidents.json", *marks, "-o", "traces.jsonl", "--format", "json")
-    counts = {"failing": 2, "golden": 1, "named": 1, "added": 4, "already_there": 0, "incidents": 1}
+    counts = {"failing": 2, "golden": 1, "named": 1, "added": 4, "already_there": 0, "incidents": 1, "unchecked": []}
     assert result.json == {"kind": "ingested", "file": "traces.jsonl", **counts}
     assert "1 incident is not copied" in result.err
     pack = compile_pack(["traces.jsonl", "incidents.json"])

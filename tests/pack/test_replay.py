@@ -112,12 +112,55 @@ def test_a_stream_is_read_to_its_end(write, kind):
     assert (rows["fine"].passed, rows["breaks"].error) == (True, "AssertionError")
 
 
-def test_code_that_does_not_report_its_calls_cannot_show_that_it_made_none(write):
-    write("agent.py", "def replay(case):\n    if case.input == 'says so':\n        case.steps = []\n    return 'Done'")
-    pack = compile_pack([failure(word, checks=[{"never_calls": "refund"}]) for word in ("says so", "silent")])
-    rows = by_input(pack, replay(pack, "agent:replay"))
-    assert (rows["says so"].passed, rows["silent"].passed) == (True, False)
-    assert "case.tool" in rows["silent"].error
+def test_an_answer_that_needs_no_tool_passes_never_calls(cli, write):
+    write("agent.py", "def replay(case):\n    return 'No' if case.input == 'big' else case.tool('pay', live=str)")
+    for words, passes, is_warned in ((["big", "small"], [True, False], False), (["big"], [True], True)):
+        pack = compile_pack([failure(word, checks=[{"never_calls": "pay"}]) for word in words])
+        result = cli("replay", write("pack.json", to_json(pack)), "--call", "agent:replay", "--format", "json")
+        rows = sorted(result.json, key=lambda row: row["input"])
+        assert [row["passed"] for row in rows] == passes
+        assert (rows[0]["steps"], "error" in rows[0]) == ([], False)
+        assert ("No trial reported a tool call" in result.err) is is_warned
+
+
+ASYNC_TOOLS = """
+import asyncio
+
+async def stock(item):
+    await asyncio.sleep(0)
+    if item == "bell":
+        raise TimeoutError("slow")
+    return {"left": 7}
+
+class Client:
+    async def __call__(self, item):
+        return await stock(item)
+
+WAYS = {
+    "function": lambda case, item: case.tool("stock", {"item": item}, live=stock),
+    "object": lambda case, item: case.tool("stock", {"item": item}, live=Client()),
+    "lambda": lambda case, item: case.async_tool("stock", {"item": item}, live=lambda item: stock(item)),
+}
+
+async def replay(case):
+    calls = [WAYS[case.input](case, item) for item in ("bell", "pump", "lamp")]
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    return [result["left"] for result in results[1:]]
+"""
+
+
+def test_async_tools_are_awaited_whether_recorded_or_live(write):
+    write("agent.py", ASYNC_TOOLS)
+    steps = [{"op": "stock", "input": {"item": "pump"}, "output": {"left": 2}}]
+    pack = compile_pack([failure(way, steps=steps, expected=[2, 7]) for way in ("function", "object", "lambda")])
+    rows = replay(pack, "agent:replay")
+    assert [row.passed for row in rows] == [True] * 3
+    for row in rows:
+        assert [step.get("output") or step["detail"] for step in row.steps] == [
+            "TimeoutError: slow",
+            {"left": 2},
+            {"left": 7},
+        ]
 
 
 @pytest.mark.parametrize(

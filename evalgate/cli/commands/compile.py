@@ -15,13 +15,15 @@ from evalgate.files.write import to_json, to_jsonl
 from evalgate.gate.inputs import Inputs
 from evalgate.git import Disk
 from evalgate.importers.traces.read import NO_MARKS, Marks
-from evalgate.pack.compile import compile_pack, only_entrypoint
+from evalgate.pack.compile import PackBuilder, only_entrypoint
 from evalgate.pack.drift import PackDrift, file_drift
-from evalgate.pack.model import Pack, stored_name
+from evalgate.pack.model import Pack, stored_name, stored_pack
 from evalgate.pack.release import PackReport
 from evalgate.pack.rubrics import standalone
 from evalgate.report.document import with_next_step
 from evalgate.report.views import pack_drift, pack_report
+
+_MOST_DOUBTS = 10
 
 
 class _Job(NamedTuple):
@@ -65,7 +67,7 @@ def run(
     # Every pack is compiled before any is written, so that an error leaves them all as they were.
     packs = {}
     for job in _jobs(call, inputs, check, is_partial=bool(part or entrypoint)):
-        pack = _compiled(call, job, name, marks, may_be_empty=check)
+        pack = _compiled(call, job, name, marks, check)
         packs[job.path] = pack if entrypoint is None else only_entrypoint(pack, entrypoint)
     if check:
         return _check(call, packs)
@@ -108,14 +110,29 @@ def _configured_jobs(call: Call) -> list[_Job]:
     return [_Job(path, sources) for path, sources in sources_by_pack.items()]
 
 
-def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, may_be_empty: bool) -> Pack:
+def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool) -> Pack:
     protect_inputs([job.path], [source.name for source in job.sources])
-    pack = compile_pack(job.sources, name=name or stored_name(job.path), redactor=call.redactor, marks=marks)
+    builder = PackBuilder.of(job.sources, call.redactor, marks, stored_pack(job.path))
+    pack = builder.pack(name or stored_name(job.path))
     job.sources[0].fields.require_all_found()
-    if not pack.cases and not may_be_empty:
+    if not pack.cases and not check:
         remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
         raise job.sources[0].error("has no failing trace, golden trace or incident", remedy)
+    _object(builder, refuse=not check)
     return pack
+
+
+def _object(builder: PackBuilder, refuse: bool) -> None:
+    doubts = builder.doubts()
+    for doubt in doubts:
+        if refuse and doubt.is_certain:
+            raise doubt.error
+    for doubt in doubts[:_MOST_DOUBTS]:
+        say(f"warning: {doubt.error}", "yellow")
+    if len(doubts) > _MOST_DOUBTS:
+        say(f"… and {len(doubts) - _MOST_DOUBTS:,} more such cases", "yellow")
+    if builder.unchecked:
+        say(pack_report.unchecked_warning(builder.unchecked), "yellow")
 
 
 def _check(call: Call, packs: dict[str | None, Pack]) -> int:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 
 import click
 
@@ -10,9 +11,8 @@ from evalgate.cli.console import progress, say
 from evalgate.files.write import to_json, to_jsonl
 from evalgate.harness.wanted import CASES_VARIABLE, read_wanted
 from evalgate.model.row import Row
-from evalgate.pack.checker import unmet
-from evalgate.pack.model import read_pack
-from evalgate.pack.processes import command_words
+from evalgate.pack.model import Pack, read_pack
+from evalgate.pack.processes import Target, command_words
 from evalgate.pack.replay import planned_trials, replay
 from evalgate.report.views.pack_report import expectation_warning
 from evalgate.text import count, quote
@@ -29,6 +29,8 @@ _MOST_FAILURES = 20
 @click.argument("pack_path", metavar="PACK")
 @click.option("--call", "function", metavar="MODULE:FUNCTION", help="A Python function that takes a case.")
 @click.option("--command", "program", metavar="COMMAND", help="A command that reads and writes a line of JSON.")
+@click.option("--judge", "judge_function", metavar="MODULE:FUNCTION", help="A function that decides written criteria.")
+@click.option("--judge-command", "judge_program", metavar="COMMAND", help="A command that decides them.")
 @click.option("--trials", type=click.IntRange(1), default=1, show_default=True, help="Runs of each case.")
 @click.option("--jobs", type=click.IntRange(1, 256), default=1, show_default=True, help="Cases at a time.")
 @click.option(
@@ -39,7 +41,15 @@ _MOST_FAILURES = 20
     help="Seconds for each trial.",
 )
 def run(
-    call: Call, pack_path: str, function: str | None, program: str | None, trials: int, jobs: int, timeout: float
+    call: Call,
+    pack_path: str,
+    function: str | None,
+    program: str | None,
+    judge_function: str | None,
+    judge_program: str | None,
+    trials: int,
+    jobs: int,
+    timeout: float,
 ) -> None:
     """Run a pack's cases against your code, and write the run.
 
@@ -48,15 +58,38 @@ def run(
     """
     if (function is None) == (program is None):
         raise click.UsageError("give either --call MODULE:FUNCTION or --command COMMAND")
+    if judge_function is not None and judge_program is not None:
+        raise click.UsageError("give --judge or --judge-command, not both")
     pack = read_pack(call.source(pack_path).unmapped())
     target = command_words(program or "") if function is None else function
+    judge: Target | None = judge_function if judge_program is None else command_words(judge_program)
     counts = _wanted_trials(trials)
     with progress("Replaying", len(planned_trials(pack, counts))) as advance:
-        rows = replay(pack, target, trials=counts, jobs=jobs, timeout=timeout, redactor=call.redactor, on_done=advance)
+        rows = replay(
+            pack,
+            target,
+            judge=judge,
+            trials=counts,
+            jobs=jobs,
+            timeout=timeout,
+            redactor=call.redactor,
+            on_done=advance,
+        )
     call.write(to_json(rows) if call.format == "json" else to_jsonl(rows))
     _say_outcome(rows)
-    if warning := expectation_warning(pack.cases):
+    for warning in _warnings(pack, rows, has_judge=judge is not None):
         say(warning, "yellow")
+
+
+def _warnings(pack: Pack, rows: list[Row], has_judge: bool) -> Iterator[str]:
+    if warning := expectation_warning(pack.cases):
+        yield warning
+    replayed = {row.id for row in rows if not row.error}
+    cases = [case for case in pack.cases if case.case_id in replayed]
+    if not has_judge and any(case.written_criteria for case in cases):
+        yield "A case with a written criterion stays open without a judge. Give `--judge` or `--judge-command`."
+    if any(case.limits_calls for case in cases) and not any(row.steps for row in rows):
+        yield "No trial reported a tool call. `never_calls` and `max_steps` see only those in `steps` or `case.tool`."
 
 
 def _wanted_trials(default: int) -> int | dict[str, int]:
@@ -69,7 +102,8 @@ def _wanted_trials(default: int) -> int | dict[str, int]:
 def _say_outcome(rows: list[Row]) -> None:
     failures = list({row.id: row for row in rows if not row.passed}.values())
     for row in failures[:_MOST_FAILURES]:
-        say(f"  failed {row.id}: " + "; ".join(map(quote, unmet(row))))
+        outcome = "unscored" if row.passed is None else "failed"
+        say(f"  {outcome} {row.id}: {quote(row.error or row.reason)}")
     if len(failures) > _MOST_FAILURES:
         say(f"  … and {len(failures) - _MOST_FAILURES:,} more")
     trials_by_case = Counter(row.id for row in rows)

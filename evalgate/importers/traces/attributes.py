@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from evalgate.files.source import Record
-from evalgate.importers.traces.chat import read_conversation
+from evalgate.importers.traces.chat import read_conversation, system_messages
 from evalgate.importers.traces.spans import Span, SpanKind
 from evalgate.model.json_values import embedded_json
 from evalgate.model.trace import GOLDEN
@@ -59,7 +59,21 @@ def read_span(
         output=embedded_json(_output(attributes, kind)),
         error=_error(attributes, status),
         tags=_tags(attributes),
+        request=request_of(attributes) or _first(attributes, _INPUTS),
     )
+
+
+def request_of(attributes: Record) -> list[Any]:
+    """The messages that were sent, after the system prompt if that is given apart from them."""
+    messages = _messages(attributes, _REQUESTS)
+    if not messages:
+        return []
+    instructions = embedded_json(attributes.get("gen_ai.system_instructions"))
+    return [*system_messages(instructions), messages]
+
+
+def response_of(attributes: Record) -> Any:
+    return _messages(attributes, _RESPONSES)
 
 
 def _kind(attributes: Record) -> SpanKind:
@@ -96,7 +110,9 @@ def _output(attributes: Record, kind: SpanKind) -> Any:
 
 
 def _error(attributes: Record, status: str | None) -> str | None:
-    flagged = "ERROR" in (attributes.get(_LEVEL), attributes.get("otel.status_code")) or attributes.get("error") is True
+    flagged = "ERROR" in (attributes.get(_LEVEL), attributes.get("otel.status_code"))
+    # Jaeger keeps the type of a tag, and many clients write this one as text.
+    flagged = flagged or str(attributes.get("error")).lower() == "true"
     if status is None and not flagged and not attributes.get("error.type"):
         return None
     exception = ": ".join(str(attributes[key]) for key in ("exception.type", "exception.message") if key in attributes)

@@ -7,6 +7,11 @@ from evalgate.importers.traces.recognise import FIELD_ALIASES, SUMMARY_ALIASES
 from evalgate.model.json_values import embedded_json
 from evalgate.validation import Amount, Id, Names, RowModel
 
+_CELLS = (
+    *("input", "input_messages", "system_prompt", "system", "expected", "checks", "criteria"),
+    *("actual", "error", "outcome", "steps", "severity", "trace"),
+)
+
 
 class Summary(RowModel):
     """The fields that decide whether a record is worth reading. Any value fits, so a healthy record stops nothing."""
@@ -24,6 +29,9 @@ class Summary(RowModel):
     passed: Any = None
     error: Any = None
     tags: Any = None
+    expected: Any = None
+    checks: Any = None
+    actual: Any = None
 
 
 class Fields(Summary):
@@ -39,16 +47,18 @@ class Fields(Summary):
     trace_ids: Names = ()
     entrypoint: Id | None = None
     input: Any = None
-    expected: Any = None
-    checks: Any = None
-    actual: Any = None
+    input_messages: Any = None
+    system_prompt: Any = None
+    system: Any = None
+    criteria: Any = None
+    unchecked: Names = ()
     steps: Any = None
     messages: Any = None
     latency: Amount | None = None
 
     def read_cells(self, from_table: bool) -> None:
         """Take NaN, which is a data frame's empty cell, for null; and in a table, parse the cells that hold JSON."""
-        for name in ("input", "expected", "checks", "actual", "error", "outcome", "steps", "severity", "trace"):
+        for name in _CELLS:
             value = getattr(self, name)
             if value != value:
                 setattr(self, name, None)

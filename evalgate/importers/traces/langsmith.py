@@ -46,6 +46,7 @@ def _read(run: Record) -> Span:
         output=outputs,
         error=_error(run),
         tags=list(map(str, run.get("tags") or ())),
+        request=run.get("inputs"),
     )
 
 

@@ -10,12 +10,13 @@ _CONTENT_KEYS = ("content", "parts", "contents", "value")
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _CALL_TYPES = ("tool_use", "tool_call", "function_call")
 _RESULT_TYPES = ("tool_result", "tool_call_response", "function_call_output", "function_response")
+_THOUGHT_TYPES = ("thinking", "redacted_thinking", "reasoning")
 
 
 class Part(NamedTuple):
-    """A piece of a message: its text, or the object of a tool's call or result."""
+    """A piece of a message: its text, or the object of an attachment or of a tool's call or result."""
 
-    kind: Literal["text", "call", "result"]
+    kind: Literal["text", "attachment", "call", "result"]
     content: Any
 
 
@@ -72,6 +73,7 @@ def parts_of(message: Record) -> list[Part]:
         return [Part("result", message)]
     pieces = content if isinstance(content, list) else [content]
     parts = [part for part in map(_part, pieces) if part is not None]
+    parts += _listed_attachments(message)
     # LangChain repeats in `tool_calls` what Anthropic's content already holds.
     if isinstance(content, list) and any(map(_is_typed_call, content)):
         return parts
@@ -93,9 +95,21 @@ def _part(piece: Any) -> Part | None:
         return Part("call", piece)
     if piece_type in _RESULT_TYPES:
         return Part("result", piece)
-    if piece_type in _TEXT_TYPES:
-        return _text_part(first_value(piece, "text", "content"))
-    return None
+    text = first_value(piece, "text", "content")
+    # Gemini's images and files have no `type`, as its texts have none.
+    if piece_type in _TEXT_TYPES and (text is not None or "type" in piece):
+        return _text_part(text)
+    stated = {key: value for key, value in piece.items() if value is not None}
+    return Part("attachment", stated) if stated and piece_type not in _THOUGHT_TYPES else None
+
+
+def _listed_attachments(message: Record) -> list[Part]:
+    """Those beside the content, as Ollama's `images` are."""
+    parts = []
+    for key in ("images", "attachments"):
+        if isinstance(message.get(key), list):
+            parts += [Part("attachment", {"type": key.removesuffix("s"), "content": one}) for one in message[key]]
+    return parts
 
 
 def _text_part(text: Any) -> Part | None:

@@ -1,12 +1,13 @@
 """OTLP/JSON, also in the older layout that Tempo exports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalgate.files.source import Record
+from evalgate.importers.traces import log_events
 from evalgate.importers.traces.attributes import NOTABLE_KEYS, is_notable_value, read_span
-from evalgate.importers.traces.recognise import OTHER_SIGNAL_KEYS, OTLP_KEYS
-from evalgate.importers.traces.spans import Span, SpanReader
+from evalgate.importers.traces.recognise import OTHER_SIGNAL_KEYS, OTLP_KEYS, otlp_body
+from evalgate.importers.traces.spans import LogEvent, Span, SpanReader
 from evalgate.model.trace import SPAN_ID_DIGITS, plain_id
 
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
@@ -14,12 +15,26 @@ _NO_PARENT = "0" * SPAN_ID_DIGITS
 
 
 def _raw_spans(record: Record) -> Iterator[tuple[str, Record]]:
+    """The spans, and the GenAI log events, each of which is given an `eventName` and a `position`."""
+    record = otlp_body(record)
     for resource in _resources(record):
         for scope in _scopes(resource) or ():
             for span in scope.get("spans") or ():
                 if "trace_id" in span:
                     span = _camel_cased(span)
                 yield plain_id(span["traceId"]), span
+    for resource in record.get("resourceLogs") or record.get("resource_logs") or ():
+        for scope in resource.get("scopeLogs") or resource.get("scope_logs") or ():
+            yield from _genai_events(scope.get("logRecords") or scope.get("log_records") or ())
+
+
+def _genai_events(logs: Iterable[Record]) -> Iterator[tuple[str, Record]]:
+    for position, log in enumerate(logs):
+        if "trace_id" in log:
+            log = _camel_cased(log)
+        name = str(log.get("eventName") or _object(log.get("attributes")).get("event.name"))
+        if name.startswith(log_events.PREFIX) and log.get("traceId") and log.get("spanId"):
+            yield plain_id(log["traceId"]), log | {"eventName": name, "position": position}
 
 
 def _resources(record: Record) -> Any:
@@ -61,7 +76,9 @@ def _fields(span: Record) -> Record:
     return fields | _object(span.get("attributes"))
 
 
-def _read(span: Record) -> Span:
+def _read(span: Record) -> Span | LogEvent:
+    if "eventName" in span:
+        return _read_event(span)
     parent = span.get("parentSpanId")
     return read_span(
         _fields(span),
@@ -71,6 +88,17 @@ def _read(span: Record) -> Span:
         start=int(span.get("startTimeUnixNano") or 0),
         end=int(span.get("endTimeUnixNano") or 0),
         status=_error_status(span),
+    )
+
+
+def _read_event(log: Record) -> LogEvent:
+    return log_events.read_event(
+        log["eventName"],
+        _fields(log),
+        _value(log.get("body")),
+        span_id=plain_id(log["spanId"], SPAN_ID_DIGITS),
+        time=int(log.get("timeUnixNano") or 0) or int(log.get("observedTimeUnixNano") or 0),
+        position=log["position"],
     )
 
 

@@ -1,16 +1,18 @@
 """Whether a plain trace or a transcript failed. docs/traces.md has the rule as a table."""
 
+from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from evalgate.errors import suggest
+from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
 from evalgate.files.names import field_name
 from evalgate.files.source import Source
 from evalgate.importers.traces.fields import Summary
-from evalgate.model.json_values import same_output
+from evalgate.model.json_values import same_json, same_output
 from evalgate.model.row import PASS_THRESHOLD
 from evalgate.model.trace import Trace, has_unretried_error
+from evalgate.score.checks import holds_of_recording
 from evalgate.text import quote
 
 _PASSED = ("passed", "ok", "success", "pass", "succeeded", "successful", "completed", "done", "true")
@@ -40,37 +42,77 @@ def _status_says_failed(status: Any) -> bool | None:
     return _WORDS.get(word)
 
 
+class _Assurance(IntEnum):
+    """What a record says of itself. Any sign of failure outweighs the rest."""
+
+    FAILED = 0
+    NONE = 1
+    COMPLETED = 2  # by its `status`
+    PASSED = 3  # by its `outcome`
+    GRADED = 4  # by `passed` or a score
+
+
+def _differs(expected: Any, actual: Any) -> bool:
+    return expected is not None and actual is not None and not same_output(expected, actual)
+
+
 class FailureRule:
     """Judges the records of one source. `fail_below` is the lowest passing score, where scores are not 0 to 1."""
 
     def __init__(self, source: Source, fail_below: float | None) -> None:
         self._source, self._fail_below = source, fail_below
-        mapped = source.fields.paths.keys()
-        # A score or verdict that the user pointed at outranks what the record says of itself.
-        self._score_is_chosen = fail_below is not None or not mapped.isdisjoint(("score", "reward"))
-        self._overrules_outcome = self._score_is_chosen or not mapped.isdisjoint(("passed", "success", "is_correct"))
+        # A score that the user pointed at outranks the record's own `passed`.
+        self._score_is_chosen = fail_below is not None or not source.fields.paths.keys().isdisjoint(("score", "reward"))
 
     def failed(self, record: Summary, trace: Trace, base: Trace | None, line: int) -> bool:
         """`trace` is what the record became, and `base` what its transcript or its spans gave."""
-        stated = self.stated_failure(record, trace.error, line)
-        if stated is not None:
-            return stated
-        if base is not None:
-            return base.failed
-        if trace.expected is not None and trace.actual is not None and not same_output(trace.expected, trace.actual):
+        assurance = self._assurance(record, trace.error, line)
+        if assurance is _Assurance.FAILED:
             return True
-        return has_unretried_error(trace.steps)
+        # A golden trace is right because someone says so.
+        if not (trace.golden and assurance > _Assurance.NONE):
+            # A transcript shows every call, even if there was none.
+            steps = trace.steps if trace.steps or base is not None else None
+            if any(holds_of_recording(check, trace.actual, steps) is False for check in trace.checks):
+                return True
+            # A grader may have accepted other words than the expected ones.
+            if assurance < _Assurance.GRADED and _differs(trace.expected, trace.actual):
+                return True
+        if assurance > _Assurance.COMPLETED or (assurance is _Assurance.COMPLETED and trace.actual is not None):
+            return False
+        return has_unretried_error(trace.steps) if base is None else base.failed
 
-    def stated_failure(self, record: Summary, error: str | None, line: int) -> bool | None:
-        """Whether the record says that it failed. None if it says neither, so that its content has to decide."""
-        outcome = word_says_failed(self._source, record.outcome, "outcome", line)
-        if outcome is not None:
-            return outcome or (self._overrules_outcome and self._graded_low(record, line) is True)
-        # A healthy status only says that the call completed, and so any sign of failure overrules it.
-        signs = (self._graded_low(record, line), _status_says_failed(record.status))
-        if True in signs or error is not None:
+    def surely_passed(self, record: Summary, line: int) -> bool:
+        """Whether `failed` would be false whatever else the record holds."""
+        assurance = self._assurance(record, values.to_error(record.error), line)
+        if assurance <= _Assurance.NONE or record.checks:
+            return False
+        if assurance is _Assurance.GRADED:
             return True
-        return False if False in signs else None
+        if values.is_blank(record.actual) or record.actual != record.actual:
+            # The answer may yet be in a transcript.
+            return assurance is _Assurance.PASSED and record.expected is None
+        return record.expected is None or same_json(record.expected, record.actual)
+
+    def _assurance(self, record: Summary, error: str | None, line: int) -> _Assurance:
+        by_outcome = word_says_failed(self._source, record.outcome, "outcome", line)
+        if by_outcome:
+            return _Assurance.FAILED
+        try:
+            by_grade = self._graded_low(record, line)
+        except EvalgateError:
+            # Beside an outcome, a score on some other scale need not be understood, unless the user asks for it.
+            if by_outcome is None or self._score_is_chosen:
+                raise
+            by_grade = self.is_low(record.passed, line)
+        by_status = _status_says_failed(record.status)
+        if by_grade or by_status or error is not None:
+            return _Assurance.FAILED
+        if by_grade is not None:
+            return _Assurance.GRADED
+        if by_outcome is not None:
+            return _Assurance.PASSED
+        return _Assurance.NONE if by_status is None else _Assurance.COMPLETED
 
     def _graded_low(self, record: Summary, line: int) -> bool | None:
         """What `passed` says, or else the score; the other way round if the user chose the score."""

@@ -9,11 +9,12 @@ from evalgate.files.names import field_name
 from evalgate.files.records import Batch
 from evalgate.files.rows import to_row, to_rows
 from evalgate.files.source import Record, Source
-from evalgate.importers.traces.chat import read_conversation
+from evalgate.importers.traces.expectations import read_checks, unchecked_keys
 from evalgate.importers.traces.fields import Fields, Summary
 from evalgate.importers.traces.layout import record_batches
 from evalgate.importers.traces.outcome import FailureRule
-from evalgate.importers.traces.steps import read_checks, read_steps
+from evalgate.importers.traces.steps import read_steps
+from evalgate.importers.traces.transcript import stated_messages, transcript_trace
 from evalgate.model.severity import SEVERITIES, Severity
 from evalgate.model.trace import DEFAULT_ENTRYPOINT, GOLDEN, Incident, Trace, plain_id
 from evalgate.text import quote, quote_some
@@ -37,10 +38,12 @@ class RecordReader:
             for line, record, fields in zip(batch.lines, batch.records, rows, strict=True):
                 fields.read_cells(batch.from_table)
                 if only_incidents or _is_incident(fields):
-                    yield self._incident(fields, line)
+                    yield self._incident(record, fields, line)
                 else:
                     self._require_trace(record, fields, line)
                     self.has_traces = True
+                    if unchecked := unchecked_keys(self.source, record):
+                        fields.unchecked = tuple(unchecked)
                     yield self._trace(fields, line)
 
     def amended(self, trace: Trace, record: Record, line: int) -> Trace:
@@ -57,18 +60,22 @@ class RecordReader:
         lines, records = [], []
         summaries = to_rows(self.source, batch, Summary)
         for line, record, summary in zip(batch.lines, batch.records, summaries, strict=True):
-            if _may_be_kept_anyway(summary, wanted) or not self._says_it_passed(summary, line):
+            if _may_be_kept_anyway(summary, wanted) or not self._rule.surely_passed(summary, line):
                 lines.append(line)
                 records.append(record)
             else:
                 self.has_traces = True
         return Batch(lines, records, batch.from_table)
 
-    def _says_it_passed(self, summary: Summary, line: int) -> bool:
-        return self._rule.stated_failure(summary, values.to_error(summary.error), line) is False
-
     def _require_trace(self, record: Record, fields: Fields, line: int) -> None:
-        for value in (fields.outcome, fields.entrypoint, fields.input, fields.steps, fields.messages):
+        for value in (
+            fields.outcome,
+            fields.entrypoint,
+            fields.input,
+            fields.steps,
+            fields.messages,
+            fields.input_messages,
+        ):
             if value is not None:
                 return
         present = quote_some(list(record), 8) or "no fields"
@@ -78,16 +85,19 @@ class RecordReader:
     def _trace(self, fields: Fields, line: int, base: Trace | None = None) -> Trace:
         """The trace of a record. What it leaves unsaid comes from `base`, or else from its transcript."""
         if base is None and fields.messages:
-            base = self._transcript(fields, line)
+            base = transcript_trace(self.source, fields, line)
         unsaid = base or self._blank
+        checks = read_checks(self.source, fields, line) if fields.checks or fields.criteria else ()
         trace = Trace(
             trace_id=fields.trace_id or fields.id or unsaid.trace_id,
             entrypoint=fields.entrypoint or unsaid.entrypoint,
             outcome="passed",
             tags=tuple(sorted({*fields.tags, *unsaid.tags})),
             input=_unless_null(fields.input, unsaid.input),
+            input_messages=stated_messages(self.source, fields, line) or unsaid.input_messages,
             expected=_unless_null(fields.expected, unsaid.expected),
-            checks=read_checks(self.source, fields.checks, line) if fields.checks else unsaid.checks,
+            checks=checks or unsaid.checks,
+            unchecked=fields.unchecked,
             actual=_unless_null(fields.actual, unsaid.actual),
             error=values.to_error(fields.error) or unsaid.error,
             steps=read_steps(self.source, fields.steps, line) if fields.steps else unsaid.steps,
@@ -97,27 +107,12 @@ class RecordReader:
             trace.outcome = "failed"
         return trace
 
-    def _transcript(self, fields: Fields, line: int) -> Trace | None:
-        """The trace of a record's messages. It failed if they end on a failed tool call."""
-        conversation = read_conversation(fields.messages)
-        if not conversation.message_count:
-            if fields.input is None:
-                raise self.source.error("a transcript has no messages", "Write each as `role` and `content`", line)
-            return None
-        steps = tuple(conversation.steps)
-        failed = conversation.answer is None and bool(steps) and steps[-1].status == "error"
-        return Trace(
-            entrypoint=DEFAULT_ENTRYPOINT,
-            outcome="failed" if failed else "passed",
-            input=conversation.user_turns,
-            actual=conversation.answer,
-            steps=steps,
-        )
-
-    def _incident(self, fields: Fields, line: int) -> Incident:
+    def _incident(self, record: Record, fields: Fields, line: int) -> Incident:
         severity = self._severity(fields.severity, line)
         inner = self._inner_trace(fields.trace, line)
+        self._refuse_unchecked(unchecked_keys(self.source, record), line)
         inner_fields = to_row(self.source, line, inner, Fields)
+        self._refuse_unchecked(unchecked_keys(self.source, inner), line)
         fields.outcome = inner_fields.outcome = "failed"
         base = self._trace(inner_fields, line) if inner else None
         trace_ids = [*fields.trace_ids, fields.trace_id]
@@ -133,6 +128,14 @@ class RecordReader:
             file=self.source.name,
             line=line,
         )
+
+    def _refuse_unchecked(self, keys: list[str], line: int) -> None:
+        if keys:
+            cause = f"an incident has {quote_some(keys)}, which looks like an expectation and would not be checked"
+            remedy = (
+                "Write it under `criteria` as words for a judge, or as `expected` or `checks`; or move it under `notes`"
+            )
+            raise self.source.error(cause, remedy, line)
 
     def _severity(self, written: Any, line: int) -> Severity:
         severity = "medium" if values.is_blank(written) else field_name(str(written))

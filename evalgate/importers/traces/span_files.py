@@ -7,16 +7,18 @@ from typing import NamedTuple
 from evalgate.errors import EvalgateError
 from evalgate.files.records import Batch, read_batches
 from evalgate.files.source import Record, Source
-from evalgate.importers.traces import jaeger, langsmith, otel_sdk, otlp
+from evalgate.importers.traces import jaeger, langfuse, langsmith, otel_sdk, otlp
 from evalgate.importers.traces.fields import mapped_fields
+from evalgate.importers.traces.log_events import with_events
 from evalgate.importers.traces.records import RecordReader
 from evalgate.importers.traces.span_tree import SpanTree
-from evalgate.importers.traces.spans import Span
+from evalgate.importers.traces.spans import LogEvent, Span
 from evalgate.model.trace import Trace
 
 READERS = {
     "OTLP": otlp.READER,
     "LangSmith": langsmith.READER,
+    "Langfuse": langfuse.READER,
     "Jaeger": jaeger.READER,
     "OpenTelemetry SDK": otel_sdk.READER,
 }
@@ -25,7 +27,7 @@ _MALFORMED = (KeyError, IndexError, TypeError, AttributeError, ValueError, Overf
 
 
 class _HeldSpan(NamedTuple):
-    span: Span
+    span: Span | LogEvent
     mapped: Record
 
 
@@ -68,7 +70,8 @@ def span_traces(files: Sequence[SpanFile], wanted: Collection[str] | None) -> It
             if last_batches[trace_id] == position:
                 last_lines[trace_id] = line
         for trace_id, line in last_lines.items():
-            yield _assembled(trace_id, held.pop(trace_id), file, line)
+            if trace := _assembled(trace_id, held.pop(trace_id), file, line):
+                yield trace
 
 
 def _batches(files: Sequence[SpanFile]) -> Iterator[tuple[SpanFile, Batch]]:
@@ -103,14 +106,22 @@ def _read_spans(file: SpanFile, batch: Batch, trace_ids: Collection[str]) -> Ite
             raise file.malformed(line, error) from None
 
 
-def _assembled(trace_id: str, held: list[_HeldSpan], file: SpanFile, line: int) -> Trace:
+def _assembled(trace_id: str, held: list[_HeldSpan], file: SpanFile, line: int) -> Trace | None:
     """The trace of these spans. Where several have a field that `--map` names, the outermost counts."""
-    tree = SpanTree(span for span, _ in held)
+    spans = [span for span, _ in held if isinstance(span, Span)]
+    if len(spans) < len(held):
+        spans = with_events(spans, [event for event, _ in held if isinstance(event, LogEvent)])
+    if not spans:
+        return None
+    tree = SpanTree(spans)
     trace = tree.trace(trace_id)
-    mapped_by_span = {span.span_id: mapped for span, mapped in held if mapped}
+    mapped_by_span: dict[str, Record] = defaultdict(dict)
+    for span, fields in held:
+        if fields:
+            mapped_by_span[span.span_id] |= fields
     if not mapped_by_span:
         return trace
     mapped: Record = {}
-    for span in reversed(tree.spans):
-        mapped |= mapped_by_span.get(span.span_id, {})
+    for outer in reversed(tree.spans):
+        mapped |= mapped_by_span.get(outer.span_id, {})
     return file.mapped_reader.amended(trace, mapped, line)

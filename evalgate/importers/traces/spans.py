@@ -10,7 +10,10 @@ SpanKind = Literal["agent", "chain", "model", "tool", "other"]
 
 
 class Span(NamedTuple):
-    """`other` is infrastructure, such as HTTP. Times are in nanoseconds."""
+    """`other` is infrastructure, such as HTTP. Times are in nanoseconds.
+
+    `request` holds the messages that it was given, with any system prompt, in a form for `read_conversation`.
+    """
 
     span_id: str
     parent_id: str | None
@@ -22,6 +25,20 @@ class Span(NamedTuple):
     output: Any
     error: str | None
     tags: list[str]
+    request: Any = None
+
+
+class LogEvent(NamedTuple):
+    """Messages of a span that were sent apart from it, as a log record.
+
+    `position` is its place in its batch, which tells a message that was said twice from one that was exported twice.
+    """
+
+    span_id: str
+    time: int
+    position: int
+    request: Any
+    response: Any
 
 
 class SpanReader(NamedTuple):
@@ -34,7 +51,7 @@ class SpanReader(NamedTuple):
     raw_spans: Callable[[Record], Iterable[tuple[str, Record]]]
     is_notable: Callable[[Record], bool]
     fields: Callable[[Record], Record]
-    read: Callable[[Record], Span]
+    read: Callable[[Record], Span | LogEvent]
 
 
 def nanoseconds(time: int | str | None) -> int:

@@ -1,20 +1,18 @@
-"""Steps and checks, as people write them in traces, incidents and a replay's answers."""
+"""Steps, as people write them in traces, incidents and a replay's answers."""
 
 from contextlib import suppress
 from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
-from evalgate.errors import EvalgateError
 from evalgate.files import values
 from evalgate.files.rows import to_row
 from evalgate.files.source import Record, Source
 from evalgate.importers.traces.outcome import word_says_failed
-from evalgate.model.check import WRITE_A_CHECK, Check
 from evalgate.model.json_values import embedded_json
 from evalgate.model.trace import UNNAMED_STEP, Step
 from evalgate.text import quote
-from evalgate.validation import RowModel, first_problem
+from evalgate.validation import RowModel
 
 # What `ingest` writes of a step, and EvalOrigin's `index`.
 _STORED_KEYS = frozenset({"index", "op", "input", "output", "status", "detail"})
@@ -65,35 +63,3 @@ def _step(source: Source, written: Record | str, line: Any) -> Step:
         detail=values.to_error(fields.detail) or error,
         recorded=fields.recorded,
     )
-
-
-def read_checks(source: Source, written: Any, line: int) -> tuple[Check, ...]:
-    """One check, or a list of them."""
-    parsed = embedded_json(written)
-    checks = parsed if isinstance(parsed, list) else [parsed]
-    try:
-        return tuple(map(_check, checks))
-    except EvalgateError as error:
-        raise source.error(error.cause, error.remedy, line) from None
-
-
-def _check(written: Any) -> Check:
-    if not isinstance(written, dict):
-        raise EvalgateError(f"the check {quote(written)} is not an object", WRITE_A_CHECK)
-    try:
-        check = Check.model_validate(written)
-    except ValidationError as error:
-        problem = first_problem(error)
-        raise EvalgateError(f"in the check {quote(written)}, {problem.cause}", problem.remedy) from None
-    if check.scorer:
-        _try_scorer(check.scorer, check.reference)
-    return check
-
-
-def _try_scorer(scorer: str, reference: str | list[str] | None) -> None:
-    """Refuse a scorer that cannot work. That should stop the compile, which knows the line, and not a replay."""
-    from evalgate.score.scorers import choose, score_pair
-
-    if choose([scorer])[scorer].needs_reference and not reference:
-        raise EvalgateError(f"the scorer {quote(scorer)} has nothing to compare with", "Add `reference`")
-    score_pair("", reference, [scorer])

@@ -2,6 +2,7 @@
 
 from evalgate.pack.ingest import Ingested
 from evalgate.report.document import Document
+from evalgate.report.views.pack_report import unchecked_warning
 from evalgate.text import count
 
 
@@ -14,6 +15,8 @@ def summary(result: Ingested) -> str:
     if result.incidents:
         incidents = count(result.incidents, "incident is", "incidents are")
         text += f" {incidents} not copied: `evalgate compile` needs the file of incidents too."
+    if result.unchecked:
+        text += " " + unchecked_warning(result.unchecked)
     return text
 
 

@@ -1,7 +1,7 @@
 """A pack's release report, and the sentences about its cases that `compile` and `replay` also print."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from evalgate.model.severity import SEVERITIES
 from evalgate.pack.checks import describe
@@ -39,7 +39,14 @@ def expectation_warning(cases: Sequence[PackCase]) -> str | None:
         return None
     return (
         f"{count(len(ids), 'case has', 'cases have')} no expectation, so any new answer without an error passes: "
-        f"{quote_some(ids)}. Add `expected` or `checks` to the trace or incident."
+        f"{quote_some(ids)}. Add `expected`, `checks` or `criteria` to the trace or incident."
+    )
+
+
+def unchecked_warning(keys: Collection[str]) -> str:
+    return (
+        f"Nothing checks {quote_some(sorted(keys))} of the traces. If an expectation is meant, write it under "
+        "`expected`, `checks` or `criteria`, or name its key as in `--map criteria=KEY`."
     )
 
 

@@ -1,0 +1,63 @@
+"""Cases whose checks would not have caught the failure that they are there for."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from evalgate.errors import EvalgateError
+from evalgate.model.json_values import same_output
+from evalgate.model.trace import Trace, has_unretried_error
+from evalgate.pack.draft import Draft, Origin
+from evalgate.pack.secrets import has_placeholder
+from evalgate.score.checks import holds_of_recording
+from evalgate.text import quote
+
+_MISSPELT_FROM = 0.8
+
+
+class Doubt(NamedTuple):
+    """`is_certain` for an incident that the faulty code itself would close. Other doubts are only worth a warning."""
+
+    error: EvalgateError
+    is_certain: bool
+
+
+def doubts_about(case_id: str, draft: Draft) -> Iterator[Doubt]:
+    if draft.origin == Origin.GOLDEN or not draft.trace.has_expectation:
+        return
+    has_own_recording = draft.trace.steps or draft.trace.actual is not None
+    recording = draft.trace if has_own_recording else draft.failure or draft.trace
+    misspelling = _misspelling(draft.trace, recording)
+    report = min(draft.reports, default=None)
+    name = quote((report and (report.incident_id or report.title)) or case_id)
+    place = (report.file, report.line) if report else ()
+    if _passes(draft.trace, recording):
+        cause = f"the recorded failure of {name} passes its own checks, so the faulty code would close the case"
+        remedy = misspelling or "Add a check or a written criterion that it fails"
+        # Steps without an output may be meant only as results for a replay, and redaction may hide what was wrong.
+        is_whole = recording.actual is not None and not has_placeholder([recording.actual, recording.steps])
+        yield Doubt(EvalgateError(cause, remedy, *place), bool(report and (misspelling or is_whole)))
+    elif misspelling:
+        yield Doubt(
+            EvalgateError(f"{name} forbids a tool that its recording does not call", misspelling, *place), False
+        )
+
+
+def _passes(stated: Trace, recording: Trace) -> bool:
+    """Whether the recording is known to meet everything that is asked."""
+    if recording.error or has_unretried_error(recording.steps):
+        return False
+    if stated.expected is not None and not same_output(stated.expected, recording.actual):
+        return False
+    return all(holds_of_recording(check, recording.actual, recording.steps or None) for check in stated.checks)
+
+
+def _misspelling(stated: Trace, recording: Trace) -> str | None:
+    """The remedy, if a forbidden tool was never called, but one with nearly its name was."""
+    called = {step.op for step in recording.steps}
+    named = {name for check in stated.checks for name in (check.calls, check.never_calls, *(check.order or ()))}
+    for check in stated.checks:
+        if check.never_calls and check.never_calls not in called:
+            for near in get_close_matches(check.never_calls, sorted(called - named), 1, _MISSPELT_FROM):
+                return f"It calls {quote(near)}: use that in place of {quote(check.never_calls)}, if you meant it"
+    return None

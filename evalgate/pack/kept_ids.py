@@ -1,0 +1,46 @@
+"""Cases keep the ids that they have in the pack being replaced, since baselines and waivers name them by those.
+
+A pack may have been compiled before a case had its conversation, or from another Unicode spelling of its input.
+An id is kept only if the case's content yields it, so a changed input or expectation still makes a new case.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from evalgate.pack.draft import Draft
+from evalgate.pack.identity import spelt_alike
+from evalgate.pack.model import Pack, PackCase
+
+
+def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack) -> dict[str, Draft]:
+    """The drafts, which come by the ids that a new pack would give them, by the ids that they are to have."""
+    claimants: dict[str, list[str]] = defaultdict(list)
+    for new_id, draft in drafts.items():
+        for id in {new_id, draft.conversation_id(), *draft.input_ids}:
+            claimants[id].append(new_id)
+
+    remaining = dict(drafts)
+    kept = {}
+    # Of two stored cases that are now one, the id that a new pack would give stays.
+    for case in sorted(previous.cases, key=lambda case: case.case_id not in drafts):
+        heir = _heir(case, {id: remaining[id] for id in claimants[case.case_id] if id in remaining})
+        if heir is not None:
+            kept[case.case_id] = remaining.pop(heir)
+    for new_id, draft in remaining.items():
+        kept[draft.conversation_id() if new_id in kept else new_id] = draft
+    return kept
+
+
+def _fits(case: PackCase, draft: Draft) -> bool:
+    return spelt_alike(case.messages) == spelt_alike(draft.trace.input_messages)
+
+
+def _heir(case: PackCase, claimants: Mapping[str, Draft]) -> str | None:
+    """The draft with the case's conversation. If the case has none, the one whose recording it would have had."""
+    best = None
+    for id, draft in claimants.items():
+        if _fits(case, draft):
+            return id
+        if not case.messages and (best is None or draft.has_better_recording_than(claimants[best])):
+            best = id
+    return best
