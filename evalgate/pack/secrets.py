@@ -19,12 +19,15 @@ def redact_with_id(trace: Trace, redactor: Redactor) -> Trace:
 def redact_trace(trace: Trace, redactor: Redactor) -> Trace:
     """The trace with everything redacted but its id, which no pack holds."""
     texts = [trace.entrypoint, trace.tags, trace.input, trace.expected, trace.actual, trace.error]
+    texts += [trace.input_messages, trace.unchecked]
     if not trace.checks and redactor.is_clean([texts, list(map(_step_texts, trace.steps))]):
         return trace
     changes = {
         "entrypoint": redactor.value(trace.entrypoint),
         "tags": tuple(sorted(map(redactor.value, trace.tags))),
         "input": redactor.value(trace.input),
+        "input_messages": tuple(redactor.value(list(trace.input_messages))),
+        "unchecked": tuple(map(redactor.value, trace.unchecked)),
         "expected": redactor.value(trace.expected),
         "checks": tuple(_redact_check(check, redactor) for check in trace.checks),
         "actual": redactor.value(trace.actual),
@@ -70,7 +73,7 @@ def _redact_check(check: Check, redactor: Redactor) -> Check:
     for name, value in check.written_fields().items():
         if name in ("equals", "subset", "reference"):
             changes[name] = _redact_at(path, value, redactor)
-        elif name in ("arguments", "path", "calls", "never_calls", "order"):
+        elif name in ("arguments", "path", "calls", "never_calls", "order", "criterion"):
             changes[name] = redactor.value(value)
     return check.model_copy(update=changes)
 
