@@ -52,7 +52,7 @@ def _packs(found: Found, setup: Setup) -> dict[str, tuple[Pack, list[str]]]:
     try:
         for path in found.packs:
             pack = read_pack(path)
-            current = found.sources and not pack_drift(pack, compile_pack(found.sources, name=pack.name))
+            current = found.sources and not pack_drift(pack, compile_pack(found.sources, name=pack.name, previous=pack))
             packs[path] = pack, found.sources if current else []
         if found.sources and not packs and not os.path.exists(_NEW_PACK):
             pack = compile_pack(found.sources, name=DEFAULT_NAME)

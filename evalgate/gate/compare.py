@@ -195,7 +195,7 @@ class Comparison:
         floor = self.suite.min_case_pass_rate or 0
         for change in self.changes:
             tally = self.run.cases.get(change.id, ABSENT).tally
-            if change.id in self.severities and not tally.always_passes:
+            if change.id in self.severities and (tally.unscored or not tally.always_passes):
                 self._by_kind["unproven"].append(change)
             if change.id in self.run.cases and tally.pass_rate * tally.share_scored < floor - TOLERANCE:
                 self._by_kind["below_floor"].append(change)

@@ -120,14 +120,14 @@ class Inputs:
     def pack(self) -> "Pack | None":
         if not (self.named_pack or self.suite.pack or self.suite.sources):
             return None
-        from evalgate.pack.model import DEFAULT_NAME, read_pack
+        from evalgate.pack.model import read_pack
 
         if len(self.named_pack) == 1 and detect(self.named_pack[0]).kind == "pack":
             return read_pack(self.named_pack[0].unmapped())
         if self.suite.pack and not self.named_pack:
             return read_pack(self.required(self.suite.pack)[0].unmapped())
         sources = self.named_pack or self.required(*self.suite.sources)
-        pack = self._compiled(sources, DEFAULT_NAME)
+        pack = self._compiled(sources)
         if not pack.cases:
             cause = "has no failing trace, golden trace or incident, so there is nothing to judge"
             raise sources[0].error(cause, "Check the file; to compare results, use `--run` and `--baseline`")
@@ -140,9 +140,11 @@ class Inputs:
             return None
         from evalgate.pack.drift import pack_drift
 
-        return pack_drift(self.pack, self._compiled(self.required(*self.suite.sources), self.pack.name)) or None
+        return pack_drift(self.pack, self._compiled(self.required(*self.suite.sources), self.pack)) or None
 
-    def _compiled(self, sources: Sequence[Source], name: str) -> "Pack":
+    def _compiled(self, sources: Sequence[Source], previous: "Pack | None" = None) -> "Pack":
         from evalgate.pack.compile import compile_pack
+        from evalgate.pack.model import DEFAULT_NAME
 
-        return compile_pack(sources, name=name, redactor=self.redactor)
+        name = previous.name if previous else DEFAULT_NAME
+        return compile_pack(sources, name=name, redactor=self.redactor, previous=previous)
