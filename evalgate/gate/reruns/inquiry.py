@@ -93,8 +93,12 @@ class Inquiry:
             return request
         request = Request()
         for doubt in doubts:
-            if is_affordable(more := _together([request, doubt])):
-                request = more
+            once = Request(dict.fromkeys(doubt.head, 1), dict.fromkeys(doubt.base, 1))
+            # One trial each can still say something of many cases, but not of one.
+            for size in (doubt, once) if len(doubt.base) > 1 and not self.strict.waiting else (doubt,):
+                if is_affordable(more := _together([request, size])):
+                    request = more
+                    break
         return request if request.head else None
 
     def _doubts(self) -> Iterator[Request]:

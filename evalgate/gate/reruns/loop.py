@@ -9,7 +9,6 @@ from evalgate.gate.compare import Comparison
 from evalgate.gate.noise import Noise
 from evalgate.gate.reruns.facts import Reruns, Round
 from evalgate.gate.reruns.inquiry import Inquiry, Request
-from evalgate.gate.reruns.outcome import Outcome
 from evalgate.gate.reruns.side import Side
 from evalgate.gate.rules.regressions import regression_reasons
 from evalgate.model.run import Run
@@ -81,7 +80,7 @@ class Loop:
         if inquiry.is_confirmed or self.budget.reruns.base_is_baseline:
             return False
         lifts_a_block = inquiry.is_settled and inquiry.has_compared and self._baseline_blocks
-        return lifts_a_block or bool(Outcome(inquiry, self.budget.reruns, self.false_block_rate).base_fails)
+        return lifts_a_block or bool(inquiry.strict.excused) or any(each.fell_on_both for each in inquiry.suspects.all)
 
     def _is_affordable(self, request: Request) -> bool:
         return self.budget.allows(self.budget.head.price(request.head) + self.budget.base.price(request.base))

@@ -10,6 +10,7 @@ from evalgate.stats.failures import Counts, fisher_p_value
 
 # Below this, the fall from the baseline that both commits share is no luck.
 _REAL_FALL = 0.005
+_HARDLY_EVER = 0.2
 
 
 class Outcome:
@@ -73,7 +74,10 @@ class Outcome:
         regressed = set(self.regressed)
         for each in inquiry.suspects.all:
             if each.fell_on_both and each.id not in regressed:
-                falls[each.id] = min(falls.get(each.id, 1), _p_of_fall(each.baseline, each.fresh_base.plus(each.head)))
+                now = each.fresh_base.plus(each.head)
+                p_value = _p_of_fall(each.baseline, now)
+                if p_value <= _REAL_FALL or now.rate <= _HARDLY_EVER:
+                    falls[each.id] = min(falls.get(each.id, 1), p_value)
         return falls
 
 

@@ -26,8 +26,10 @@ _FEWEST_CLUSTERS, _MOST_TRIALS = 20, 6
 _CLEARING, _KEPT_Z = 0.12, 1.9
 # After a first run that is beyond a mere hint, the power is higher, and only a part of its fall need come again.
 _LEAST_Z, _HINT_Z, _MOST_CLEARING = 0.5, 2.8, 3
-# A large fall is worse to miss and cheaper to rule out. The power rises to the most between these two.
-_SMALL_DROP, _LARGE_DROP = 0.07, 0.15
+# A large fall is worse to miss and cheaper to rule out. From the first of these to the second, the power
+# rises to the most, and the rounds grow so that few are needed.
+_SMALL_DROP, _LARGE_DROP = 0.08, 0.16
+_LARGE_SHARE, _LARGE_ROUND_Z = 0.85, 2.8
 # The most that a stake may be, times the range of the values that it is on.
 _BOLDEST = 2.5
 _TINY = 1e-9
@@ -101,7 +103,8 @@ class Spread:
         self._estimate()
         self._first = _Fall()
         drops = [fmean(cluster.first[0]) - fmean(cluster.first[1]) for cluster in self._clusters]
-        self._drop = sum(drops) / max(1, sum(len(cluster.ids) for cluster in self._clusters))
+        drop = sum(drops) / max(1, sum(len(cluster.ids) for cluster in self._clusters))
+        self._largeness = min(1, max(0, drop - _SMALL_DROP) / (_LARGE_DROP - _SMALL_DROP))
         for cluster in self._clusters:
             self._first.add(cluster, *cluster.first)
         self._choose()
@@ -111,10 +114,9 @@ class Spread:
         first, fresh = self._first, self._fresh
         if first.z < _LEAST_Z:
             return False
-        largeness = min(1, max(0, self._drop - _SMALL_DROP) / (_LARGE_DROP - _SMALL_DROP))
-        harm = first.harm * min(1 - largeness / 4, _HINT_Z / first.z)
+        harm = first.harm * min(1 - self._largeness / 4, _HINT_Z / first.z)
         likelihood = harm * fresh.observed - harm**2 * fresh.expected / 2
-        clearing = _CLEARING + max(largeness * _MOST_CLEARING, (first.z**2 - _HINT_Z**2) / 2)
+        clearing = _CLEARING + max(self._largeness * _MOST_CLEARING, (first.z**2 - _HINT_Z**2) / 2)
         return likelihood > -min(clearing, _MOST_CLEARING) or fresh.z >= _KEPT_Z
 
     @property
@@ -167,7 +169,8 @@ class Spread:
     def _choose(self) -> None:
         """The most informative clusters. Where the harm would be plain in fewer, no more than those."""
         harm = self._likeliest_harm
-        useful = _USEFUL_SHARE * sum(cluster.information for cluster in self._clusters)
+        share = _USEFUL_SHARE + (_LARGE_SHARE - _USEFUL_SHARE) * self._largeness
+        useful = share * sum(cluster.information for cluster in self._clusters)
         information = 0.0
         self._chosen: list[_Cluster] = []
         for cluster in sorted(self._clusters, key=lambda cluster: -cluster.information / len(cluster.ids)):
@@ -176,7 +179,7 @@ class Spread:
                 break
             self._chosen.append(cluster)
             information += cluster.information
-        wanted_z = _ROUND_Z * _ROUND_GROWTH**self._rounds
+        wanted_z = (_ROUND_Z + (_LARGE_ROUND_Z - _ROUND_Z) * self._largeness) * _ROUND_GROWTH**self._rounds
         trials = round(2 * wanted_z**2 / max(_TINY, harm**2 * information))
         self.asked = {id: min(max(trials, 1), _MOST_TRIALS) for cluster in self._chosen for id in cluster.ids}
 
