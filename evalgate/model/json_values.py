@@ -43,9 +43,10 @@ def same_json(expected: Any, actual: Any, *, subset: bool = False) -> bool:
         return isinstance(actual, dict) and _same_object(expected, actual, subset)
     if isinstance(expected, list):
         return isinstance(actual, list) and _same_list(expected, actual, subset)
-    if isinstance(expected, str) and isinstance(actual, str):
-        return expected == actual or normalize("NFC", expected) == normalize("NFC", actual)
-    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
+    if expected == actual:
+        return isinstance(expected, bool) == isinstance(actual, bool)
+    are_texts = isinstance(expected, str) and isinstance(actual, str)
+    return are_texts and normalize("NFC", expected) == normalize("NFC", actual)
 
 
 def _same_object(expected: dict[str, Any], actual: dict[str, Any], subset: bool) -> bool:

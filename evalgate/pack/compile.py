@@ -10,7 +10,7 @@ from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces
 from evalgate.model.json_values import comparable_bytes
 from evalgate.model.severity import SEVERITIES, Severity
 from evalgate.model.trace import DEFAULT_ENTRYPOINT, Incident, Trace
-from evalgate.pack.doubts import Doubt, doubts_about
+from evalgate.pack.doubts import Doubt, doubt_about
 from evalgate.pack.draft import Draft, Origin, Report
 from evalgate.pack.identity import spelt_alike
 from evalgate.pack.kept_ids import with_kept_ids
@@ -87,7 +87,8 @@ class PackBuilder:
         return _assembled(name, cases, fixtures)
 
     def doubts(self) -> list[Doubt]:
-        return [doubt for case_id in sorted(self._cases) for doubt in doubts_about(case_id, self._cases[case_id])]
+        doubts = [doubt_about(case_id, self._cases[case_id]) for case_id in sorted(self._cases)]
+        return [doubt for doubt in doubts if doubt]
 
     @cached_property
     def _cases(self) -> dict[str, Draft]:
@@ -99,11 +100,10 @@ class PackBuilder:
         trace = _with_checks_in_order(redact_trace(trace, self._redactor))
         self.unchecked.update(trace.unchecked)
         draft = Draft(trace, origin, SEVERITIES.index(severity), len(trace.steps), trace.tags, reports)
-        case_id = draft.case_id()
-        if case_id in self._drafts:
-            self._drafts[case_id].merge(draft)
+        if draft.new_id in self._drafts:
+            self._drafts[draft.new_id].merge(draft)
         else:
-            self._drafts[case_id] = draft
+            self._drafts[draft.new_id] = draft
 
     def _with_failures_joined(self) -> dict[str, Draft]:
         """The drafts, after each failure with no expectation has joined the incidents that state one for its input."""

@@ -1,6 +1,5 @@
 """Cases whose checks would not have caught the failure that they are there for."""
 
-from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -22,25 +21,26 @@ class Doubt(NamedTuple):
     is_certain: bool
 
 
-def doubts_about(case_id: str, draft: Draft) -> Iterator[Doubt]:
-    if draft.origin == Origin.GOLDEN or not draft.trace.has_expectation:
-        return
-    has_own_recording = draft.trace.steps or draft.trace.actual is not None
-    recording = draft.trace if has_own_recording else draft.failure or draft.trace
-    misspelling = _misspelling(draft.trace, recording)
+def doubt_about(case_id: str, draft: Draft) -> Doubt | None:
+    stated = draft.trace
+    if draft.origin == Origin.GOLDEN or not stated.has_expectation:
+        return None
+    has_own_recording = stated.steps or stated.actual is not None
+    recording = stated if has_own_recording else draft.failure or stated
+    misspelling = _misspelling(stated, recording) if stated.checks else None
     report = min(draft.reports, default=None)
-    name = quote((report and (report.incident_id or report.title)) or case_id)
+    name = (report.incident_id or report.title or case_id) if report else case_id
     place = (report.file, report.line) if report else ()
-    if _passes(draft.trace, recording):
-        cause = f"the recorded failure of {name} passes its own checks, so the faulty code would close the case"
+    if _passes(stated, recording):
+        cause = f"the recorded failure of {quote(name)} passes its own checks, so the faulty code would close the case"
         remedy = misspelling or "Add a check or a written criterion that it fails"
         # Steps without an output may be meant only as results for a replay, and redaction may hide what was wrong.
         is_whole = recording.actual is not None and not has_placeholder([recording.actual, recording.steps])
-        yield Doubt(EvalgateError(cause, remedy, *place), bool(report and (misspelling or is_whole)))
-    elif misspelling:
-        yield Doubt(
-            EvalgateError(f"{name} forbids a tool that its recording does not call", misspelling, *place), False
-        )
+        return Doubt(EvalgateError(cause, remedy, *place), bool(report and (misspelling or is_whole)))
+    if misspelling:
+        cause = f"{quote(name)} forbids a tool that its recording does not call"
+        return Doubt(EvalgateError(cause, misspelling, *place), False)
+    return None
 
 
 def _passes(stated: Trace, recording: Trace) -> bool:

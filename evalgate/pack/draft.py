@@ -40,16 +40,21 @@ class Draft:
     steps: int
     tags: tuple[str, ...]
     reports: tuple[Report, ...]
-    # The ids of its repeats by their input alone, as each spelt it. A stored pack may know the case by one of them.
-    input_ids: set[str] = field(default_factory=set)
     # A failing trace that has joined an incident, whose own recording may be empty.
     failure: Trace | None = None
+    # What a new pack calls it.
+    new_id: str = field(init=False)
+    # The ids of its repeats by their input alone, as each spelt it. A stored pack may know the case by one of them.
+    input_ids: set[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.input_ids.add(case_id(comparable_bytes(self._identity())))
-
-    def case_id(self) -> str:
-        return self.conversation_id() if self.trace.input_messages else case_id(spelt_alike(self._identity()))
+        written = comparable_bytes(self._identity())
+        self.new_id = case_id(written)
+        self.input_ids = {self.new_id}
+        if self.trace.input_messages:
+            self.new_id = self.conversation_id()
+        elif not written.isascii():
+            self.new_id = case_id(spelt_alike(self._identity()))
 
     def conversation_id(self) -> str:
         return case_id(spelt_alike([*self._identity(), {"messages": self.trace.input_messages}]))
@@ -86,7 +91,7 @@ class Draft:
             case_id=id,
             entrypoint=self.trace.entrypoint,
             given=self.trace.input,
-            messages=self.trace.input_messages,
+            messages=list(self.trace.input_messages),
             expect=self.trace.expected,
             checks=self.trace.checks,
             origin=self._origin_text(),

@@ -14,6 +14,10 @@ from evalgate.pack.model import Pack, PackCase
 
 def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack) -> dict[str, Draft]:
     """The drafts, which come by the ids that a new pack would give them, by the ids that they are to have."""
+    if drafts.keys() == previous.severities.keys() and all(
+        _fits(case, drafts[case.case_id]) for case in previous.cases
+    ):
+        return dict(drafts)
     claimants: dict[str, list[str]] = defaultdict(list)
     for new_id, draft in drafts.items():
         for id in {new_id, draft.conversation_id(), *draft.input_ids}:
@@ -32,7 +36,8 @@ def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack) -> dict[str, Draf
 
 
 def _fits(case: PackCase, draft: Draft) -> bool:
-    return spelt_alike(case.messages) == spelt_alike(draft.trace.input_messages)
+    messages = list(draft.trace.input_messages)
+    return case.messages == messages or spelt_alike(case.messages) == spelt_alike(messages)
 
 
 def _heir(case: PackCase, claimants: Mapping[str, Draft]) -> str | None:

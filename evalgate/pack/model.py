@@ -36,7 +36,7 @@ class PackCase(Sparse):
     case_id: Id
     entrypoint: str
     given: Any
-    messages: tuple[Message, ...] = ()
+    messages: list[Message] = []
     expect: Any
     checks: tuple[Check, ...] = ()
     origin: str
@@ -49,7 +49,7 @@ class PackCase(Sparse):
 
     @property
     def conversation(self) -> list[Message]:
-        return list(self.messages) or as_messages(self.given)
+        return self.messages or as_messages(self.given)
 
     @property
     def written_criteria(self) -> list[str]:

@@ -86,7 +86,7 @@ def test_the_failing_reply_the_dialect_and_the_ids_of_calls_make_no_other_case()
 
 def test_a_prompt_that_the_system_built_is_not_the_conversation():
     [case] = compile_pack([traced(prompt, f"Using the text {prompt}: Sum up") for prompt in "ab"]).cases
-    assert case.messages == ()
+    assert case.messages == []
 
 
 def test_the_code_gets_the_conversation_redacted_and_its_picture_whole(write):
@@ -175,3 +175,10 @@ def test_no_id_is_kept_for_another_expectation_or_conversation():
     previous = compile_pack([with_prompt("a", expected="Right")])
     for changed in (with_prompt("a", expected="Other"), with_prompt("b", expected="Right")):
         assert compile_pack([changed], previous=previous).pack_id != previous.pack_id
+
+
+def test_compile_names_the_cases_that_leave_a_pack(cli, write):
+    assert "Leaving" not in cli("compile", write("traces.jsonl", [failure("old")]), "-o", "pack.json").err
+    [old] = read_pack("pack.json").cases
+    result = cli("compile", write("traces.jsonl", [failure("new")]), "-o", "pack.json")
+    assert f"Leaving the pack, with any waiver and baseline result: `{old.case_id}`" in result.err

@@ -22,6 +22,7 @@ from evalgate.pack.release import PackReport
 from evalgate.pack.rubrics import standalone
 from evalgate.report.document import with_next_step
 from evalgate.report.views import pack_drift, pack_report
+from evalgate.text import quote_some
 
 _MOST_DOUBTS = 10
 
@@ -112,13 +113,17 @@ def _configured_jobs(call: Call) -> list[_Job]:
 
 def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool) -> Pack:
     protect_inputs([job.path], [source.name for source in job.sources])
-    builder = PackBuilder.of(job.sources, call.redactor, marks, stored_pack(job.path))
+    previous = stored_pack(job.path)
+    builder = PackBuilder.of(job.sources, call.redactor, marks, previous)
     pack = builder.pack(name or stored_name(job.path))
     job.sources[0].fields.require_all_found()
     if not pack.cases and not check:
         remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
         raise job.sources[0].error("has no failing trace, golden trace or incident", remedy)
     _object(builder, refuse=not check)
+    gone = sorted(previous.severities.keys() - pack.severities.keys()) if previous else []
+    if gone and not check:
+        say(f"Leaving the pack, with any waiver and baseline result: {quote_some(gone)}.", "yellow")
     return pack
 
 

@@ -48,6 +48,8 @@ def unchecked_keys(source: Source, record: Record) -> list[str]:
         keys += [key for key in stated[1:] if record[key] != record[stated[0]]]
         if field == "criteria" and stated and _are_scores(record[stated[0]]):
             keys.append(stated[0])
+    if not keys:
+        return []
     mapped = {path.partition(".")[0] for path in source.fields.paths.values()} | {*source.fields.paths.values()}
     return sorted(str(key) for key in keys if key not in mapped)
 

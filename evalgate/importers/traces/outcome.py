@@ -1,6 +1,5 @@
 """Whether a plain trace or a transcript failed. docs/traces.md has the rule as a table."""
 
-from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
@@ -15,11 +14,14 @@ from evalgate.model.trace import Trace, has_unretried_error
 from evalgate.score.checks import holds_of_recording
 from evalgate.text import quote
 
-_PASSED = ("passed", "ok", "success", "pass", "succeeded", "successful", "completed", "done", "true")
-_FAILED = ("failed", "error", "fail", "failure", "errored", "exception", "timeout", "timed_out", "crashed", "false")
+_PASSING = ("passed", "ok", "success", "pass", "succeeded", "successful", "completed", "done", "true")
+_FAILING = ("failed", "error", "fail", "failure", "errored", "exception", "timeout", "timed_out", "crashed", "false")
 _UNDECIDED = ("unknown", "unset", "skipped", "cancelled", "canceled", "pending", "running", "nan", *values.BLANKS)
 # Whether each word means a failure.
-_WORDS = dict.fromkeys(_PASSED, False) | dict.fromkeys(_FAILED, True) | dict.fromkeys(_UNDECIDED, None)
+_WORDS = dict.fromkeys(_PASSING, False) | dict.fromkeys(_FAILING, True) | dict.fromkeys(_UNDECIDED, None)
+# What a record says of itself, from the worst to the best: that it failed, nothing, a healthy `status`, a healthy
+# `outcome`, or a good grade. Any sign of failure outweighs the rest.
+_FAILURE, _NOTHING, _COMPLETED, _PASSED, _GRADED = range(5)
 # A dump says the same few words on every line.
 _as_word = lru_cache(maxsize=256)(field_name)
 
@@ -42,16 +44,6 @@ def _status_says_failed(status: Any) -> bool | None:
     return _WORDS.get(word)
 
 
-class _Assurance(IntEnum):
-    """What a record says of itself. Any sign of failure outweighs the rest."""
-
-    FAILED = 0
-    NONE = 1
-    COMPLETED = 2  # by its `status`
-    PASSED = 3  # by its `outcome`
-    GRADED = 4  # by `passed` or a score
-
-
 def _differs(expected: Any, actual: Any) -> bool:
     return expected is not None and actual is not None and not same_output(expected, actual)
 
@@ -67,56 +59,57 @@ class FailureRule:
     def failed(self, record: Summary, trace: Trace, base: Trace | None, line: int) -> bool:
         """`trace` is what the record became, and `base` what its transcript or its spans gave."""
         assurance = self._assurance(record, trace.error, line)
-        if assurance is _Assurance.FAILED:
+        if assurance == _FAILURE:
             return True
         # A golden trace is right because someone says so.
-        if not (trace.golden and assurance > _Assurance.NONE):
+        if not (trace.golden and assurance > _NOTHING):
             # A transcript shows every call, even if there was none.
             steps = trace.steps if trace.steps or base is not None else None
             if any(holds_of_recording(check, trace.actual, steps) is False for check in trace.checks):
                 return True
             # A grader may have accepted other words than the expected ones.
-            if assurance < _Assurance.GRADED and _differs(trace.expected, trace.actual):
+            if assurance < _GRADED and _differs(trace.expected, trace.actual):
                 return True
-        if assurance > _Assurance.COMPLETED or (assurance is _Assurance.COMPLETED and trace.actual is not None):
+        if assurance > _COMPLETED or (assurance == _COMPLETED and trace.actual is not None):
             return False
         return has_unretried_error(trace.steps) if base is None else base.failed
 
     def surely_passed(self, record: Summary, line: int) -> bool:
         """Whether `failed` would be false whatever else the record holds."""
         assurance = self._assurance(record, values.to_error(record.error), line)
-        if assurance <= _Assurance.NONE or record.checks:
+        if assurance <= _NOTHING or record.checks:
             return False
-        if assurance is _Assurance.GRADED:
+        if assurance == _GRADED:
             return True
-        if values.is_blank(record.actual) or record.actual != record.actual:
-            # The answer may yet be in a transcript.
-            return assurance is _Assurance.PASSED and record.expected is None
-        return record.expected is None or same_json(record.expected, record.actual)
+        if record.expected is not None:
+            return same_json(record.expected, record.actual)
+        return assurance == _PASSED or not (values.is_blank(record.actual) or record.actual != record.actual)
 
-    def _assurance(self, record: Summary, error: str | None, line: int) -> _Assurance:
+    def _assurance(self, record: Summary, error: str | None, line: int) -> int:
         by_outcome = word_says_failed(self._source, record.outcome, "outcome", line)
-        if by_outcome:
-            return _Assurance.FAILED
+        if by_outcome or error is not None:
+            return _FAILURE
+        by_status = _status_says_failed(record.status)
+        by_grade = None
+        if record.score is not None or record.passed is not None:
+            by_grade = self._graded_low(record, line, has_outcome=by_outcome is not None)
+        if by_grade or by_status:
+            return _FAILURE
+        if by_grade is not None:
+            return _GRADED
+        if by_outcome is not None:
+            return _PASSED
+        return _NOTHING if by_status is None else _COMPLETED
+
+    def _graded_low(self, record: Summary, line: int, has_outcome: bool) -> bool | None:
+        """What `passed` says, or else the score; the other way round if the user chose the score."""
         try:
-            by_grade = self._graded_low(record, line)
+            by_score = self.is_low(record.score, line)
         except EvalgateError:
             # Beside an outcome, a score on some other scale need not be understood, unless the user asks for it.
-            if by_outcome is None or self._score_is_chosen:
+            if not has_outcome or self._score_is_chosen:
                 raise
-            by_grade = self.is_low(record.passed, line)
-        by_status = _status_says_failed(record.status)
-        if by_grade or by_status or error is not None:
-            return _Assurance.FAILED
-        if by_grade is not None:
-            return _Assurance.GRADED
-        if by_outcome is not None:
-            return _Assurance.PASSED
-        return _Assurance.NONE if by_status is None else _Assurance.COMPLETED
-
-    def _graded_low(self, record: Summary, line: int) -> bool | None:
-        """What `passed` says, or else the score; the other way round if the user chose the score."""
-        by_score = self.is_low(record.score, line)
+            by_score = None
         has_verdict = str(record.passed).lower() in values.BOOLEANS
         if by_score is None or (has_verdict and not self._score_is_chosen):
             return self.is_low(record.passed, line)
