@@ -94,7 +94,7 @@ OBSERVATIONS = [
     observation("b", "t1", "TOOL", "stock", "a", 1, input='{"item": "bell"}', output="3"),
     observation("a", "t1", "AGENT", "shop", input="Bells?", level="ERROR", statusMessage="out of tokens"),
     observation("c", "t2", "GENERATION", "reply", input="Open today?", output="Until six"),
-    observation("d", "t3", "GENERATION", "reply", input="Lamps?", level="ERROR", statusMessage="overloaded"),
+    observation("d", "t3", "GENERATION", "reply", input="Lamps?", level="error", statusMessage="overloaded"),
 ]
 
 

@@ -20,8 +20,12 @@ def _tags(observation: Record) -> Any:
     return embedded_json(first_value(observation, "tags", "traceTags"))
 
 
+def _level(observation: Record) -> str:
+    return str(observation.get("level")).strip().upper()
+
+
 def _is_notable(observation: Record) -> bool:
-    return observation.get("level") == "ERROR" or GOLDEN in str(_tags(observation)).lower()
+    return _level(observation) == "ERROR" or GOLDEN in str(_tags(observation)).lower()
 
 
 def _read(observation: Record) -> Span:
@@ -30,7 +34,7 @@ def _read(observation: Record) -> Span:
         "langfuse.observation.type": observation["type"],
         "langfuse.observation.input": observation.get("input"),
         "langfuse.observation.output": observation.get("output"),
-        "langfuse.observation.level": observation.get("level"),
+        "langfuse.observation.level": _level(observation),
         "langfuse.observation.status_message": first_value(observation, "statusMessage", "status_message"),
         "langfuse.trace.tags": _tags(observation),
     }
