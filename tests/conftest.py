@@ -10,6 +10,17 @@ from evalgate.cli.main import run
 from tests import repos
 from tests.repos import ROOT
 
+REFERENCE_DATA = Path(os.environ.get("EVALGATE_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where every program and the reference data are there, no test has a reason to skip."""
+    report = yield
+    if report.skipped and os.environ.get("EVALGATE_TEST_ALL") and REFERENCE_DATA.is_dir():
+        report.outcome, report.longrepr = "failed", f"It was skipped: {report.longrepr}"
+    return report
+
 
 class Result(NamedTuple):
     code: int
@@ -71,10 +82,9 @@ def write():
 @pytest.fixture(scope="session")
 def reference_data():
     """Published data sets, which are kept outside the repository."""
-    folder = Path(os.environ.get("EVALGATE_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
+    if not REFERENCE_DATA.is_dir():
         pytest.skip("the reference data is absent")
-    return folder
+    return REFERENCE_DATA
 
 
 @pytest.fixture(scope="session")

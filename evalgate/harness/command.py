@@ -5,10 +5,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from contextlib import closing
 from typing import IO, NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.processes import kill_with_children
+from evalgate.processes import Watchdog, kill_with_children
 from evalgate.redact import Redactor
 from evalgate.text import quote
 
@@ -39,7 +40,7 @@ def call(command: str, folder: str, environment: Mapping[str, str], timeout: flo
     shell = shutil.which("bash") or shutil.which("sh")
     if shell is None:
         raise EvalgateError("there is no shell to run `command` with", "Put `bash` on the PATH; Git for Windows has it")
-    with tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryFile() as log, closing(Watchdog()) as watchdog:
         child = subprocess.Popen(
             [shell, "-c", command],
             cwd=folder,
@@ -49,6 +50,7 @@ def call(command: str, folder: str, environment: Mapping[str, str], timeout: flo
             stderr=log,
             start_new_session=True,
         )
+        watchdog.watch(child.pid)
         try:
             return Ending(child.wait(timeout), _end_of(log, redactor))
         except subprocess.TimeoutExpired:
@@ -59,6 +61,7 @@ def call(command: str, folder: str, environment: Mapping[str, str], timeout: flo
         finally:
             # Also after a good run: a server that it left would answer for the other commit.
             kill_with_children(child, _GRACE_SECONDS)
+            watchdog.forget(child.pid)
             child.wait()
 
 
