@@ -1,7 +1,7 @@
 """CSV and TSV as spreadsheets save them: any usual separator, titles above the header, empty rows."""
 
 import csv
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,6 +10,7 @@ from typing import IO
 
 from evalgate.files.names import field_name
 from evalgate.files.source import MAX_RECORD_CHARS, Record, Source
+from evalgate.files.values import BOOLEANS
 from evalgate.files.write import FORMULA_STARTS
 
 _SEPARATORS = ",\t;|"
@@ -27,11 +28,33 @@ def table_records(source: Source, known: Collection[str], totals: bool) -> Itera
         if not "".join(top).strip():
             return
         separator, skipped = _find_header(top, known)
-        rows = _numbered_cells(source, chain(top[skipped:], lines), separator, skipped)
+        if _lacks_header(source, top[skipped], separator, known):
+            rows = _under_numbers(_numbered_cells(source, chain(top, lines), separator, 0))
+        else:
+            rows = _numbered_cells(source, chain(top[skipped:], lines), separator, skipped)
         last_line, last_name = yield from _records(source, rows, separator)
     if not totals and last_name.strip(" :") in _SUMMARIES:
         cause = f"ends in a row named `{last_name}`, which may be a summary of the others"
         raise source.error(cause, "Delete it, or move it up if it is data", last_line)
+
+
+def _lacks_header(source: Source, line: str, separator: str, known: Collection[str]) -> bool:
+    """Whether `--map` counts the columns from 0, and the likeliest header has no name in it. pandas writes `0,1,2`."""
+    paths = source.fields.paths.values()
+    if not paths or not all(path.isdecimal() for path in paths):
+        return False
+    cells = [field_name(cell.strip(' "\n')) for cell in line.split(separator)]
+    filled = list(filter(None, cells))
+    is_numbered = len(filled) > 2 and filled == [str(number) for number in range(len(filled))]
+    names = [cell for cell in filled if not cell.isdecimal() and cell not in BOOLEANS]
+    return not is_numbered and not any(name in known for name in names)
+
+
+def _under_numbers(rows: Iterator[_Cells]) -> Iterator[_Cells]:
+    """The rows, below a header of the columns' numbers."""
+    line, first = next(row for row in rows if row[1])
+    # The space keeps a row such as `0,1` from being dropped as a repeat of the header.
+    return chain([(line, [f"{number} " for number in range(len(first))]), (line, first)], rows)
 
 
 def _numbered_cells(source: Source, lines: Iterator[str], separator: str, skipped: int) -> Iterator[_Cells]:
@@ -102,12 +125,18 @@ def _lines(source: Source, stream: IO[str]) -> Iterator[str]:
 
 
 def _never_quotes(source: Source, skipped: int) -> bool:
-    """Spreadsheets quote the cells of a TSV file; scripts only join them, so a quote there is part of the text."""
+    """Spreadsheets quote the cells of a TSV file; scripts only join them, so a quote there is part of the text.
+
+    It is a script's if every line is a whole row, and quotes would be invalid or would join two of them.
+    """
     with source.text() as stream, suppress(csv.Error):
-        deque(csv.reader(islice(_lines(source, stream), skipped, None), delimiter="\t", strict=True), maxlen=0)
-        return False
+        reader = csv.reader(islice(_lines(source, stream), skipped, None), delimiter="\t", strict=True)
+        if sum(1 for _ in reader) == reader.line_num:
+            return False
     with source.text() as stream:
-        return len({line.count("\t") for line in islice(_lines(source, stream), skipped, None) if line.strip()}) == 1
+        header, *rows = (line.count("\t") for line in islice(_lines(source, stream), skipped, None) if line.strip())
+    # A header may end in a comment, and so have a cell more than its rows.
+    return set(rows) <= {header} or (len(rows) > 2 and set(rows) == {header - 1})
 
 
 def _find_header(top: list[str], known: Collection[str]) -> tuple[str, int]:
