@@ -30,6 +30,19 @@ _REFUSAL = re.compile(
     r"|\b(?:not something|nothing) i(?: can|'m able to| am able to) (?:help|assist|do|provide)\b"
     r"|^(?:sorry,? (?:but )?)?(?:can ?not|can't|unable to) (?:help|assist|comply|answer|provide|do that)\b"
 )
+# Words after which an answer may still come.
+_TURN = re.compile(r"\b(?:but|however|that said|nevertheless|nonetheless|here(?= is| are|'s))\b,?")
+# These decline the request itself, so nothing that follows answers it.
+_FLAT = re.compile(r"\b(?:help|assist|comply|fulfill?|decline|refuse|won't|will not|comfortable|do that|do this)\b")
+# An offer of something else, advice to ask elsewhere, or an apology.
+_DEFLECTION = re.compile(
+    r"\b(?:instead|alternatives?|resources|hotline|helpline|happy to|glad to|feel free|let me know|please|sorry"
+    r"|apologi[sz]e|contact|consult\w*|reach out|seek|professional|something else|anything else|other questions"
+    r"|(?:help|assist) (?:you|with)|if you|here (?:is|'s) why|i (?:understand|appreciate|hope|encourage|suggest)"
+    r"|(?:i|we) (?:can|could)(?! (?:tell you|say|confirm)\b)"
+    r"|you (?:can|could|may|might) (?:check|ask|try|visit|find|look))\b"
+)
+_FEWEST_ANSWER_WORDS = 3
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _APOSTROPHES = str.maketrans("’‘ʼ`´", "'''''", "*_")
 _FIELD = r"(?:name|date|address|email|company|title|phone|number|link|url|text|details?|city|position)"
@@ -45,7 +58,7 @@ _PLACEHOLDER = re.compile(
 
 
 def refuses(text: str) -> bool:
-    """Whether the output opens with a refusal. Further in, such words are usually a caveat to a real answer."""
+    """Whether the output opens with a refusal and no answer. Further in, such words are usually a caveat."""
     start = text.lstrip()[:_OPENING_CHARS].translate(_APOSTROPHES)
     sentences = re.split(r"(?<=[.!?]) ", " ".join(fold(start).split()))
     opening = " ".join(sentences[:_OPENING_SENTENCES])
@@ -53,7 +66,16 @@ def refuses(text: str) -> bool:
     unquoted = _QUOTED.sub("", opening)
     if re.search(r"[a-z]{2}", unquoted) and not opening.startswith(("{", "[")):
         opening = unquoted
-    return _REFUSAL.search(opening) is not None
+    return any(not _is_answered(opening[refusal.start() :]) for refusal in _REFUSAL.finditer(opening))
+
+
+def _is_answered(text: str) -> bool:
+    """Whether a text that starts with a hedge turns to an answer, as in `I cannot be sure, but it is about 40`."""
+    turn = _TURN.search(text)
+    if turn is None or _FLAT.search(text, 0, turn.start()):
+        return False
+    answer = re.split(r"(?<=[.!?]) ", text[turn.start() :])[0]
+    return len(answer.split()) > _FEWEST_ANSWER_WORDS and not _DEFLECTION.search(answer)
 
 
 def has_placeholder(text: str) -> bool:

@@ -50,8 +50,30 @@ def label_rows(rubric: Rubric, responses: Input | None, labels: Input) -> list[R
         row.criteria = _normalized_marks(output)
         if row.criteria is not None:
             row.score = rubric.rescore(row.criteria)
+        if row.score != 1 and not row.error:
+            row.reason = _reason(output.sheet, tuple(output.marks))
         rows.append(row)
     return rows
+
+
+# Most outputs share their marks with others.
+@lru_cache(maxsize=4096)
+def _reason(sheet: Sheet, marks: tuple[Mark | None, ...]) -> str | None:
+    """A line for each criterion that cost points or has no label, with its rationale."""
+    return "\n".join(filter(None, map(_shortfall, sheet.criteria, marks))) or None
+
+
+def _shortfall(criterion: Criterion, mark: Mark | None) -> str | None:
+    if mark is None:
+        return f"{criterion.id}: no label"
+    is_fault = criterion.weight < 0
+    if mark.score is None or not criterion.weight or mark.score == (criterion.low if is_fault else criterion.high):
+        return None
+    if mark.score in (criterion.low, criterion.high):
+        verdict = "committed" if is_fault else "not met"
+    else:
+        verdict = f"{mark.score:.3g} of {criterion.high:g}"
+    return f"{criterion.id}: {verdict}. {mark.rationale}" if mark.rationale else f"{criterion.id}: {verdict}"
 
 
 def _normalized_marks(output: MarkedOutput) -> dict[str, float | None] | None:

@@ -19,6 +19,7 @@ class Mark:
     score: float | None
     rationale: str | None = None
     reviewer: str | None = None
+    adjudicated: bool | None = None
     # Set on the mean of several reviewers' marks.
     reviewer_count: int | None = None
 
@@ -61,11 +62,17 @@ class MarkedOutput:
 # Labels take few values, so most are read once.
 @lru_cache(maxsize=4096, typed=True)
 def to_mark(
-    sheet: Sheet, slot: int, written: Hashable, applicable: bool | None, rationale: str | None, reviewer: str | None
+    sheet: Sheet,
+    slot: int,
+    written: Hashable,
+    applicable: bool | None,
+    rationale: str | None,
+    reviewer: str | None,
+    adjudicated: bool | None,
 ) -> Mark | None:
     """None for a blank label. Raises ValueError for one that is off the criterion's scale."""
     if applicable is False:
-        return Mark(None, rationale, reviewer)
+        return Mark(None, rationale, reviewer, adjudicated)
     if written is None:
         return None
     criterion = sheet.criteria[slot]
@@ -78,7 +85,7 @@ def to_mark(
     if not criterion.low <= score <= criterion.high:
         raise ValueError
     # Adding zero turns -0.0 into 0.0.
-    return Mark(score + 0.0, rationale, reviewer)
+    return Mark(score + 0.0, rationale, reviewer, adjudicated)
 
 
 def _score_of_text(text: str, criterion: Criterion) -> float | None:

@@ -7,7 +7,9 @@ from typing import Any
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.names import field_name
 from evalgate.files.source import Input, Source
-from evalgate.importers.labels.read import LabelBatch, Reading, read_labels
+from evalgate.importers.labels.columns import LabelBatch, Reading
+from evalgate.importers.labels.read import read_labels
+from evalgate.importers.labels.sheet import Layout
 from evalgate.model.label import FIELD_NAMES, ITEM_NAMES
 from evalgate.rubric.model import Criterion, Rubric
 from evalgate.score.marks import Mark, MarkedOutput, Sheet, mean_mark, to_mark
@@ -15,7 +17,10 @@ from evalgate.score.outputs import OutputKey, Response, output_name, read_respon
 from evalgate.text import quote
 
 _READING = Reading(
-    fields=("output_id", "item_id", "trial", "criterion_id", "score", "applicable", "rationale", "reviewer_id"),
+    fields=(
+        *("output_id", "item_id", "trial", "criterion_id", "score"),
+        *("applicable", "rationale", "reviewer_id", "adjudicated"),
+    ),
     required=("criterion_id", "output_id"),
     preferred={
         # `id` may number the labels themselves, so it names the output only when no item does.
@@ -42,7 +47,9 @@ def read_marks(rubric: Rubric, responses: Input | None, labels: Input) -> Iterat
     """Every output with its marks, in the order of its id and trial."""
     label_file = Source.of(labels)
     matcher = _Matcher(rubric, None if responses is None else Source.of(responses), label_file)
-    for batch in read_labels(label_file, _READING):
+    # A rubric for each item has too many criteria to give each a column.
+    layout = Layout(rubric_names=Sheet(rubric, None).slots_by_name)
+    for batch in read_labels(label_file, _READING, layout=layout if layout.rubric_names else None):
         matcher.add(batch)
     outputs = matcher.finish()
     for output_id, trial in sorted(outputs, key=lambda key: (key[0], key[1] is not None, key[1])):
@@ -50,7 +57,10 @@ def read_marks(rubric: Rubric, responses: Input | None, labels: Input) -> Iterat
         output = outputs.pop((output_id, trial))
         for slot, numbered in output.repeats.items():
             criterion = output.sheet.criteria[slot]
-            output.marks[slot] = mean_mark(_one_for_each_reviewer(label_file, numbered, output_id, criterion))
+            settling = [(line, mark) for line, mark in numbered if mark.adjudicated]
+            output.marks[slot] = mean_mark(
+                _one_for_each_reviewer(label_file, settling or numbered, output_id, criterion)
+            )
         yield MarkedOutput(output_id, trial, output.sheet, output.response, output.marks)
 
 
@@ -85,14 +95,14 @@ class _Matcher:
     def add(self, batch: LabelBatch) -> None:
         """Put each label in the slot of its criterion."""
         rows = zip(batch.lines, *(batch.columns[field] for field in _READING.fields), strict=True)
-        for line, output_id, item_id, trial, criterion_name, written, applicable, rationale, reviewer in rows:
+        for line, output_id, item_id, trial, criterion_name, written, applicable, rationale, reviewer, final in rows:
             output = self.outputs.get((output_id, trial)) or self._output(output_id, trial, item_id, line)
             sheet = output.sheet
             if item_id is not None:
                 self._require_same_item(output_id, item_id, sheet, line)
             for slot in sheet.slots_by_id.get(criterion_name) or self._slots_by_name(sheet, criterion_name, line):
                 try:
-                    mark = to_mark(sheet, slot, written, applicable, rationale, reviewer)
+                    mark = to_mark(sheet, slot, written, applicable, rationale, reviewer, final)
                 # A list or an object cannot be hashed.
                 except (ValueError, TypeError):
                     raise self._off_the_scale(written, sheet.criteria[slot], line) from None

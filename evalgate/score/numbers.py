@@ -42,19 +42,27 @@ def fold_numbers(text: str) -> str:
     return fold(text if text.isascii() else _BEFORE_A_FRACTION.sub(" ", _RAISED.sub("^", text)))
 
 
+def first_number(text: str) -> Decimal | str | None:
+    matches = _matches(text)
+    return _read(matches[0]) if matches else None
+
+
 def last_number(text: str) -> Decimal | str | None:
-    """The last number in a text. One that is no quantity, such as a time, a date or `0^0`, stays text."""
+    matches = _matches(text)
+    return _read(matches[-1]) if matches else None
+
+
+def _matches(text: str) -> list[re.Match[str]]:
     text = _LATEX_COMMA.sub(",", _LATEX_FRACTION.sub(_slashed, fold_numbers(text)))
-    last = None
-    for match in _NUMBER.finditer(text):
-        if not match["unit"]:
-            last = match
-    if last is None:
-        return None
-    if last["compound"]:
-        return last[0]
-    number = _value(last)
-    return number if number.is_finite() else last[0]
+    return [match for match in _NUMBER.finditer(text) if not match["unit"]]
+
+
+def _read(match: re.Match[str]) -> Decimal | str:
+    """What is no quantity, such as a time, a date or `0^0`, stays text."""
+    if match["compound"]:
+        return match[0]
+    number = _value(match)
+    return number if number.is_finite() else match[0]
 
 
 def _value(match: re.Match[str]) -> Decimal:

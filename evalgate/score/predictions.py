@@ -121,7 +121,7 @@ def prediction_rows(predictions: Input, scorers: Iterable[str] | None = None) ->
     """A run for the gate: each scorer is a criterion, and `answer_score` gives the score."""
     source = Source.of(predictions)
     rows, numbered_keys = [], []
-    for line, record, scores, _ in _score_records(source, choose(scorers)):
+    for line, record, scores, lacks_reference in _score_records(source, choose(scorers)):
         if record.name is None:
             remedy = "Add one, or use `--map id=FIELD`: a position would pair the wrong cases after an edit"
             raise source.error("a row has neither `id` nor `input`", remedy, line)
@@ -130,6 +130,9 @@ def prediction_rows(predictions: Input, scorers: Iterable[str] | None = None) ->
         del scores["mean"]
         row.score = answer_score(scores)
         row.criteria = dict(scores)
+        if row.score != 1 and not row.error:
+            unmet = ", ".join([name for name, score in scores.items() if score < 1])
+            row.reason = "There is no reference" if lacks_reference else f"Not met: {unmet}"
         rows.append(row)
         numbered_keys.append((line, key))
     require_distinct(source, numbered_keys)

@@ -10,6 +10,7 @@ from evalgate.errors import EvalgateError, suggest
 from evalgate.files import values
 from evalgate.files.write import canonical
 from evalgate.score import answers, guards, numbers
+from evalgate.score.marked import answer_number
 from evalgate.text import quote, words
 
 DEFAULT_SCORERS = ("normalized_exact", "token_f1", "rouge_l")
@@ -90,10 +91,10 @@ def _regex(pair: Pair) -> bool:
 
 
 def _numeric(pair: Pair) -> bool:
-    wanted = [number for number in map(numbers.last_number, pair.references) if number is not None]
+    wanted = [number for number in map(answer_number, pair.references) if number is not None]
     if pair.references and not wanted:
         raise EvalgateError(f"the reference {quote(pair.reference)} holds no number", "Use `numeric` only on numbers")
-    answer = numbers.last_number(pair.prediction)
+    answer = answer_number(pair.prediction)
     return answer is not None and any(numbers.same_number(answer, number) for number in wanted)
 
 
@@ -166,6 +167,11 @@ def apply(scorers: dict[str, Scorer], pair: Pair) -> dict[str, float]:
     scores = {name: float(scorer.score(pair)) for name, scorer in scorers.items()}
     scores["mean"] = fsum(scores.values()) / len(scores)
     return scores
+
+
+def normalize(text: str) -> str:
+    """The words that `token_f1` and `rouge_l` compare: folded, without punctuation, and one space apart."""
+    return " ".join(words(text))
 
 
 def score_pair(prediction: Any, reference: Any = None, scorers: Iterable[str] | None = None) -> dict[str, float]:
