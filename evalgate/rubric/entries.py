@@ -1,5 +1,6 @@
 """The criteria in a rubric file's records, however they are nested, with their lines and before any check."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from evalgate.files.source import Record, Source
 from evalgate.rubric.fields import Fields, field_of
 from evalgate.rubric.finding import Severity
 from evalgate.rubric.model import Criterion
-from evalgate.rubric.scales import level_named
+from evalgate.rubric.scales import level_named, read_levels
 
 MAX_DEPTH = 50
 
@@ -22,6 +23,7 @@ _CRITERIA_LISTS = ("criteria", "rubrics", "rubric", *_SECTION_LISTS)
 _LISTS_OF_OBJECTS = (*_SECTION_LISTS, "items")
 _ITEM_ID_KEYS = ("item_id", "prompt_id", "case_id")
 _PROMPT_KEYS = ("input", "prompt", "question")
+_ABOUT_SCORES = re.compile(r"rubric|scor(?:e|ing)|scale|level|anchor|rating|grad(?:e|ing)|descriptor|band")
 _SCALE_FIELDS = ("scoring_type", "score_levels", "min_score", "max_score")
 
 
@@ -51,6 +53,7 @@ class Problem(NamedTuple):
     remedy: str = ""
     severity: Severity | None = None
     line: int | None = None
+    key: str = ""  # the field at fault, where the rule does not imply it
 
 
 def find_entries(source: Source, records: Sequence[tuple[int, Record]]) -> list[Entry]:
@@ -157,17 +160,29 @@ def _holds_objects(listed: list[Any] | Record) -> bool:
 
 
 def _describes_scores(key: str, value: Any) -> bool:
-    """Whether this is a criterion's `rubric: {1: ..., 5: ...}`, which lists levels and not criteria."""
-    if key != "rubric" or not isinstance(value, dict) or len(value) < 2:
+    """Whether this lists numbered levels under a name of its own, as `scoring: {1: ..., 5: ...}` does."""
+    if not isinstance(value, dict | list | str) or field_of(key) or not _ABOUT_SCORES.search(str(key).lower()):
         return False
-    return all(isinstance(text, str) and level_named(str(name), text) for name, text in value.items())
+    # Under `rubric`, objects with points are criteria.
+    if field_name(str(key)) in _CRITERIA_LISTS and not _maps_to_texts(value):
+        return False
+    try:
+        levels = read_levels(value)
+    except ValueError:
+        return False
+    is_numbered = not isinstance(value, dict) or all(level_named(str(name), "") for name in value)
+    return is_numbered and len(levels) > 1 and all(level.value is not None and level.description for level in levels)
+
+
+def _maps_to_texts(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(text, str) for text in value.values())
 
 
 def _members(source: Source, line: int, holder: Record, key: str) -> Iterator[tuple[int, Record]]:
     """The members of a list or of a mapping by id, each with what it takes from its holder."""
     listed = holder[key]
     named = listed.items() if isinstance(listed, dict) else [(None, member) for member in listed]
-    scale = {name: value for name, value in holder.items() if field_of(name) in _SCALE_FIELDS}
+    scale = {name: value for name, value in holder.items() if _states_scale(name, value)}
     weights = {}
     if isinstance(holder.get("weights"), dict):
         weights = {str(name): weight for name, weight in holder["weights"].items()}
@@ -197,7 +212,11 @@ def _as_record(name: str | None, member: Any) -> Record | None:
 
 
 def _has_scale(record: Record) -> bool:
-    return any(field_of(key) in _SCALE_FIELDS or _describes_scores(key, value) for key, value in record.items())
+    return any(_states_scale(key, value) for key, value in record.items())
+
+
+def _states_scale(key: str, value: Any) -> bool:
+    return field_of(key) in _SCALE_FIELDS or _describes_scores(key, value)
 
 
 def _listed_weight(record: Record, weights: Record) -> Record:

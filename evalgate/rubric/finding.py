@@ -3,6 +3,9 @@
 import os
 from typing import Literal
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
 from evalgate.model.result import OwnText
 from evalgate.validation import Model
 
@@ -14,6 +17,8 @@ class Finding(Model):
     """The fields are in alphabetical order, as EvalKit writes its own."""
 
     criterion_id: str | None = None
+    # Only for the `issues` of `lint --schema-only`.
+    field: SkipJsonSchema[str] = Field(default="", exclude=True, repr=False)
     file: str
     item_id: str | None = None
     line: int | None = None

@@ -8,6 +8,7 @@ from evalgate.rubric.draft import Draft, Format
 from evalgate.rubric.entries import find_entries, lists_others
 from evalgate.rubric.fields import Fields, is_total
 from evalgate.rubric.model import Rubric
+from evalgate.rubric.promptfoo import is_promptfoo, promptfoo_criteria
 
 _EVALKIT_ONLY_FIELDS = {"domain", "task_type", "edge_cases", "disagreement_risk"}
 
@@ -28,6 +29,8 @@ def read_draft(source: Source) -> Draft:
     numbered = _read_records(source, syntax)
     records = [record for _, record in numbered]
     top = records[0] if records else {}
+    if syntax in ("json", "yaml") and is_promptfoo(top):
+        return Draft(source, "other", top, find_entries(source, promptfoo_criteria(numbered)))
     return Draft(source, _format(syntax, top, records), top, find_entries(source, numbered))
 
 

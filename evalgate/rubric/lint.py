@@ -12,8 +12,16 @@ from evalgate.rubric.entries import Entry, Problem
 from evalgate.rubric.finding import SEVERITIES, Finding, Severity
 from evalgate.rubric.formats import read_draft
 from evalgate.rubric.rules import PARSE, RULES, SCHEMA, UNUSED_DISABLE, Rule, rule_id
+from evalgate.validation import Model
 
 FailOn = Severity | Literal["none"]
+_FIELD_OF_RULE = {
+    "R003": "examples",
+    "R004": "weight",
+    "R005": "criterion_id",
+    "R011": "weight",
+    "R013": "score_levels",
+}
 
 
 class LintResult(Result):
@@ -29,6 +37,23 @@ class LintResult(Result):
         if not self.ok:
             return "block"
         return "warn" if any(finding.severity != "info" for finding in self.findings) else "pass"
+
+
+class Issue(Model):
+    """An error, as EvalKit's `validate-rubric` writes it."""
+
+    error: str
+    field: str | None
+    path: str
+    row_number: int | None
+    suggested_fix: str
+
+
+class Validation(LintResult):
+    """The result of `--schema-only`."""
+
+    valid: bool
+    issues: list[Issue]
 
 
 def lint_rubrics(
@@ -53,7 +78,20 @@ def lint_rubrics(
     if schema_only:
         findings = [finding for finding in findings if finding.severity == "error"]
     ok = not any(finding.severity in failing for finding in findings)
-    return LintResult(files=[source.name for source in sources], findings=findings, ok=ok)
+    names = [source.name for source in sources]
+    if schema_only:
+        return Validation(files=names, findings=findings, ok=ok, valid=not findings, issues=list(map(_issue, findings)))
+    return LintResult(files=names, findings=findings, ok=ok)
+
+
+def _issue(finding: Finding) -> Issue:
+    return Issue(
+        error=finding.message,
+        field=finding.field or _FIELD_OF_RULE.get(finding.rule_id[:4]),
+        path=finding.file,
+        row_number=finding.row_number,
+        suggested_fix=finding.suggested_fix,
+    )
 
 
 def _severities_from(lowest: FailOn) -> Collection[Severity]:
@@ -113,6 +151,7 @@ def _unused_exemptions(
 
 def _finding(source: Source, rule: Rule, problem: Problem) -> Finding:
     finding = Finding(
+        field=problem.key,
         file=source.name,
         line=problem.line,
         message=f"{problem.message[0].upper()}{problem.message[1:]}.",

@@ -13,10 +13,11 @@ _BINARY = ("binary", "pass_fail", "pass/fail", "yes_no", "yes/no", "boolean", "b
 _OPEN_TYPES = ("graded", "ordinal", "likert", "continuous")
 _BEST = re.compile(
     r"(?i)(?:very )?(?:excellent|outstanding|exemplary|best|great|good|high|strong|correct|complete|full|always"
-    r"|met|meets|exceeds|(?:strongly )?agree|fully|pass|passed|yes|true)\b"
+    r"|proficient|advanced|met|meets|exceeds|(?:strongly )?agree|fully|pass|passed|yes|true)\b"
 )
 _WORST = re.compile(
-    r"(?i)(?:very )?(?:poor|bad|worst|low|weak|wrong|in(?:correct|complete|adequate)|un(?:met|acceptable)|missing"
+    r"(?i)(?:very )?(?:poor|bad|worst|low|weak|wrong|in(?:correct|complete|adequate)|un(?:met|acceptable|satisfactory)"
+    r"|missing|beginning|novice|needs (?:improvement|work)"
     r"|absent|never|none|not|no|does not|(?:strongly )?disagree|fail|fails|failed|false)\b"
 )
 _ANCHOR_VALUE_KEYS = ("value", "score", "points", "level", "label", "name")
@@ -108,6 +109,15 @@ def _merit(level: Level) -> int:
     """1 for a name such as `excellent`, -1 for one such as `poor`, and otherwise 0."""
     name = level.name.replace("_", " ")
     return bool(_BEST.match(name)) - bool(_WORST.match(name))
+
+
+def are_grades(levels: list[Level]) -> bool:
+    """Whether names with numbers run from a grade such as `Poor (1)`, or from 0, up to one such as `Excellent (3)`."""
+    if len({level.value for level in levels}) < max(2, len(levels)):
+        return False
+    worst, *_, best = in_order(levels)
+    top, bottom = (re.sub(r"(?i)(?: meet| met)?(?: expectations)?$", "", level.name) for level in (best, worst))
+    return worst.value == 0 or bool(_BEST.fullmatch(top) and _WORST.fullmatch(bottom or worst.name))
 
 
 def in_order(levels: Iterable[Level]) -> tuple[Level, ...]:

@@ -143,15 +143,15 @@ def _violations(format: str, schema: type[Model], record: Record, entry: Entry |
     for key in _keys_at_fault(schema, record):
         field = schema.model_fields.get(key)
         if field is None:
-            yield Problem(entry, f"{format} has no field {quote(key)}", key, suggest(key, schema.model_fields))
+            yield Problem(entry, f"{format} has no field {quote(key)}", key, suggest(key, schema.model_fields), key=key)
             continue
         expected = field.description or "one of " + ", ".join(get_args(field.annotation))
         value = record.get(key)
         if value is None:
-            yield Problem(entry, f"{format} requires `{key}`", key, f"Add it, as {expected}")
+            yield Problem(entry, f"{format} requires `{key}`", key, f"Add it, as {expected}", key=key)
         else:
             message = f"`{key}` is {quote(value)}, which {format} does not allow"
-            yield Problem(entry, message, str(value), f"Write {expected}")
+            yield Problem(entry, message, str(value), f"Write {expected}", key=key)
 
 
 def _keys_at_fault(schema: type[Model], record: Record) -> list[str]:

@@ -9,7 +9,7 @@ from evalgate.report.annotations import annotation
 from evalgate.report.document import Block, Document, Paragraph, Table, Tone
 from evalgate.report.sarif import sarif_log
 from evalgate.rubric.finding import SEVERITIES, Finding, Severity
-from evalgate.rubric.lint import LintResult
+from evalgate.rubric.lint import LintResult, Validation
 from evalgate.text import count, quote
 
 _TONES: dict[Severity, Tone] = {"error": "block", "warning": "warn", "info": ""}
@@ -67,7 +67,11 @@ def _workspace() -> str:
 
 
 def _jsonl(result: LintResult) -> bytes:
-    return to_jsonl(result.findings or [{"ok": True, "path": path} for path in result.files])
+    if not isinstance(result, Validation):
+        return to_jsonl(result.findings or [{"ok": True, "path": path} for path in result.files])
+    pairs = zip(result.findings, result.issues, strict=True)
+    lines = [finding.model_dump() | issue.model_dump() for finding, issue in pairs]
+    return to_jsonl(lines or [{"ok": True, "valid": True, "path": path} for path in result.files])
 
 
 def _github(result: LintResult) -> bytes:

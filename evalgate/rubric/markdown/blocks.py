@@ -10,7 +10,7 @@ from evalgate.files.source import Record
 from evalgate.rubric.fields import field_of, is_total
 from evalgate.rubric.markdown import weights
 from evalgate.rubric.markdown.nodes import SEPARATORS, cells, is_list, plain_text, record_at, table_rows
-from evalgate.rubric.scales import level_named
+from evalgate.rubric.scales import are_grades, level_named
 
 TOTAL = re.compile(r"(?i)(?:sub)?total(?: points| weight)?")
 _CHECKBOX = re.compile(r"^\[[ xX]\] ")
@@ -18,6 +18,9 @@ _AFTER_A_MARKED_NAME = re.compile(r"\s*($|[:.(\[–—]|- )")
 _ONE_WORD_NAME = re.compile(r"[\w.-]+(?=: | ?\(\S+\): )")
 _LEADING_SEPARATORS = re.compile(r"^[\s:]*([-–—] )?")
 _OTHER_FIELDS = ("severity", "tags", "examples", "example", "edge_cases", "notes", "note", "domain", "task_type")
+
+# What stands before and after a colon.
+_Pair = tuple[str, str | None]
 
 
 def table_criteria(block: SyntaxTreeNode) -> list[Located]:
@@ -114,10 +117,11 @@ def _take_sublists(record: Record, item: SyntaxTreeNode) -> None:
 def take_fields(record: Record, bullets: SyntaxTreeNode) -> list[SyntaxTreeNode]:
     """Move the items that are fields or levels into the record, and return the others."""
     others = []
-    for item in bullets.children:
-        key, colon, value = plain_text(item).partition(":")
-        if colon and (field_of(key) or field_name(key) in _OTHER_FIELDS or _is_level(key, value)):
-            record[field_of(key) or key] = value.strip()
+    pairs = _pairs(bullets)
+    levels = _levels(pairs)
+    for item, (key, value) in zip(bullets.children, pairs, strict=True):
+        if key in levels or (value is not None and (field_of(key) or field_name(key) in _OTHER_FIELDS)):
+            record[field_of(key) or key] = (value or "").strip()
         else:
             others.append(item)
     return others
@@ -125,21 +129,25 @@ def take_fields(record: Record, bullets: SyntaxTreeNode) -> list[SyntaxTreeNode]
 
 def block_levels(block: SyntaxTreeNode) -> Record:
     """The levels of a list in which every item is one, or of a table whose first column is the score."""
-    pairs = []
+    pairs: list[_Pair] = []
     if is_list(block):
-        for item in block.children:
-            key, _, description = plain_text(item).partition(":")
-            pairs.append((key, description))
+        pairs = _pairs(block)
     elif block.type == "table":
         header, *rows = map(cells, table_rows(block))
         if field_name(header[0]) in ("score", "level", "rating"):
             pairs = [(row[0], " ".join(row[1:])) for row in rows]
-    if not all(_is_level(key, description) for key, description in pairs):
-        return {}
-    return {key: description.strip() for key, description in pairs}
+    levels = _levels(pairs)
+    return levels if all(key in levels for key, _ in pairs) else {}
 
 
-def _is_level(key: str, description: str) -> bool:
-    # `Date (2): ...` is a member with its weight.
-    is_weighted_name = key.endswith(")") and not key[:1].isdigit()
-    return bool(description) and not is_weighted_name and level_named(key, description) is not None
+def _pairs(bullets: SyntaxTreeNode) -> list[_Pair]:
+    parts = [plain_text(item).partition(":") for item in bullets.children]
+    return [(key, value if colon else None) for key, colon, value in parts]
+
+
+def _levels(pairs: list[_Pair]) -> Record:
+    """The pairs that are levels. `Date (2): ...` is a member with its weight, unless such names run as grades do."""
+    levels = {key: level for key, text in pairs if text and (level := level_named(key, text))}
+    weighted_names = [key for key in levels if key.endswith(")") and not key[:1].isdigit()]
+    members = () if are_grades([levels[key] for key in weighted_names]) else weighted_names
+    return {key: level.description for key, level in levels.items() if key not in members}
