@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from evalgate.errors import FAIL_ON
-from evalgate.files.values import to_date
+from evalgate.files.values import to_date, to_texts
 
 VERDICT_FORMATS = ("text", "json", "markdown", "html", "junit")
 REPORT_FORMATS = ("text", "json", "jsonl", "markdown", "html")
@@ -57,4 +57,12 @@ def marking(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--mark", "failed", metavar="TRACE_ID", multiple=True, help="This trace failed. Repeatable."),
     ):
         function = option(function)
+    return function
+
+
+def sheet_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that say what the columns of a sheet of labels are."""
+    for name, each in (("--criteria", "criterion"), ("--reviewers", "reviewer")):
+        meaning = f"The columns of a sheet that has one for each {each}."
+        function = click.option(name, metavar="A,B,...", default="", type=to_texts, help=meaning)(function)
     return function

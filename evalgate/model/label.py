@@ -8,13 +8,18 @@ from evalgate.text import fold
 from evalgate.validation import Id, RowModel
 
 DEFAULT_CRITERION = "__default__"
+# A figure from fewer labelled items than this is too rough to meet a floor.
+FEWEST_ITEMS = 30
 
 ITEM_NAMES = ("item_id", "output_id", "response_id", "case_id", "id", "item", "task_id", "sample_id", "example_id")
 PERSON_NAMES = (
     *("reviewer_id", "annotator_id", "rater_id", "worker_id", "coder_id"),
     *("reviewer", "annotator", "rater", "worker", "coder", "labeler"),
+    *("reviewer_name", "annotator_name", "rater_name", "labeler_id", "labeller", "annotated_by", "labeled_by"),
 )
 JUDGE_NAMES = ("judge_id", "judge", "judge_model", "grader")
+# A reviewer with such a name is the gold.
+GOLD_AUTHORS = ("gold", "ground_truth", "ground truth")
 RATING_NAMES = ("label", "rating", "verdict", "grade")
 
 # Every name of each field. Where a row has several, the first that has a value counts.
@@ -38,6 +43,8 @@ FIELD_NAMES: dict[str, tuple[str, ...]] = {
     "item_group": ("item_group",),
     "prompt_version": ("prompt_version",),
     "order": ("order",),
+    "input": ("input", "prompt", "question"),
+    "output": ("output", "response", "completion", "answer", "text"),
 }
 
 # Words for a verdict, with 1 for those that pass.
@@ -74,6 +81,9 @@ class Label(RowModel):
     # The judge's prompt, and the order in which it was shown two outputs.
     prompt_version: Id | None = None
     order: Id | None = None
+    # What was labelled, for whoever settles a dispute.
+    input: Any = None
+    output: Any = None
 
 
 def read_label(written: Any) -> float | str | None:

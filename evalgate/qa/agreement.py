@@ -6,6 +6,8 @@ import numpy as np
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Input, Source
+from evalgate.importers.labels.sheet import Layout
+from evalgate.model.label import FEWEST_ITEMS
 from evalgate.qa.agreement_result import MEASUREMENT_LEVELS, Agreement, MeasurementLevel
 from evalgate.qa.coefficients import (
     FOR_ANY_REVIEWERS,
@@ -23,27 +25,37 @@ from evalgate.stats.estimate import average
 from evalgate.stats.groups import Array, split
 from evalgate.text import quote
 
-_FEW_ITEMS = 30
+_DISPUTES_LISTED = 50
 
 
-def agreement(labels: Input, *, level: MeasurementLevel | None = None, reviewers: Sequence[str] = ()) -> Agreement:
-    """Agreement in a long file or a wide sheet. Text is always nominal; numbers but 0 and 1 default to interval."""
+def agreement(
+    labels: Input,
+    *,
+    level: MeasurementLevel | None = None,
+    reviewers: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    all_disputes: bool = False,
+) -> Agreement:
+    """Agreement among reviewers. Text is always nominal; numbers but 0 and 1 default to interval.
+
+    `reviewers` or `criteria` name a sheet's columns. `all_disputes` lists every open disagreement, with its texts.
+    """
     if level is not None and level not in MEASUREMENT_LEVELS:
         raise EvalgateError(f"there is no level {quote(level)}", suggest(level, MEASUREMENT_LEVELS))
-    ratings = read_ratings(Source.of(labels), reviewers, as_text=level == "nominal")
+    ratings = read_ratings(Source.of(labels), Layout(reviewers, criteria), level == "nominal", all_disputes)
     table = ratings.table
     _require_level_fits(ratings, level)
-    criteria = _measure_criteria(ratings, level)
-    peers = PeerComparison(ratings, list(criteria.values()))
+    measured = _measure_criteria(ratings, level)
+    peers = PeerComparison(ratings, list(measured.values()))
     if not peers.shared_item_count:
         raise table.source.error(NO_OVERLAP, "Have two reviewers label the same items, under the same ids")
 
     per_criterion = {}
     for name in table["criterion_id"].names:
-        per_criterion[name] = criteria[name].figures if name in criteria else unlabelled_criterion()
+        per_criterion[name] = measured[name].figures if name in measured else unlabelled_criterion()
     flags = table["adjudicated"]
     adjudicated = np.array(flags.names, bool)[flags.codes]
-    disputed_count, disputes = peers.disputes(adjudicated)
+    disputed_count, disputes = peers.disputes(adjudicated, None if all_disputes else _DISPUTES_LISTED)
     result = Agreement(
         item_count=len(np.unique(table["item_id"].codes[ratings.rows])),
         reviewer_count=len(np.unique(table["reviewer_id"].codes[ratings.rows])),
@@ -55,9 +67,9 @@ def agreement(labels: Input, *, level: MeasurementLevel | None = None, reviewers
         limitations=ratings.notes,
     )
     result.record("adjudication_rate", _adjudication_rate(ratings, adjudicated), "no row has an `adjudicated` field")
-    _record_means(result, list(criteria.values()))
-    if peers.shared_item_count < _FEW_ITEMS:
-        result.limitations.append(f"Fewer than {_FEW_ITEMS} items have two labels, so the intervals are rough.")
+    _record_means(result, list(measured.values()))
+    if peers.shared_item_count < FEWEST_ITEMS:
+        result.limitations.append(f"Fewer than {FEWEST_ITEMS} items have two labels, so the intervals are rough.")
     return result
 
 
@@ -80,7 +92,8 @@ def _measure_criteria(ratings: Ratings, chosen_level: MeasurementLevel | None) -
         level = chosen_level or "interval"
         if is_text or (is_binary and chosen_level is None):
             level = "nominal"
-        criteria[names[code]] = measure_criterion(ratings, rows, level, is_text)
+        measured = criteria[names[code]] = measure_criterion(ratings, rows, level, is_text)
+        measured.figures.shared_item_count = len(np.unique(ratings.table["item_id"].codes[measured.shared_rows]))
     return criteria
 
 

@@ -1,6 +1,9 @@
 """The result of `qa agreement`."""
 
+from operator import not_
 from typing import Literal, get_args
+
+from pydantic import Field
 
 from evalgate.model.result import Result
 from evalgate.qa.figures import Figures
@@ -44,6 +47,8 @@ class Coefficients(Figures):
 
 class CriterionAgreement(Coefficients):
     level: MeasurementLevel = "nominal"
+    # The items with two labels or more, on which the coefficients rest.
+    shared_item_count: int = 0
     icc: Intraclass | None = None
     pairs: list[Pair] | None = None
     mean_by_reviewer: dict[str, float | None] | None = None
@@ -62,6 +67,8 @@ class Dispute(Model):
     # 1 is as far apart as labels drawn at random.
     disagreement: float
     labels: dict[str, str]
+    input: str = Field(default="", exclude_if=not_)
+    output: str = Field(default="", exclude_if=not_)
 
 
 class Agreement(Coefficients, Result):

@@ -1,5 +1,6 @@
 """Dataset cards that state only what the metadata says and what was counted in the data."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -104,9 +105,9 @@ def dataset_card(
     stated = _read_metadata(Source.of([{}] if metadata is None else metadata))
     stated.title = " ".join((title or stated.title).split())
     stated.license = license or stated.license
-    if not stated.title:
-        raise EvalgateError("the card has no title", "Put `title` in the --metadata file, or pass --dataset-name")
-    files, fields = count_data([Source.of(file) for file in data])
+    sources = [Source.of(file) for file in data]
+    stated.title = stated.title or _default_title(sources)
+    files, fields = count_data(sources)
     return Card(
         title=stated.title,
         type=kind,
@@ -116,6 +117,12 @@ def dataset_card(
         files=files,
         fields=fields,
     )
+
+
+def _default_title(data: list[Source]) -> str:
+    """The name of the only data file, without its endings."""
+    is_one_file = len(data) == 1 and not data[0].name.startswith("<")
+    return (is_one_file and os.path.basename(data[0].name).partition(".")[0]) or "Dataset"
 
 
 def _read_metadata(source: Source) -> _Metadata:

@@ -1,11 +1,11 @@
 """A QA result as a yes or no for the gate. The statistics are imported late, since they need NumPy."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import Input
-from evalgate.model.label import DEFAULT_CRITERION
+from evalgate.model.label import DEFAULT_CRITERION, FEWEST_ITEMS
 from evalgate.text import count, quote, quote_some
 from evalgate.validation import Model
 
@@ -23,6 +23,17 @@ class CheckResult(Model):
     threshold: float | None = None
 
 
+class _Floor(NamedTuple):
+    value: float | None
+    fewest_items: int
+
+
+class _Measured(NamedTuple):
+    name: str
+    figures: "Figures"
+    item_count: int
+
+
 def run_check(
     check: str,
     file: Input,
@@ -33,16 +44,19 @@ def run_check(
     min_accuracy: float | None = None,
     near_duplicate_threshold: float | None = None,
     reviewers: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    gold: Input | None = None,
+    min_items: int = FEWEST_ITEMS,
     pass_threshold: float | None = None,
 ) -> CheckResult:
     """Run one `[qa.NAME]` check. A floor holds for every criterion or judge, and what is undefined never passes."""
     match check:
         case "agreement":
-            return _agreement(file, level, reviewers, min_alpha)
+            return _agreement(file, level, reviewers, criteria, _Floor(min_alpha, min_items))
         case "judge-calibrate":
-            return _judges(file, pass_threshold, min_accuracy)
+            return _judges(file, gold, pass_threshold, _Floor(min_accuracy, min_items))
         case "drift":
-            return _drift(file)
+            return _drift(file, reviewers, criteria)
         case "leakage-check":
             return _leakage(file, references, near_duplicate_threshold)
     known = ("agreement", "judge-calibrate", "drift", "leakage-check")
@@ -50,43 +64,55 @@ def run_check(
 
 
 def _agreement(
-    labels: Input, level: "MeasurementLevel | None", reviewers: Sequence[str], floor: float | None
+    labels: Input, level: "MeasurementLevel | None", reviewers: Sequence[str], criteria: Sequence[str], floor: _Floor
 ) -> CheckResult:
     from evalgate.qa.agreement import agreement
 
-    result = agreement(labels, level=level, reviewers=reviewers)
+    result = agreement(labels, level=level, reviewers=reviewers, criteria=criteria)
     # Naming the reviewers shows it when a sheet's columns were misjudged.
     among = f" among {quote_some(list(result.per_reviewer))}"
-    criteria = [(_criterion(name) + among, figures) for name, figures in result.per_criterion.items()]
+    measured = [
+        _Measured(_criterion(name) + among, figures, figures.shared_item_count)
+        for name, figures in result.per_criterion.items()
+    ]
     remedy = "Clarify the criterion or add shared items; `evalgate qa agreement` lists the disputed ones"
-    return _hold_floor("krippendorff_alpha", criteria, floor, remedy)
+    return _hold_floor("krippendorff_alpha", measured, floor, remedy)
 
 
 def _criterion(name: str) -> str:
     return "the labels" if name == DEFAULT_CRITERION else quote(name)
 
 
-def _judges(verdicts: Input, pass_threshold: float | None, floor: float | None) -> CheckResult:
+def _judges(verdicts: Input, gold: Input | None, pass_threshold: float | None, floor: _Floor) -> CheckResult:
     from evalgate.qa.judges import judge_calibrate
 
-    judges = judge_calibrate(verdicts, pass_threshold=pass_threshold).against_gold
+    judges = judge_calibrate(verdicts, gold=gold, pass_threshold=pass_threshold).against_gold
     remedy = "Revise the judge or add gold labels; `evalgate qa judge-calibrate` shows its errors"
-    return _hold_floor("accuracy", [(judge.name, judge) for judge in judges], floor, remedy)
+    measured = [_Measured(judge.name, judge, judge.gold_item_count) for judge in judges]
+    return _hold_floor("accuracy", measured, floor, remedy)
 
 
-def _hold_floor(field: str, named: Sequence[tuple[str, "Figures"]], floor: float | None, remedy: str) -> CheckResult:
-    """Whether a statistic reaches the floor in each of the named sets of figures."""
+def _hold_floor(field: str, measured: Sequence[_Measured], limits: _Floor, remedy: str) -> CheckResult:
+    """Whether a statistic reaches the floor in each set of figures, and on enough items."""
+    floor, fewest_items = limits
     statistic = field.removeprefix("krippendorff_")
     if floor is None:
         raise EvalgateError(f"the check has no floor on {statistic}", f"Add `min_{statistic}`")
-    for name, figures in named:
+    for name, figures, _ in measured:
         if field in figures.undefined:
             summary = f"The {statistic} of {name} is undefined: {figures.undefined[field]}"
             return CheckResult(passed=False, summary=summary, remedy=remedy, threshold=floor)
 
-    name, lowest = min(named, key=lambda entry: getattr(entry[1], field))
+    name, lowest, _ = min(measured, key=lambda entry: getattr(entry.figures, field))
     value = getattr(lowest, field)
     passed = value >= floor
+    thinnest = min(measured, key=lambda entry: entry.item_count)
+    if passed and thinnest.item_count < fewest_items:
+        items = count(thinnest.item_count, "item")
+        summary = f"The {statistic} of {thinnest.name} rests on {items}, and a floor needs {fewest_items:,}"
+        return CheckResult(
+            passed=False, summary=summary, remedy="Label more items, or lower `min_items`", threshold=floor
+        )
     # Rounding must not put the figure on the other side of the floor.
     shown = f"{value:.3f}" if (round(value, 3) >= floor) == passed else f"{value:.9f}"
     if field in lowest.intervals:
@@ -97,10 +123,10 @@ def _hold_floor(field: str, named: Sequence[tuple[str, "Figures"]], floor: float
     return CheckResult(passed=passed, summary=summary, remedy=remedy, observed=value, threshold=floor)
 
 
-def _drift(labels: Input) -> CheckResult:
+def _drift(labels: Input, reviewers: Sequence[str], criteria: Sequence[str]) -> CheckResult:
     from evalgate.qa.drift import drift
 
-    result = drift(labels)
+    result = drift(labels, reviewers=reviewers, criteria=criteria)
     if result.batch_warnings:
         remedy = "Review the labels from that batch on; `evalgate qa drift` shows what changed"
         observed = len(result.batch_warnings)

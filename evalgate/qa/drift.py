@@ -1,11 +1,13 @@
 """Reviewers and criteria whose labels moved away from gold, or from peers, at some batch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from evalgate.files.source import Input, Source
-from evalgate.importers.labels.read import Reading, read_labels
+from evalgate.importers.labels.columns import Reading
+from evalgate.importers.labels.read import read_labels
+from evalgate.importers.labels.sheet import Layout
 from evalgate.model.label import ITEM_NAMES, RATING_NAMES
 from evalgate.qa.batches import order_batches
 from evalgate.qa.drift_result import (
@@ -42,11 +44,19 @@ _RECOMMENDATIONS = {
 }
 
 
-def drift(labels: Input, *, reviewer_threshold: float = 0.35, criterion_threshold: float = 0.4) -> Drift:
+def drift(
+    labels: Input,
+    *,
+    reviewer_threshold: float = 0.35,
+    criterion_threshold: float = 0.4,
+    reviewers: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+) -> Drift:
     """Test each reviewer and criterion for a change. The thresholds are the least that warns, in typical errors."""
     source = Source.of(labels)
-    columns = join_batches(source, read_labels(source, _READING))
-    notes = tell_outputs_apart(columns, "reviewer_id")
+    notes: list[str] = []
+    columns = join_batches(source, read_labels(source, _READING, notes, Layout(reviewers, criteria)))
+    notes += tell_outputs_apart(columns, "reviewer_id")
     table = LabelTable(source, columns)
     batch_names, batches = order_batches(table)
     observations = _observations(table, batches)
@@ -57,25 +67,25 @@ def drift(labels: Input, *, reviewer_threshold: float = 0.35, criterion_threshol
 
     outcomes = reviewer_outcomes(gold, peers, reviewer_threshold)
     timelines = _timelines(observations, gold, peers, batch_names)
-    reviewers = {}
+    by_reviewer = {}
     for code, name in enumerate(table["reviewer_id"].names):
-        reviewers[name] = ReviewerDrift(timeline=timelines.get(code, []))
-        _describe_reviewer(reviewers[name], outcomes.get(code), batch_names, table["criterion_id"].names)
+        by_reviewer[name] = ReviewerDrift(timeline=timelines.get(code, []))
+        _describe_reviewer(by_reviewer[name], outcomes.get(code), batch_names, table["criterion_id"].names)
     if _has_lone_peers(outcomes, peers):
         notes.append("Two reviewers who only have each other as peers both get the warning if one drifts.")
 
     outcomes = criterion_outcomes(gold, peers, criterion_threshold)
-    criteria = {}
+    by_criterion = {}
     for code, name in enumerate(table["criterion_id"].names):
-        criteria[name] = _criterion_drift(outcomes.get(code), batch_names)
+        by_criterion[name] = _criterion_drift(outcomes.get(code), batch_names)
 
     result = Drift(
         batches=batch_names,
-        reviewer_drift=reviewers,
-        criterion_instability=criteria,
+        reviewer_drift=by_reviewer,
+        criterion_instability=by_criterion,
         batch_warnings=[
-            *(ReviewerWarning(id=name, **dict(reviewers[name])) for name in _warned(reviewers)),
-            *(CriterionWarning(id=name, **dict(criteria[name])) for name in _warned(criteria)),
+            *(ReviewerWarning(id=name, **dict(by_reviewer[name])) for name in _warned(by_reviewer)),
+            *(CriterionWarning(id=name, **dict(by_criterion[name])) for name in _warned(by_criterion)),
         ],
         limitations=notes,
     )

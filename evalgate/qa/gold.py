@@ -41,6 +41,7 @@ def compare_with_gold(
         prompt_version=file.table["prompt_version"].names[verdicts.prompts[0]],
         criterion_id=file.table["criterion_id"].names[verdicts.criteria[0]],
         verdict_count=len(verdicts.items),
+        gold_item_count=len(np.unique(verdicts.items[~np.isnan(verdicts.gold)])),
         pass_threshold=classes.pass_threshold,
     )
     _record_correlations(comparison, _with_score_and_gold(verdicts), scale)

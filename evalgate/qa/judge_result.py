@@ -47,6 +47,8 @@ class GoldComparison(Accuracy):
     prompt_version: str
     criterion_id: str
     verdict_count: int
+    # `gold_count` counts verdicts, of which an item can have several.
+    gold_item_count: int = 0
     pass_threshold: float | None
     sensitivity: float | None = None
     specificity: float | None = None

@@ -23,12 +23,16 @@ _WHY_NULL = {
 
 
 def judge_calibrate(
-    outputs: Input, *, pass_threshold: float | None = None, gold_sample: GoldSample | None = None
+    outputs: Input,
+    *,
+    gold: Input | None = None,
+    pass_threshold: float | None = None,
+    gold_sample: GoldSample | None = None,
 ) -> JudgeCalibration:
-    """Compare judges with gold and with each other. `gold_sample` says how the items with gold were chosen."""
+    """Compare judges with gold and with each other. `gold` is a file of it; `gold_sample` says how it was chosen."""
     if gold_sample is not None and gold_sample not in GOLD_SAMPLES:
         raise EvalgateError(f"a gold sample cannot be {quote(gold_sample)}", suggest(gold_sample, GOLD_SAMPLES))
-    file = read_verdicts(Source.of(outputs))
+    file = read_verdicts(Source.of(outputs), None if gold is None else Source.of(gold))
     verdicts, judge_names = file.verdicts, file.table["judge_id"].names
     scored = verdicts.take(~np.isnan(verdicts.scores))
     result = JudgeCalibration(

@@ -9,12 +9,13 @@ import numpy as np
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
-from evalgate.importers.labels.read import LabelBatch
+from evalgate.importers.labels.columns import LabelBatch
 from evalgate.model.label import DEFAULT_CRITERION, plain_text, read_label
 from evalgate.stats.groups import Array, sums
 
 # Fields whose values people type, and which are the same in any letter case.
 _TYPED_NAMES = ("reviewer_id", "judge_id", "criterion_id")
+_TEXTS = ("input", "output")
 
 
 class Column(NamedTuple):
@@ -36,7 +37,9 @@ class LabelTable:
 
     def __init__(self, source: Source, labels: LabelBatch) -> None:
         self.source = source
-        columns = {field: _coded(cells) for field, cells in labels.columns.items()}
+        columns = {
+            field: _coded(_as_texts(cells) if field in _TEXTS else cells) for field, cells in labels.columns.items()
+        }
         self.columns, self.lines = columns, np.array(labels.lines)
         self.require_on_all_rows("criterion_id")
         if columns["criterion_id"].is_empty:
@@ -102,6 +105,10 @@ def _coded(cells: list[Any]) -> Column:
     names = sorted(dict.fromkeys(cells), key=lambda name: name if isinstance(name, str) else f"\0{read_label(name)}")
     codes = {name: code for code, name in enumerate(names)}
     return Column(names, np.array([codes[cell] for cell in cells]))
+
+
+def _as_texts(cells: list[Any]) -> list[str]:
+    return [cell if isinstance(cell, str) else "" if cell is None else canonical(cell).decode() for cell in cells]
 
 
 def _as_one_label(cell: Any) -> Any:

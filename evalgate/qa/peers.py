@@ -10,8 +10,6 @@ from evalgate.stats.distances import distance_sums
 from evalgate.stats.estimate import ORDERED_SHARE, Estimate, mean_of
 from evalgate.stats.groups import Array, group_by, ratio, split, sums
 
-DISPUTES_LISTED = 50
-
 _NO_PEERS = "no one else labelled the same items"
 
 
@@ -68,15 +66,16 @@ class PeerComparison:
         shifts = disagreement.shifts + disagreement.value * influence
         return Estimate(1 - disagreement.value, shifts, disagreement.items, ORDERED_SHARE)
 
-    def disputes(self, adjudicated: Array) -> tuple[int, list[Dispute]]:
+    def disputes(self, adjudicated: Array, most: int | None) -> tuple[int, list[Dispute]]:
         """How many disagreements are not adjudicated yet, and the widest of them."""
         units = group_by(self.table["criterion_id"].codes, self.items)
         has_disagreement = sums(units, self.peers - self.matches) > 0
         open_units = np.flatnonzero(has_disagreement & (sums(units, adjudicated) == 0))
         widths = np.round(ratio(sums(units, self.observed), sums(units, self.peers > 0)), 9)
-        widest = open_units[np.argsort(-widths[open_units], kind="stable")[:DISPUTES_LISTED]]
-        rows, row_units = self.ratings.rows, units[self.ratings.rows]
-        return len(open_units), [self._dispute(rows[row_units == unit], widths[unit]) for unit in widest]
+        widest = open_units[np.argsort(-widths[open_units], kind="stable")[:most]]
+        rows = self.ratings.rows[np.isin(units[self.ratings.rows], widest)]
+        rows_by_unit = {unit: rows[positions] for unit, positions in split(units[rows])}
+        return len(open_units), [self._dispute(rows_by_unit[unit], widths[unit]) for unit in widest]
 
     def _dispute(self, rows: Array, width: float) -> Dispute:
         labels = {}
@@ -88,4 +87,11 @@ class PeerComparison:
             criterion_id=self.table["criterion_id"].of(rows[0]),
             disagreement=width,
             labels=labels,
+            input=self._text("input", rows),
+            output=self._text("output", rows),
         )
+
+    def _text(self, field: str, rows: Array) -> str:
+        """An item's text, which needs to be on only one of its rows. It is empty if texts were not read."""
+        column = self.table.columns.get(field)
+        return max(map(column.of, rows), key=len) if column else ""

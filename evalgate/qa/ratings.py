@@ -1,20 +1,20 @@
 """Reviewers' ratings from a long file or a wide sheet, one for each reviewer, item and criterion."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from evalgate.files.source import Source
-from evalgate.importers.labels.read import Reading, read_labels
-from evalgate.importers.labels.sheet import is_sheet, read_sheet
-from evalgate.model.label import ITEM_NAMES, RATING_NAMES
+from evalgate.importers.labels.columns import LabelBatch, Reading
+from evalgate.importers.labels.read import read_labels
+from evalgate.importers.labels.sheet import Layout
+from evalgate.model.label import GOLD_AUTHORS, ITEM_NAMES, RATING_NAMES, plain_text
 from evalgate.qa.batches import order_batches
 from evalgate.qa.dates import read_times
 from evalgate.qa.labels import LabelTable, join_batches, tell_outputs_apart
 from evalgate.qa.scales import Scale, read_scores
 from evalgate.stats.groups import Array, extremes, firsts, group_by, means, varies
-from evalgate.text import count, quote
+from evalgate.text import count, quote, quote_some
 
 _READING = Reading(
     fields=("criterion_id", "item_id", "reviewer_id", "score", "adjudicated", "batch_id", "timestamp", "output_id"),
@@ -34,9 +34,13 @@ class Ratings(NamedTuple):
     notes: list[str]
 
 
-def read_ratings(source: Source, reviewers: Sequence[str] = (), as_text: bool = False) -> Ratings:
-    """`reviewers` names the columns of a sheet."""
-    table, notes = _read_table(source, reviewers)
+def read_ratings(source: Source, layout: Layout, as_text: bool, with_texts: bool) -> Ratings:
+    reading = _READING._replace(fields=(*_READING.fields, "input", "output")) if with_texts else _READING
+    notes: list[str] = []
+    labels = join_batches(source, read_labels(source, reading, notes, layout))
+    labels = _without_gold(labels, notes)
+    notes += tell_outputs_apart(labels, "reviewer_id")
+    table = LabelTable(source, labels)
     (scores,), scales = read_scores(table, ["score"], as_text)
     rows = np.flatnonzero(~np.isnan(scores))
     if len(rows) < len(scores):
@@ -51,14 +55,14 @@ def read_ratings(source: Source, reviewers: Sequence[str] = (), as_text: bool = 
     return Ratings(table, latest, scores, scales, _consistency(table, scores, rows, cells, times), notes)
 
 
-def _read_table(source: Source, reviewers: Sequence[str]) -> tuple[LabelTable, list[str]]:
-    if reviewers or is_sheet(source):
-        batch, note = read_sheet(source, reviewers, _READING.fields)
-        labels, notes = join_batches(source, [batch]), [note]
-    else:
-        labels, notes = join_batches(source, read_labels(source, _READING)), []
-    notes += tell_outputs_apart(labels, "reviewer_id")
-    return LabelTable(source, labels), notes
+def _without_gold(labels: LabelBatch, notes: list[str]) -> LabelBatch:
+    """Gold is often made from the reviewers' own labels, so among two or more of them it would flatter them."""
+    reviewers = labels.columns["reviewer_id"]
+    gold = {name for name in set(reviewers) if plain_text(name) in GOLD_AUTHORS}
+    if not gold or len(set(reviewers) - gold) < 2:
+        return labels
+    notes.append(f"Left out {quote_some(sorted(gold))}, which is no reviewer; `qa judge-calibrate` compares with it.")
+    return labels.take([row for row, name in enumerate(reviewers) if name not in gold])
 
 
 def _times(table: LabelTable, rows: Array, cells: Array) -> Array:

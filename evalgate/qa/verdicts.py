@@ -6,8 +6,10 @@ import numpy as np
 
 from evalgate.files.names import field_name
 from evalgate.files.source import Source
-from evalgate.importers.labels.read import LabelBatch, Reading, read_labels
+from evalgate.importers.labels.columns import LabelBatch, Reading
+from evalgate.importers.labels.read import read_labels
 from evalgate.model.label import ITEM_NAMES, RATING_NAMES
+from evalgate.qa.gold_labels import add_gold_file, fold_gold_rows
 from evalgate.qa.judge_result import DEFAULT_PROMPT
 from evalgate.qa.labels import LabelTable, join_batches, tell_outputs_apart
 from evalgate.qa.scales import Scale, read_scores
@@ -21,6 +23,7 @@ _READING = Reading(
         *("reviewer_id", "output_id"),
     ),
     required=("item_id",),
+    needs_score=True,
     preferred={
         "item_id": ITEM_NAMES,
         "score": ("score", "judge_score", "judge_label", "value", *RATING_NAMES, "passed"),
@@ -54,9 +57,13 @@ class VerdictFile(NamedTuple):
     notes: list[str]
 
 
-def read_verdicts(source: Source) -> VerdictFile:
-    labels = join_batches(source, read_labels(source, _READING))
-    notes = _take_reviewers_as_judges(labels)
+def read_verdicts(source: Source, gold_file: Source | None = None) -> VerdictFile:
+    notes: list[str] = []
+    labels = join_batches(source, read_labels(source, _READING, notes))
+    labels = fold_gold_rows(source, labels)
+    if gold_file is not None:
+        add_gold_file(source, labels, gold_file, notes)
+    notes += _take_reviewers_as_judges(labels)
     for field, default in (("judge_id", _DEFAULT_JUDGE), ("prompt_version", DEFAULT_PROMPT)):
         labels.columns[field] = [cell or default for cell in labels.columns[field]]
     notes += tell_outputs_apart(labels, "judge_id")

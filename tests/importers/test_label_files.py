@@ -84,7 +84,7 @@ def test_a_file_of_labels_is_recognised(name):
 
 def test_a_field_that_a_command_does_not_read_cannot_fail_it():
     rows = study()
-    assert score_labels(RUBRIC, None, [row | {"adjudicated": "by Bo", "date": {}} for row in rows])
+    assert score_labels(RUBRIC, None, [row | {"batch": [], "date": {}} for row in rows])
     assert agreement([row | {"applicable": "partly", "explanation": ["a"], "trial": "b"} for row in rows])
 
 

@@ -179,7 +179,9 @@ No.,Question,Model,Ana,Max,Lee,Final,Tokens
 
 
 def test_a_sheet_is_read_without_its_other_columns(write):
-    result = agreement(write("sheet.csv", SHEET))
+    with pytest.raises(EvalgateError, match="`--reviewers Ana,Lee,Max`"):
+        agreement(write("sheet.csv", SHEET))
+    result = agreement("sheet.csv", reviewers=["Ana", "Lee", "Max"])
     long = agreement(rows([[1, 2, 1], [5, 5], [3, 3, 4], [2, None, 2], [4, 5, 4], [1, 1, 1]]))
     assert list(result.per_reviewer) == ["Ana", "Lee", "Max"]
     assert result.krippendorff_alpha == long.krippendorff_alpha
@@ -213,5 +215,7 @@ def test_row_order_changes_nothing_and_json_reads_back():
 @pytest.mark.parametrize("spelling", [("N", "Y"), ("FALSE", "TRUE"), (0, 1)])
 def test_a_reviewer_who_spells_verdicts_otherwise_is_not_dropped_from_a_sheet(spelling):
     words = ("no", "yes")
-    sheet = [{"id": n, "a": words[n % 2], "b": words[n % 2], "c": spelling[n % 3 == 0]} for n in range(30)]
-    assert [*agreement(sheet).per_reviewer] == ["a", "b", "c"]
+    sheet = [
+        {"id": n, "rater_a": words[n % 2], "rater_b": words[n % 2], "rater_c": spelling[n % 3 == 0]} for n in range(30)
+    ]
+    assert [*agreement(sheet).per_reviewer] == ["rater_a", "rater_b", "rater_c"]

@@ -48,7 +48,11 @@ def test_nothing_is_assumed(cli):
     card = cli("qa", "card", "--dataset-name", "Mine", "--format", "json").json
     assert card["front_matter"] == {"pretty_name": "Mine"}
     assert set(card["sections"].values()) == {None}
-    assert "no title" in cli("qa", "card").err
+
+
+def test_a_card_needs_no_metadata(cli, write):
+    assert "# Dataset\n" in cli("qa", "card").out
+    assert "# refunds\n" in cli("qa", "card", "--data", write("data/refunds.jsonl", [{"id": 1}])).out
 
 
 def test_no_file_is_replaced_unasked(write, cli):

@@ -19,8 +19,8 @@ def test_a_floor_on_alpha_holds_for_every_criterion():
 
 def test_a_floor_on_accuracy_holds_for_every_judge():
     verdicts = [
-        {"item_id": item, "judge_id": name, "score": int(name == "good" or item > 0), "gold_score": 1}
-        for item in range(4)
+        {"item_id": item, "judge_id": name, "score": int(name == "good" or item > 9), "gold_score": 1}
+        for item in range(40)
         for name in ("good", "poor")
     ]
     assert run_check("judge-calibrate", verdicts, min_accuracy=0.75).passed
@@ -122,7 +122,9 @@ def test_a_drift_that_all_share_fails_without_naming_a_reviewer():
 def test_a_pass_says_what_it_rests_on():
     labels = [*weeks(lambda who, week, truth: truth), {"item_id": 1, "reviewer_id": "a", "week": "week11", "score": 1}]
     assert run_check("drift", labels).summary.endswith("the latest batch of `a` has no gold or peer")
-    assert "1.000 (95% interval -0." in run_check("agreement", rows([[1, 1], [0, 0]]), min_alpha=0.8).summary
+    assert (
+        "1.000 (95% interval -0." in run_check("agreement", rows([[1, 1], [0, 0]]), min_alpha=0.8, min_items=2).summary
+    )
 
 
 def test_a_pass_names_a_reviewer_whose_change_is_inconclusive():

@@ -1,113 +1,57 @@
-"""The one reader of labels.
+"""The one reader of labels: a row for each, another tool's export, or a sheet with several in a row."""
 
-It gives columns, because a model for each row would add a third to the time that `score` takes.
-"""
+from collections.abc import Iterator
+from itertools import chain
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple
-
-from pydantic import TypeAdapter, ValidationError
-
+from evalgate.files.names import field_name
 from evalgate.files.records import Batch, peek, read_batches
-from evalgate.files.rows import converters, keys_named, unwrapped
+from evalgate.files.rows import keys_named, unwrapped
 from evalgate.files.source import Source
+from evalgate.importers.labels.columns import LabelBatch, Reading, to_columns
+from evalgate.importers.labels.exports import export_of, exported_labels
 from evalgate.importers.labels.paperbench import is_graded_tree, leaf_batches
-from evalgate.model.label import FIELD_NAMES, Label
-from evalgate.text import quote, quote_some
+from evalgate.importers.labels.sheet import Layout, is_sheet, read_sheet
+from evalgate.model.label import FIELD_NAMES, ITEM_NAMES
 
 
-class Reading(NamedTuple):
-    """What a command reads of a label. It leaves the other fields alone, so they cannot make it fail.
-
-    `preferred` settles a file that has several names for one field: these count, in their order, and the field's other
-    names only in a file that has none of them.
-    """
-
-    fields: Sequence[str]
-    required: Sequence[str] = ()
-    preferred: Mapping[str, Sequence[str]] = {}
-
-    @property
-    def names(self) -> set[str]:
-        names = {name for field in self.fields for name in FIELD_NAMES[field]}
-        return names.union(*self.preferred.values())
-
-
-class LabelBatch(NamedTuple):
-    """Some rows of a file: their lines, and for each field of `Label` that was read, a value or None in each row."""
-
-    lines: Sequence[int]
-    columns: dict[str, list[Any]]
+def read_labels(
+    source: Source, reading: Reading, notes: list[str] | None = None, layout: Layout | None = None
+) -> Iterator[LabelBatch]:
+    """`notes` is told which columns were read, where that is not plain. Without a `layout`, no file is a sheet."""
+    notes = [] if notes is None else notes
+    header_names = {*reading.names, *map(field_name, layout.columns if layout else ())}
+    first, batches = peek(_out_of_wrapper(read_batches(source, header_names)))
+    if first is None:
+        return iter(())
+    if is_graded_tree(first):
+        return to_columns(source, _mapped(source, leaf_batches(source, batches)), reading, notes)
+    start = next(batches)
+    batches = chain([start], batches)
+    if export := export_of(start.records):
+        labels = exported_labels(source, export, batches, layout or Layout(), notes)
+        return to_columns(source, _mapped(source, iter([labels])), reading, notes)
+    if layout is not None and is_sheet(source.fields.apply(start.records), layout):
+        return iter([read_sheet(source, list(_mapped(source, batches)), reading, layout, notes)])
+    return to_columns(source, _mapped(source, batches), reading, notes)
 
 
-def read_labels(source: Source, reading: Reading) -> Iterator[LabelBatch]:
-    first, batches = peek(read_batches(source, reading.names))
-    if first is not None and is_graded_tree(first):
-        batches = leaf_batches(source, batches)
-    return to_columns(source, batches, reading)
+def _mapped(source: Source, batches: Iterator[Batch]) -> Iterator[Batch]:
+    for batch in batches:
+        yield batch._replace(records=source.fields.apply(batch.records))
 
 
-def to_columns(source: Source, batches: Iterable[Batch], reading: Reading) -> Iterator[LabelBatch]:
-    """Labels from records that have been parsed already."""
-    keys: frozenset[Any] = frozenset()
-    for parsed in batches:
-        batch = mapped_batch(source, parsed, reading)
-        keys = keys.union(*batch.records)
-        columns = {}
-        for field in reading.fields:
-            field_keys = keys_named(reading.preferred.get(field, ()), keys) or keys_named(FIELD_NAMES[field], keys)
-            columns[field] = _column(source, batch, field, field_keys)
-        for field in reading.required:
-            _require(source, batch, field, columns[field])
-        yield LabelBatch(batch.lines, columns)
+def _out_of_wrapper(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """The rows of a file such as `{"data": [...]}`. Beside other lists, they are the one whose members have ids."""
+    for batch in batches:
+        record = batch.records[0]
+        if len(batch.records) > 1 or keys_named((*ITEM_NAMES, *FIELD_NAMES["score"]), record):
+            yield batch
+            continue
+        with_ids = {key: value for key, value in record.items() if _lists_items(value)}
+        yield unwrapped(batch._replace(records=[with_ids]) if len(with_ids) == 1 else batch)
 
 
-def mapped_batch(source: Source, batch: Batch, reading: Reading) -> Batch:
-    """A batch out of any wrapper such as `{"data": [...]}`, and with `--map` applied."""
-    if len(batch.records) == 1 and not keys_named(reading.names, batch.records[0]):
-        batch = unwrapped(batch)
-    return batch._replace(records=source.fields.apply(batch.records))
-
-
-def _column(source: Source, batch: Batch, field: str, keys: Sequence[Any]) -> list[Any]:
-    """Each row's value under the first of the keys that has one."""
-    if not keys:
-        return [None] * len(batch.records)
-    column = _cells(source, batch, field, keys[0])
-    for key in keys[1:]:
-        if None in column:
-            others = _cells(source, batch, field, key)
-            column = [other if cell is None else cell for cell, other in zip(column, others, strict=True)]
-    return column
-
-
-def _cells(source: Source, batch: Batch, field: str, key: Any) -> list[Any]:
-    """The values under one key, in the field's type."""
-    cells = [record.get(key) for record in batch.records]
-    if not batch.from_table:
-        with suppress(ValidationError):
-            return _column_type(field).validate_python(cells, strict=True)
-    convert = converters(Label)[field]
-    converted = []
-    for line, cell in zip(batch.lines, cells, strict=True):
-        try:
-            converted.append(None if cell is None else convert(cell))
-        except ValueError as expected:
-            raise source.error(f"{quote(key)} is {quote(cell)}", f"Write {expected}", line) from None
-    return converted
-
-
-@cache
-def _column_type(field: str) -> TypeAdapter[list[Any]]:
-    annotation = Label.model_fields[field].annotation
-    return TypeAdapter(list[annotation])  # type: ignore[valid-type]
-
-
-def _require(source: Source, batch: Batch, field: str, column: list[Any]) -> None:
-    if None in column:
-        row = column.index(None)
-        present = quote_some(list(batch.records[row]), 8) or "no fields"
-        remedy = f"Add it, or name the field that holds it with `--map {field}=FIELD`"
-        raise source.error(f"a row has no `{field}` (it has {present})", remedy, batch.lines[row])
+def _lists_items(value: object) -> bool:
+    if not isinstance(value, list) or not all(isinstance(member, dict) for member in value):
+        return False
+    return bool(value and keys_named(ITEM_NAMES, value[0]))

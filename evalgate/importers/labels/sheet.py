@@ -1,80 +1,133 @@
-"""Wide sheets: a row for each item and a column for each reviewer, among columns of other things."""
+"""Sheets: files with several labels in a row, in a column for each reviewer or criterion, or in a list."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from evalgate.errors import suggest
+from evalgate.errors import EvalgateError, suggest
 from evalgate.files.names import field_name
-from evalgate.files.records import Batch, read_batches
+from evalgate.files.records import Batch
 from evalgate.files.rows import keys_named
 from evalgate.files.source import Record, Source
-from evalgate.files.write import canonical
-from evalgate.importers.labels.read import LabelBatch, Reading, mapped_batch, to_columns
-from evalgate.importers.labels.reviewer_columns import likely_reviewers, names_form_a_grid
-from evalgate.model.label import FIELD_NAMES, ITEM_NAMES, JUDGE_NAMES, PERSON_NAMES
+from evalgate.importers.labels import recognise
+from evalgate.importers.labels.columns import LabelBatch, Reading, to_columns
+from evalgate.importers.labels.recognise import Cells, Place
+from evalgate.importers.labels.rows import Rows, cells_of, flattened, item_names, one_for_each_member
+from evalgate.model.label import FIELD_NAMES, ITEM_NAMES, PERSON_NAMES, read_label
 from evalgate.text import quote, quote_some
 
-_ROW = Reading(("item_id", "criterion_id", "adjudicated"), preferred={"item_id": ITEM_NAMES})
-_LONG_FILE = Reading(("item_id", "reviewer_id"), preferred={"item_id": ITEM_NAMES})
+_ROW_FIELDS = ("criterion_id", "reviewer_id", "applicable", "adjudicated", "batch_id", "timestamp", "rationale")
+_ROW_NAMES = {*ITEM_NAMES, *(name for field in _ROW_FIELDS for name in FIELD_NAMES[field])}
 
 
-@dataclass
-class _Row:
-    line: int
-    record: Record
-    item_id: str | None
-    criterion_id: str | None
-    adjudicated: bool | None
+class Layout(NamedTuple):
+    """The columns that the user says are reviewers or criteria. With a rubric, its criteria's names say which."""
+
+    reviewers: Sequence[str] = ()
+    criteria: Sequence[str] = ()
+    rubric_names: Collection[str] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.reviewers, *self.criteria, *self.rubric_names]
+
+    def in_rubric(self, columns: Iterable[str]) -> list[str]:
+        return sorted(column for column in columns if field_name(_criterion_name(column)) in self.rubric_names)
 
 
-def is_sheet(source: Source) -> bool:
-    """Whether a file lacks a field that names the reviewer."""
-    first = next(read_batches(source, _LONG_FILE.names), None)
-    if first is None:
-        return False
-    records = mapped_batch(source, first, _LONG_FILE).records
+def _criterion_name(column: str) -> str:
+    """`tone`, of `scores.tone` too."""
+    return re.sub(r"^(?:scores|labels|ratings|criteria|annotations)\.", "", column)
+
+
+def is_sheet(records: list[Record], layout: Layout) -> bool:
+    """Whether the first records are anything but a row for each label."""
     keys = {key for record in records for key, value in record.items() if value is not None}
+    if layout.rubric_names:
+        is_long = keys_named(FIELD_NAMES["criterion_id"], keys)
+        return not is_long and bool(layout.in_rubric(cells_of(map(flattened, records))))
+    if layout.reviewers or layout.criteria or not keys_named(FIELD_NAMES["score"], keys):
+        return True
+    # Label Studio's CSV and JSON-MIN have the task's own data, which may include a `label`, beside the answers.
+    if {"annotation_id", "lead_time"} <= keys and "score" not in keys:
+        return True
     if keys_named((*PERSON_NAMES, "judge_id"), keys):
         return False
     # A column named `judge` may name the judge of each score, or hold a judge's labels.
-    judge_keys = keys_named(JUDGE_NAMES, keys)
-    if judge_keys and keys_named(FIELD_NAMES["score"], keys):
-        return judge_keys[0] in likely_reviewers(records, _other_columns(source, records))
-    return True
+    judges = keys_named(FIELD_NAMES["reviewer_id"], keys)
+    return not judges or judges[0] in recognise.reviewers_by_name(cells_of(map(flattened, records)))
 
 
-def read_sheet(source: Source, named_reviewers: Sequence[str], fields: Sequence[str]) -> tuple[LabelBatch, str]:
-    """A label for each filled cell of a reviewer's column, and a note on which columns those were."""
-    rows = _read_rows(source, list(read_batches(source, {*_ROW.names, *map(field_name, named_reviewers)})))
-    records = [row.record for row in rows]
-    columns = _other_columns(source, records)
-    reviewers = _named(source, columns, named_reviewers) if named_reviewers else _recognised(source, records, columns)
-    ignored = [column for column in columns if column not in reviewers]
-    _name_items(rows, ignored)
+def read_sheet(source: Source, batches: list[Batch], reading: Reading, layout: Layout, notes: list[str]) -> LabelBatch:
+    """A label for each filled cell of the columns that hold them."""
+    rows = Rows([line for batch in batches for line in batch.lines], [])
+    rows.records.extend(flattened(record) for batch in batches for record in batch.records)
+    if not layout.rubric_names and (nested := _list_of_reviews(source, cells_of(rows.records), layout)):
+        rows, layout = one_for_each_member(rows, nested), layout._replace(reviewers=())
+        notes.append(f"Read each member of {quote(nested)} as one reviewer's labels.")
 
-    note = f"Read the columns {quote_some(reviewers, 12)} as reviewers"
-    if ignored:
-        note += f", and not {quote_some(ignored, 12)}"
-    return _labels(rows, reviewers, fields), f"{note}."
+    mapped = set(source.fields.paths.values())
+    cells = {name: column for name, column in cells_of(rows.records).items() if name not in mapped}
+    places = _places(source, rows, cells, layout)
+    are_lists = any(place.reviewer and recognise.holds_lists(cells[name]) for name, place in places.items())
+    notes.append(_note(places, cells, are_lists))
 
-
-def _read_rows(source: Source, batches: list[Batch]) -> list[_Row]:
-    rows: list[_Row] = []
-    for batch, (lines, columns) in zip(batches, to_columns(source, batches, _ROW), strict=True):
-        records = mapped_batch(source, batch, _ROW).records
-        rows += map(_Row, lines, records, columns["item_id"], columns["criterion_id"], columns["adjudicated"])
-    return rows
-
-
-def _other_columns(source: Source, records: list[Record]) -> list[str]:
-    """The columns that are not fields of the row."""
-    taken = {*_ROW.names, *map(field_name, source.fields.paths.values())}
-    return sorted(column for column in set().union(*records) if field_name(column) not in taken)
+    # A column of labels is nothing else, even if it is named `human` or `judge`.
+    rest = [{key: value for key, value in record.items() if key not in places} for record in rows.records]
+    names_items = any(place.reviewer for place in places.values())
+    if names_items:
+        rest = [record | {"item_id": name} for record, name in zip(rest, item_names(rows.lines, rest), strict=True)]
+    given = {"score", "reviewer_id"} if names_items else {"score", "criterion_id"}
+    required = [field for field in reading.required if field not in given]
+    (shared,) = to_columns(source, [Batch(rows.lines, rest, True)], reading._replace(required=required), [])
+    return _spread(rows, places, shared)
 
 
-def _named(source: Source, columns: list[str], names: Sequence[str]) -> list[str]:
+def _list_of_reviews(source: Source, cells: Cells, layout: Layout) -> str | None:
+    """The column, if any, whose lists have an object for each reviewer."""
+    nested = []
+    for name, column in cells.items():
+        if recognise.holds_lists(column) and all(isinstance(member, dict) for cell in column for member in cell):
+            nested.append(name)
+    if layout.reviewers:
+        return layout.reviewers[0] if len(layout.reviewers) == 1 and layout.reviewers[0] in nested else None
+    named = [name for name in recognise.lists_of_ratings(cells) if name in nested]
+    if len(named) > 1:
+        cause = f"has several lists of reviews: {quote_some(named)}"
+        raise source.error(cause, f"Choose one, as with {_option('reviewers', named[:1])}")
+    return named[0] if named else None
+
+
+def _places(source: Source, rows: Rows, cells: Cells, layout: Layout) -> dict[str, Place]:
+    """The columns that hold labels: as stated, or where only one reading is possible."""
+    if layout.rubric_names:
+        return {name: Place(criterion=_criterion_name(name)) for name in layout.in_rubric(cells)}
+    if layout.reviewers and layout.criteria:
+        raise source.error("has its reviewers and its criteria both given as columns", "Give only one of the two")
+    if layout.reviewers:
+        return {name: Place(reviewer=name) for name in named_columns(source, list(cells), layout.reviewers)}
+    criteria = named_columns(source, list(cells), layout.criteria)
+    if not keys_named((*PERSON_NAMES, "judge_id"), cells):
+        if lists := criteria or recognise.lists_of_ratings(cells):
+            return _places_of_lists(source, cells, lists)
+        if places := recognise.reviewers_by_name(cells):
+            return places
+    if not keys_named(FIELD_NAMES["reviewer_id"], cells):
+        raise _no_reviewers(source, rows, _spare(cells))
+    criteria = criteria or _recognised_criteria(source, rows, _spare(cells))
+    if len(criteria) == 1 and (keys_named(FIELD_NAMES["criterion_id"], cells) or criteria[0] in FIELD_NAMES["score"]):
+        return {criteria[0]: Place()}
+    return {name: Place(criterion=name) for name in criteria}
+
+
+def _spare(cells: Cells) -> Cells:
+    taken = keys_named(_ROW_NAMES, cells)
+    return {name: column for name, column in cells.items() if name not in taken}
+
+
+def named_columns(source: Source, columns: list[str], names: Sequence[str]) -> list[str]:
     columns_by_name = {field_name(column): column for column in columns}
     for name in names:
         if field_name(name) not in columns_by_name:
@@ -82,53 +135,89 @@ def _named(source: Source, columns: list[str], names: Sequence[str]) -> list[str
     return sorted({columns_by_name[field_name(name)] for name in names})
 
 
-def _recognised(source: Source, records: list[Record], columns: list[str]) -> list[str]:
-    reviewers = likely_reviewers(records, columns)
-    if not reviewers:
-        cause = f"has no `reviewer_id`, and no two columns of labels (it has {quote_some(columns, 8)})"
-        remedy = "Name the reviewer's field with `--map reviewer_id=FIELD`, or a sheet's columns with `--reviewers A,B`"
-        raise source.error(cause, remedy)
-    if names_form_a_grid(reviewers):
-        cause = f"has columns such as {quote_some(reviewers, 3)}, which seem to name both a reviewer and a criterion"
-        raise source.error(cause, "Give each criterion its own rows, or name one's columns with `--reviewers`")
-    return reviewers
+def _places_of_lists(source: Source, cells: Cells, names: list[str]) -> dict[str, Place]:
+    if not all(recognise.holds_lists(cells[name]) for name in names):
+        raise source.error("has no `reviewer_id`", "Name the reviewer's field with `--map reviewer_id=FIELD`")
+    criteria = [recognise.criterion_of_list(name) for name in names]
+    if len(names) > 1 and (None in criteria or len(set(criteria)) < len(names)):
+        cause = f"has several lists of ratings: {quote_some(names)}"
+        raise source.error(cause, f"Choose one, as with {_option('reviewers', names[:1])}")
+    return {name: Place("reviewer", criterion) for name, criterion in zip(names, criteria, strict=True)}
 
 
-def _name_items(rows: list[_Row], spare_columns: list[str]) -> None:
-    """Make every row an item of its own: by its id, by a column that could be one, or else by its line."""
-    if all(row.item_id is None for row in rows):
-        id_column = _shortest_unique_column([row.record for row in rows], spare_columns)
-        for row in rows:
-            row.item_id = str(row.record.get(id_column, ""))
-    uses = Counter((row.criterion_id, row.item_id) for row in rows)
-    numbers: Counter[tuple[str | None, str | None]] = Counter()
-    # Rows that share an id are numbered by their content, so that their order changes nothing.
-    for row in sorted(rows, key=lambda row: canonical(row.record)):
-        key = row.criterion_id, row.item_id
-        if not row.item_id:
-            row.item_id = f"line {row.line}"
-        elif uses[key] > 1:
-            numbers[key] += 1
-            row.item_id += f" ({numbers[key]})"
+def _recognised_criteria(source: Source, rows: Rows, cells: Cells) -> list[str]:
+    """The columns on which an item's reviewers differ at times. One that never varies may just describe the item."""
+    columns = recognise.label_columns(cells)
+    if not columns:
+        cause = f"has no `score` (it has {quote_some(list(cells), 8) or 'no other field'})"
+        raise source.error(cause, "Name the field that holds it with `--map score=FIELD`")
+    id_keys = keys_named(ITEM_NAMES, set().union(*rows.records))
+    if len(columns) == 1 or not id_keys:
+        return columns
+    varying = [name for name in columns if _varies_within_items(rows.records, id_keys[0], name)]
+    if varying != columns or not set(columns) <= set(recognise.alike_columns(cells)):
+        cause = f"has no `score`, and its columns {quote_some(columns, 12)} may or may not all be criteria"
+        raise source.error(cause, f"Name those that are, as with {_option('criteria', varying or columns)}")
+    return columns
 
 
-def _shortest_unique_column(records: list[Record], columns: list[str]) -> str:
-    widths = {}
-    for column in columns:
-        cells = {str(record.get(column)) for record in records}
-        if len(cells) == len(records):
-            widths[column] = max(map(len, cells))
-    return min(widths, key=widths.__getitem__, default="")
+def _varies_within_items(records: list[Record], id_key: str, column: str) -> bool:
+    labels = defaultdict(set)
+    for record in records:
+        labels[str(record.get(id_key))].add(read_label(record.get(column)))
+    return any(len(distinct - {None}) > 1 for distinct in labels.values())
 
 
-def _labels(rows: list[_Row], reviewers: list[str], fields: Sequence[str]) -> LabelBatch:
-    lines = []
-    columns: dict[str, list[Any]] = {field: [] for field in fields}
-    for row in rows:
-        label: Record = {"item_id": row.item_id, "criterion_id": row.criterion_id, "adjudicated": row.adjudicated}
-        for reviewer in sorted(row.record.keys() & reviewers):
-            label |= {"reviewer_id": reviewer, "score": row.record[reviewer]}
-            lines.append(row.line)
-            for field, column in columns.items():
-                column.append(label.get(field))
-    return LabelBatch(lines, columns)
+def _no_reviewers(source: Source, rows: Rows, cells: Cells) -> EvalgateError:
+    """Offers the column that tells an item's rows apart, or else the columns that look alike."""
+    cause = f"does not say who gave each label (it has {quote_some(list(cells), 12) or 'no other field'})"
+    id_keys = keys_named(ITEM_NAMES, set().union(*rows.records))
+    ids = [str(record.get(id_keys[0])) for record in rows.records] if id_keys else []
+    if ids and max(Counter(ids).values()) > 1:
+        for name in sorted(cells, key=lambda name: len(set(map(str, cells[name])))):
+            pairs = {(id, str(record.get(name))) for id, record in zip(ids, rows.records, strict=True)}
+            if len(pairs) == len(ids) and name not in FIELD_NAMES["score"]:
+                return source.error(cause, f"If {quote(name)} does, add `--map {shlex.quote(f'reviewer_id={name}')}`")
+    lists = [name for name in recognise.label_columns(cells) if recognise.holds_lists(cells[name])]
+    alike = recognise.alike_columns(cells)
+    if recognise.names_form_a_grid(alike):
+        cause = f"has columns such as {quote_some(alike, 3)}, which seem to name both a reviewer and a criterion"
+        return source.error(cause, "Name them as `rater1_tone` is, or give one criterion's columns with `--reviewers`")
+    if lists or len(alike) > 1:
+        option = _option("reviewers", lists[:1] or alike)
+        return source.error(cause, f"If these are reviewers' labels, and not criteria, add {option}")
+    return source.error(cause, "Name that field with `--map reviewer_id=FIELD`, or columns with `--reviewers A,B`")
+
+
+def _option(name: str, columns: Sequence[str]) -> str:
+    return f"`--{name} {shlex.quote(','.join(columns))}`"
+
+
+def _note(places: dict[str, Place], cells: Cells, are_lists: bool) -> str:
+    first = next(iter(places.values()))
+    role = "reviewers" if first.reviewer else "criteria" if first.criterion else "the score"
+    if are_lists:
+        role = "lists, with a reviewer at each position"
+    note = f"Read the columns {quote_some(sorted(places), 12)} as {role}"
+    if ignored := sorted(_spare(cells).keys() - places.keys()):
+        note += f", and not {quote_some(ignored, 12)}"
+    return f"{note}."
+
+
+def _spread(rows: Rows, places: dict[str, Place], shared: LabelBatch) -> LabelBatch:
+    """Each label with the fields of its row."""
+    labels: list[tuple[int, str | None, str | None, Any]] = []
+    for row, record in enumerate(rows.records):
+        for name in sorted(record.keys() & places.keys()):
+            (reviewer, criterion), cell = places[name], record[name]
+            if reviewer and isinstance(cell, list) and (reviewer != name or len(places) == 1):
+                labels += [(row, f"{reviewer} {place}", criterion, score) for place, score in enumerate(cell, 1)]
+            else:
+                labels.append((row, reviewer, criterion, cell))
+    spread = shared.take([row for row, *_ in labels])
+    columns = spread.columns
+    for position, (_, reviewer, criterion, score) in enumerate(labels):
+        columns["score"][position] = score
+        columns["reviewer_id"][position] = reviewer or columns["reviewer_id"][position]
+        columns["criterion_id"][position] = criterion or columns["criterion_id"][position]
+    return spread

@@ -1,6 +1,8 @@
 """How far reviewers agree."""
 
-from evalgate.qa.agreement_result import Agreement, CriterionAgreement
+from evalgate.files.write import to_csv
+from evalgate.model.label import DEFAULT_CRITERION
+from evalgate.qa.agreement_result import Agreement, CriterionAgreement, Dispute
 from evalgate.report.document import Block, Chart, Document, Heading, Point, Table, figure
 from evalgate.report.qa_figures import criterion_name, lowest_first, notes, section, why_undefined, with_interval
 from evalgate.text import count, quote
@@ -79,7 +81,21 @@ def _reviewers_table(result: Agreement) -> Table:
 def _disputes_section(result: Agreement) -> list[Block]:
     rows = []
     for dispute in result.needs_adjudication[:_DISPUTES_SHOWN]:
-        labels = ", ".join(f"{reviewer}: {label}" for reviewer, label in dispute.labels.items())
-        rows.append([quote(dispute.item_id), criterion_name(dispute.criterion_id), quote(labels)])
+        rows.append([quote(dispute.item_id), criterion_name(dispute.criterion_id), quote(_labels(dispute))])
     title = f"To adjudicate first, of {count(result.disputed_count, 'open disagreement')}"
     return section(title, ["Item", "Criterion", "Labels"], rows)
+
+
+def _disputes_csv(result: Agreement) -> bytes:
+    rows = []
+    for dispute in result.needs_adjudication:
+        criterion = None if dispute.criterion_id == DEFAULT_CRITERION else dispute.criterion_id
+        rows.append(dict(dispute) | {"criterion_id": criterion, "labels": _labels(dispute)})
+    return to_csv(list(Dispute.model_fields), rows)
+
+
+def _labels(dispute: Dispute) -> str:
+    return ", ".join(f"{reviewer}: {label}" for reviewer, label in dispute.labels.items())
+
+
+FORMATS = {"csv": _disputes_csv}
