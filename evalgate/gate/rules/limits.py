@@ -27,14 +27,27 @@ class _Breach(NamedTuple):
     message: str
     level: Level = "block"
     cases: Sequence[str] = ()
+    remedy: str = ""
+
+
+class _Measure(NamedTuple):
+    key: str
+    name: str
+    spec: str
+    value_of: Callable[[Case], float]
+
+
+_MEASURES = (
+    _Measure("pass_rate", "pass rate", ".1%", lambda case: case.tally.pass_rate),
+    _Measure("mean", "mean score", ".3f", lambda case: case.mean),
+)
 
 
 def limit_reasons(comparison: Comparison) -> Iterator[Reason]:
     if not comparison.run.is_scored:
         return
     breaches = [
-        *_floors(comparison, "pass_rate", "pass rate", ".1%", lambda case: case.tally.pass_rate),
-        *_floors(comparison, "mean", "mean score", ".3f", lambda case: case.mean),
+        *(breach for measure in _MEASURES for breach in (*_floor(comparison, measure), *_drop(comparison, measure))),
         *_budgets(comparison, "latency", f"p{comparison.suite.latency_percentile:g} latency", " s"),
         *_budgets(comparison, "cost", "cost of one trial", ""),
     ]
@@ -42,28 +55,87 @@ def limit_reasons(comparison: Comparison) -> Iterator[Reason]:
         floor = comparison.suite.min_case_pass_rate
         message = f"{count(len(below), 'case passes', 'cases pass')} in fewer than {floor:.0%} of trials"
         breaches.append(_Breach("min_case_pass_rate", message, cases=below))
-    for key, message, level, cases in breaches:
-        remedy = f"Fix the change, or revise `{key}` and say why with {accept_command(comparison.name)}"
+    for key, message, level, cases, remedy in breaches:
+        remedy = remedy or f"Fix the change, or revise `{key}` and say why with {accept_command(comparison.name)}"
         yield reason(level, "limits", key, message, remedy, comparison.name, cases)
 
 
-def _floors(
-    comparison: Comparison, measure: str, name: str, spec: str, value_of: Callable[[Case], float]
-) -> Iterator[_Breach]:
-    floor = getattr(comparison.suite, f"min_{measure}")
-    if floor is not None:
-        # An unscored trial could have been a failure, so it cannot help to meet a floor.
-        value = fmean(value_of(case) * case.tally.share_scored for case in comparison.run.cases.values())
-        counting = ", with unscored trials as 0" if comparison.of_kind("unscored") else ""
-        if value < floor - _ROUNDING:
-            yield _Breach(
-                f"min_{measure}", f"The {name} is {value:{spec}}{counting}, below the floor of {floor:{spec}}"
-            )
-    most = getattr(comparison.suite, f"max_{measure}_drop")
+def _floor(comparison: Comparison, measure: _Measure) -> Iterator[_Breach]:
+    key = f"min_{measure.key}"
+    floor = getattr(comparison.suite, key)
+    if floor is None:
+        return
+    if comparison.suite.gold and comparison.evidence.gold is not None:
+        yield from _corrected_floor(comparison, measure, floor)
+        return
+    # An unscored trial could have been a failure, so it cannot help to meet a floor.
+    value = fmean(measure.value_of(case) * case.tally.share_scored for case in comparison.run.cases.values())
+    if value < floor - _ROUNDING:
+        stated = f"The {measure.name} is {value:{measure.spec}}{_counting(comparison)}"
+        yield _Breach(key, f"{stated}, below the floor of {floor:{measure.spec}}")
+
+
+def _counting(comparison: Comparison) -> str:
+    return ", with unscored trials as 0" if comparison.of_kind("unscored") else ""
+
+
+def _corrected_floor(comparison: Comparison, measure: _Measure, floor: float) -> Iterator[_Breach]:
+    key, shown = f"min_{measure.key}", f"the floor of {floor:{measure.spec}}"
+    stated, value, low = _corrected(comparison, measure)
+    if value is None:
+        yield _Breach(
+            key, stated, remedy="Add gold labels or revise the judge; `evalgate qa judge-calibrate` shows its errors"
+        )
+    elif value < floor - _ROUNDING:
+        yield _Breach(key, f"{stated}, below {shown}")
+    elif low < floor - _ROUNDING:
+        yield _Breach(
+            key,
+            f"{stated}, which may be below {shown}",
+            "warn",
+            remedy="Add gold labels or cases, to narrow the interval",
+        )
+
+
+def _corrected(comparison: Comparison, measure: _Measure) -> tuple[str, float | None, float]:
+    """A sentence on the measure without the judge's errors, its value if any, and the low end of its interval."""
+    # Imported late, since it needs NumPy.
+    from evalgate.qa import correction
+
+    cases, gold, spec = comparison.run.cases.values(), comparison.evidence.gold or [], measure.spec
+    # The judge had no part in a crash, nor in an unscored trial. Both count as 0.
+    judged = [case for case in cases if case.tally.scored > case.tally.crashes]
+    values = [measure.value_of(case) * case.tally.scored / (case.tally.scored - case.tally.crashes) for case in judged]
+    share = fmean(case.tally.share_scored * (1 - case.tally.crashes / max(1, case.tally.scored)) for case in cases)
+    try:
+        if measure.key == "mean":
+            estimate = correction.corrected_mean(values or [0], gold)
+        else:
+            estimate = correction.corrected_pass_rate(values or [0], gold, comparison.suite.pass_threshold)
+    except correction.Uncorrectable as why:
+        return f"The {measure.name} cannot be corrected for the judge's errors: {why}", None, 0
+    value, low, high = (share * figure for figure in (estimate.value, *estimate.interval))
+    by_judge = share * fmean(values or [0])
+    stated = f"The judge's {measure.name} of {by_judge:{spec}}, corrected by gold labels, is {value:{spec}}"
+    return f"{stated} (95% interval {low:{spec}} to {high:{spec}}){_counting(comparison)}", value, low
+
+
+def gold_notes(comparison: Comparison) -> Iterator[str]:
+    """The corrected figures that meet their floors, which no reason shows."""
+    if not (comparison.suite.gold and comparison.evidence.gold and comparison.run.is_scored):
+        return
+    for measure in _MEASURES:
+        if getattr(comparison.suite, f"min_{measure.key}") is not None and not any(_floor(comparison, measure)):
+            yield f"In {quote(comparison.name)}: {_corrected(comparison, measure)[0]}."
+
+
+def _drop(comparison: Comparison, measure: _Measure) -> Iterator[_Breach]:
+    key, name, spec, value_of = measure
+    most = getattr(comparison.suite, f"max_{key}_drop")
     if most is not None and comparison.tested:
         drop = fmean(value_of(change.base) - value_of(change.head) for change in comparison.tested)
         if drop > most + _ROUNDING:
-            yield _Breach(f"max_{measure}_drop", f"The {name} fell by {drop:{spec}}, more than {most:{spec}}")
+            yield _Breach(f"max_{key}_drop", f"The {name} fell by {drop:{spec}}, more than {most:{spec}}")
 
 
 def _budgets(comparison: Comparison, measure: str, name: str, unit: str) -> Iterator[_Breach]:
