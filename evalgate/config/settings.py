@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, ValidationInfo, model_validator
 
 from evalgate.files import values
+from evalgate.model.label import FEWEST_ITEMS
 from evalgate.model.row import PASS_THRESHOLD
 from evalgate.model.severity import Severity
 from evalgate.redact import Redactor
@@ -16,7 +17,7 @@ from evalgate.validation import Amount, Closed, Finite, Fraction, Id, Invalid, S
 CONFIG_NAMES = ("evalgate.toml", "pyproject.toml")
 PATH_KEYS = (
     *("rubrics", "run", "sources", "reference"),
-    *("rubric", "responses", "labels", "predictions", "pack", "baseline", "input"),
+    *("rubric", "responses", "labels", "predictions", "pack", "baseline", "input", "gold"),
 )
 RESULT_KEYS = ("run", "responses", "labels", "predictions")
 # The validation context for a config that a person wrote, as opposed to the copy in an evidence file.
@@ -98,6 +99,7 @@ class Suite(Table):
     pack: Path | None = None
     sources: Paths = ()
     baseline: Path | None = None
+    gold: Path | None = None
     history: bool = False
     depends_on: Paths = ()
     map: dict[str, str] = {}
@@ -165,6 +167,8 @@ class Suite(Table):
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
             if getattr(self, key) is not None and not (self.has_baseline or self.command):
                 raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`, or `history = true`", key)
+        if self.gold and self.min_pass_rate is None and self.min_mean is None:
+            raise Invalid("`gold` is of no use without a floor", "Add `min_pass_rate` or `min_mean`", "gold")
         for key in ("history", "depends_on"):
             if getattr(self, key) and not self.has_results:
                 raise Invalid(f"`{key}` is of no use without results", "Add `command` or `run`", key)
@@ -173,9 +177,9 @@ class Suite(Table):
 _CHECK_OF_KEY = {
     "min_alpha": "agreement",
     "level": "agreement",
-    "reviewers": "agreement",
     "pass_threshold": "judge-calibrate",
     "min_accuracy": "judge-calibrate",
+    "gold": "judge-calibrate",
     "reference": "leakage-check",
     "near_duplicate_threshold": "leakage-check",
 }
@@ -190,6 +194,9 @@ class QaCheck(Table):
     level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None
     min_alpha: Annotated[float, Field(ge=-1, le=1)] | None = None
     reviewers: Texts = ()
+    criteria: Texts = ()
+    gold: Path | None = None
+    min_items: Annotated[int, Field(ge=1)] = FEWEST_ITEMS
     min_accuracy: Fraction | None = None
     pass_threshold: Finite | None = None
     reference: Paths = ()
@@ -197,6 +204,9 @@ class QaCheck(Table):
     on_failure: Literal["block", "warn"] = "block"
 
     def refuse_mistakes(self) -> None:
+        for key in ("reviewers", "criteria"):
+            if getattr(self, key) and self.check not in ("agreement", "drift"):
+                raise Invalid(f"`{key}` belongs to the check `agreement` or `drift`", "Remove it", key)
         for key, check in _CHECK_OF_KEY.items():
             is_set = getattr(self, key) not in (None, ())
             if is_set and self.check != check:

@@ -89,7 +89,12 @@ def _offered(name: str, evidence: Evidence) -> SuiteEvidence | None:
     current = evidence.suites.get(_successor(name, evidence) or name)
     if current is None or as_before is None:
         return current or (as_before if as_before and _has_results(as_before) else None)
-    kept = {"baseline": as_before.baseline, "history": as_before.history, "lower_is_better": as_before.lower_is_better}
+    kept: dict[str, object] = {
+        "baseline": as_before.baseline,
+        "history": as_before.history,
+        "lower_is_better": as_before.lower_is_better,
+    }
+    kept |= {"gold": as_before.gold or current.gold, "base_gold": as_before.base_gold}
     # The old pack and rubric still count, even if this change no longer names any.
     return current.model_copy(update=kept | {"base_pack": as_before.base_pack or current.base_pack})
 
@@ -116,4 +121,5 @@ def _as_at_base(suite: SuiteEvidence, settings: Suite) -> SuiteEvidence:
         run = run.rescored(suite.base_rubric.rescore, settings.pass_threshold)
     rubric = suite.base_rubric or suite.rubric
     pack = suite.base_pack or suite.pack
-    return suite.model_copy(update={"run": run, "rubric": rubric, "pack": pack, "new_baseline": None})
+    gold = suite.base_gold or suite.gold
+    return suite.model_copy(update={"run": run, "rubric": rubric, "pack": pack, "gold": gold, "new_baseline": None})

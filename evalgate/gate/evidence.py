@@ -10,6 +10,7 @@ from evalgate.gate.history.facts import HistoryFacts
 from evalgate.gate.reruns.facts import Reruns
 from evalgate.gate.verdict import CaseText
 from evalgate.model.columns import StoredRun
+from evalgate.model.gold import GoldItem
 from evalgate.model.result import OwnText
 from evalgate.model.severity import Severity
 from evalgate.pack.drift import Drift
@@ -64,6 +65,8 @@ class SuiteEvidence(Sparse):
     cached: int = 0  # the cases whose replies came from a cache
     reruns: Reruns | None = None
     lower_is_better: list[str] = []  # criteria
+    gold: list[GoldItem] | None = None
+    base_gold: list[GoldItem] | None = None  # the base commit's, where that differs
     pack: PackFacts | None = None
     base_pack: PackFacts | None = None
     drift: Drift | None = None

@@ -37,6 +37,7 @@ def part_digests(evidence: Evidence, reasons: Sequence[Reason]) -> dict[str, str
         if gathered.reruns:
             runs = [run for fresh in gathered.reruns.rounds for run in (fresh.head, fresh.base)]
             parts[f"the reruns of {name}"] = [_deciding(run, suite) for run in runs]
+        parts[f"the gold labels of {name}"] = gathered.gold
         parts[f"the pack of {name}"] = gathered.pack
     return {name: digest(part, 16) for name, part in parts.items() if part is not None}
 

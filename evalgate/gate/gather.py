@@ -21,6 +21,7 @@ from evalgate.git import GitError, find
 from evalgate.importers.detect import detect
 from evalgate.importers.results.read import load_run
 from evalgate.model.direction import Directions
+from evalgate.model.gold import GoldItem
 from evalgate.model.redaction import redacted
 from evalgate.model.run import Run
 from evalgate.qa.checks import CheckResult, run_check
@@ -97,6 +98,7 @@ def _suites_as_before(plan: Plan) -> dict[str, SuiteEvidence]:
             if suites[name].baseline is None:
                 suites[name].baseline = _at_base(plan, partial(_load, suite, suite.baselines))
             suites[name].base_pack = _base_pack(plan, suite)
+            suites[name].base_gold = _base_gold(plan, suite)
     return suites
 
 
@@ -135,8 +137,27 @@ def _add_run(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:
     if change is not None:
         evidence.stale = change.staleness()
         evidence.skipped = change.is_elsewhere() and change.has_only_committed_results()
+    evidence.gold = _gold(head)
+    if (base_gold := _base_gold(plan, suite)) != evidence.gold:
+        evidence.base_gold = base_gold
     evidence.run = suite_run(head)
     evidence.cached = len(evidence.run.cached) if evidence.run else 0
+
+
+def _gold(inputs: Inputs) -> list[GoldItem] | None:
+    if inputs.suite.gold is None:
+        return None
+    from evalgate.qa.correction import read_gold
+
+    return [item for source in inputs.required(inputs.suite.gold) for item in read_gold(source, inputs.rubric)]
+
+
+def _base_gold(plan: Plan, suite: SuitePlan) -> list[GoldItem] | None:
+    """Gold that stands among the results is new with each run, and so is no part of the gate."""
+    base = suite.base
+    if base is None or not base.suite.gold or base.suite.gold in base.suite.result_paths:
+        return None
+    return _at_base(plan, partial(_gold, base)) if base.found(base.suite.gold) else None
 
 
 def _add_history(plan: Plan, suite: SuitePlan, evidence: SuiteEvidence) -> None:
@@ -239,19 +260,24 @@ def _rubric_changes(plan: Plan, rubric: Source) -> list[str]:
 def _check(plan: Plan, config: Config, name: str) -> CheckResult | None:
     """None outside CI if one of its files is absent."""
     check = config.qa[name]
-    paths = (check.input, *check.reference)
+    paths = (check.input, *check.reference, *filter(None, [check.gold]))
     if not plan.options.in_ci and not all(find(plan.head, config.path(path)) for path in paths):
         return None
     fields = FieldMap(check.map)
-    files = required_sources(config, plan.head, [check.input], fields)
-    if len(files) > 1:
-        raise EvalgateError(f"`input` of the QA check {quote(name)} matches several files", "Name one", config.file)
+    files = {}
+    for key in ("input", "gold") if check.gold else ("input",):
+        files[key], *others = required_sources(config, plan.head, [getattr(check, key)], fields)
+        if others:
+            raise EvalgateError(f"`{key}` of the QA check {quote(name)} matches several files", "Name one", config.file)
     result = run_check(
         check.check,
-        files[0],
+        files["input"],
+        gold=files.get("gold"),
         references=required_sources(config, plan.head, check.reference, fields),
         level=check.level,
         reviewers=check.reviewers,
+        criteria=check.criteria,
+        min_items=check.min_items,
         pass_threshold=check.pass_threshold,
         min_alpha=check.min_alpha,
         min_accuracy=check.min_accuracy,

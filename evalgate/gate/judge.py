@@ -13,7 +13,7 @@ from evalgate.gate.fingerprint import fingerprint
 from evalgate.gate.rules.edits import edit_reasons
 from evalgate.gate.rules.gate_changes import gate_changes
 from evalgate.gate.rules.history import baseline_notes
-from evalgate.gate.rules.limits import check_reasons
+from evalgate.gate.rules.limits import check_reasons, gold_notes
 from evalgate.gate.suite_rules import JudgedSuite, judge_suites
 from evalgate.gate.summary import summarise
 from evalgate.gate.verdict import Reason, Verdict, WaiverUse
@@ -108,6 +108,7 @@ def _notes(judged: JudgedSuite, evidence: Evidence) -> Iterator[str]:
         yield f"{name} has no baseline at the base commit, so only the other rules apply to it."
     elif run and baseline and baseline.ruler not in (None, run.ruler):
         yield f"{name} is scored differently than its baseline was, so both sides were scored today's way."
+    yield from gold_notes(judged.comparison)
     yield from baseline_notes(judged.comparison, judged.noise, evidence.as_of)
     if gathered.reruns:
         from evalgate.gate.rules.reruns import rerun_notes

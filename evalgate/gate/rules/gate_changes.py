@@ -24,6 +24,7 @@ _LOWER, _HIGHER, _FEWER, _MORE, _ANY = "lower", "higher", "fewer", "more", "any"
 _LOOSER = {
     **dict.fromkeys(("false_block_rate", "pass_threshold", "deterministic", "history", "latency_percentile"), _LOWER),
     **dict.fromkeys(("min_pass_rate", "min_case_pass_rate", "min_mean", "min_alpha", "min_accuracy"), _LOWER),
+    "min_items": _LOWER,
     **dict.fromkeys(("warn_threshold", "block_threshold", "allow_missing", "on_failure"), _HIGHER),
     **dict.fromkeys(("max_pass_rate_drop", "max_mean_drop", "max_latency", "max_latency_increase"), _HIGHER),
     **dict.fromkeys(("max_cost", "max_cost_increase"), _HIGHER),
@@ -65,6 +66,8 @@ def _suite_changes(name: str, evidence: Evidence) -> Iterator[_Change]:
     base = evidence.base_config or head
     if name in base.suites:
         yield from _loosened(base.suites[name], head.suites[name])
+    if evidence.suites[name].gold and evidence.suites[name].base_gold:
+        yield _Change("setting-loosened", "Changes the gold labels that correct the judge")
     yield from _pack_changes(evidence.suites[name], base.gate, head.gate)
     yield from _baseline_changes(head.suites[name], evidence.suites[name])
 
