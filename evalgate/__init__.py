@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from evalgate.score.labels import score_labels as score_labels
     from evalgate.score.predictions import Evaluation as Evaluation
     from evalgate.score.predictions import evaluate as evaluate
+    from evalgate.score.scorers import normalize as normalize
     from evalgate.score.scorers import score_pair as score_pair
 else:
     _NAMES_BY_MODULE = {
@@ -107,7 +108,7 @@ else:
         "score.label_scores": ["LabelScores"],
         "score.labels": ["score_labels"],
         "score.predictions": ["Evaluation", "evaluate"],
-        "score.scorers": ["score_pair"],
+        "score.scorers": ["normalize", "score_pair"],
     }
     _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
     __all__ = sorted(_MODULES)

@@ -50,6 +50,16 @@ _HOOKS = {
     "lint": "Lint the staged rubrics.",
     "pack": "Check the staged packs against their staged sources.",
 }
+# What EvalKit and EvalOrigin call the commands that have other names here.
+_FORMER_NAMES = {
+    **{name: f"qa {name}" for name in _QA_COMMANDS},
+    "dataset-card": "qa card",
+    "validate-rubric": "lint --schema-only",
+    "lint-rubric": "lint",
+    "cases": "compile --emit cases",
+    "rubric": "compile --emit rubrics",
+    "fixtures": "compile --emit fixtures",
+}
 
 
 class LazyGroup(click.Group):
@@ -63,6 +73,8 @@ class LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _FORMER_NAMES and args[0] not in self.commands:
+            raise EvalgateError(f"`{args[0]}` has another name here", f"Use `evalgate {_FORMER_NAMES[args[0]]}`")
         name, command, rest = super().resolve_command(ctx, args)
         if name is not None and not isinstance(command, click.Group):
             command = import_module(f"evalgate.cli.commands.{self.prefix}{name.replace('-', '_')}").run

@@ -17,7 +17,7 @@ from evalgate.model.redaction import redacted
 from evalgate.model.result import Result
 from evalgate.model.row import PASS_THRESHOLD
 from evalgate.pack.compile import compile_pack
-from evalgate.pack.model import Pack, read_pack
+from evalgate.pack.model import DEFAULT_NAME, Pack, read_pack
 from evalgate.pack.release import PackReport
 from evalgate.report.evalkit import v1
 from evalgate.report.evalkit.combine import combined, with_hash
@@ -53,6 +53,7 @@ def build_report(
     *,
     config: Config | None = None,
     pass_threshold: float = PASS_THRESHOLD,
+    name: str | None = None,
 ) -> EvidenceReport:
     """Result files together are one run, and traces and incidents one pack. Any other input is an entry of its own."""
     config = config or Config()
@@ -65,7 +66,7 @@ def build_report(
         if entry is not None:
             entries.append(entry)
         elif detect(sources[0]).kind == "traces":
-            entries.append(_traces_entry(sources, config))
+            entries.append(_traces_entry(sources, config, name or DEFAULT_NAME))
         else:
             entries.append(_run_entry(sources, config, pass_threshold))
     return redacted(EvidenceReport(entries=entries), config.redact.redactor())
@@ -102,8 +103,8 @@ def _run_entry(sources: list[Source], config: Config, pass_threshold: float) -> 
     return Entry(result=summarise_run(run, redactor), files=_names(sources))
 
 
-def _traces_entry(sources: list[Source], config: Config) -> Entry:
-    pack = compile_pack(sources, redactor=config.redact.redactor())
+def _traces_entry(sources: list[Source], config: Config, name: str) -> Entry:
+    pack = compile_pack(sources, name=name, redactor=config.redact.redactor())
     if not pack.cases:
         raise sources[0].error("has no failing trace and no incident", "See what it holds with `evalgate inspect`")
     return _pack_entry(pack, sources, config)
