@@ -1,7 +1,7 @@
 """A run's pass rate or mean score without its judge's errors, as gold labels show them.
 
-The run's outputs are not those that people labelled, so only the judge's error rates carry over. A sample's own pass
-rate would go on meeting a floor long after the system had changed.
+From outputs other than the run's, only the judge's error rates carry over. Their own pass rate would go on meeting a
+floor long after the system had changed.
 """
 
 import math
@@ -19,7 +19,7 @@ from evalgate.score.labels import label_rows
 from evalgate.stats.estimate import Interval
 from evalgate.stats.groups import Array, split
 from evalgate.stats.intervals import t95
-from evalgate.stats.prevalence import rogan_gladen
+from evalgate.stats.prevalence import looks_random, prediction_powered_within, rogan_gladen
 from evalgate.text import count, quote_some
 
 _BOTH = "Give each labelled output the judge's `score` and a `gold_score`, or use `map`"
@@ -78,23 +78,31 @@ def _scored_by_rubric(file: VerdictFile, rubric: Rubric) -> list[GoldItem]:
     return [GoldItem(gold=gold[id], judged=[judged[id]]) for id in judged.keys() & gold.keys()]
 
 
-def corrected_pass_rate(rates: Sequence[float], items: Sequence[GoldItem], pass_threshold: float) -> Corrected:
-    """Rogan and Gladen's correction of the mean of the cases' pass rates."""
+def corrected_pass_rate(
+    rates: Sequence[float], items: Sequence[GoldItem], pass_threshold: float, of_this_run: bool
+) -> Corrected:
+    """The mean of the cases' pass rates, corrected as `judge-calibrate` does it."""
     _require_enough(items)
     judged = np.array([np.mean(np.array(item.judged) >= pass_threshold) for item in items])
     gold = np.array([float(item.gold >= pass_threshold) for item in items])
+    everything = np.array(rates)
+    if of_this_run and looks_random(judged, everything):
+        return Corrected(*prediction_powered_within(judged, gold, everything))
     if len(set(gold)) < 2:
         raise Uncorrectable("the gold labels need both passes and fails")
-    estimate = rogan_gladen(judged, gold, np.array(rates))
+    estimate = rogan_gladen(judged, gold, everything)
     if estimate is None:
         raise Uncorrectable("the gold labels show the judge to be no better than chance")
+    if of_this_run:
+        # It was drawn by the true label or by the judge's, and each method is right for one of those.
+        estimate = min(estimate, prediction_powered_within(judged, gold, everything))
     return Corrected(*estimate)
 
 
-def corrected_mean(means: Sequence[float], items: Sequence[GoldItem]) -> Corrected:
+def corrected_mean(means: Sequence[float], items: Sequence[GoldItem], of_this_run: bool) -> Corrected:
     """The mean of the cases' scores, less the judge's mean bias. Scores of only 0 and 1 are a pass rate."""
     if all({item.gold, *item.judged} <= {0, 1} for item in items):
-        return corrected_pass_rate(means, items, 1)
+        return corrected_pass_rate(means, items, 1, of_this_run)
     _require_enough(items)
     biases = np.array([np.mean(item.judged) - item.gold for item in items])
     centre = np.mean(means) - biases.mean()

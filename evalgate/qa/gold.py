@@ -13,11 +13,9 @@ from evalgate.stats import correlation, prevalence
 from evalgate.stats.agreement import cohen_kappa
 from evalgate.stats.distances import distance_sums
 from evalgate.stats.estimate import Estimate, mean_of
-from evalgate.stats.groups import Array, group_by, means, ratio, split, sums
+from evalgate.stats.groups import group_by, means, split, sums
 
 _SMALLEST_GOLD_SAMPLE = 10
-# A random sample differs from the rest by this many standard errors once in a thousand times.
-_NOT_RANDOM = 3.3
 # For each name of an order, which of the two outputs it shows first.
 _SHOWN_FIRST = {
     **dict.fromkeys(("original", "normal", "forward", "ab", "a_b", "12", "1_2"), 0),
@@ -129,7 +127,7 @@ def _record_pass_rate(comparison: GoldComparison, classified: Verdicts, gold_sam
     rate = PassRate(method="rogan-gladen" if gold_sample == "by-class" else "prediction-powered")
     comparison.pass_rate = rate
     rate.record_estimate("judge", mean_of(classified.scores == 1, items), low=0)
-    if gold_sample is None and not _looks_random(judged, has_gold):
+    if gold_sample is None and not prevalence.looks_random(judged[has_gold], judged):
         reason = "the items with gold do not look like a random sample; say how they were chosen with `--gold-sample`"
         rate.mark_undefined(reason, "human", "corrected")
         return
@@ -141,13 +139,6 @@ def _record_pass_rate(comparison: GoldComparison, classified: Verdicts, gold_sam
         corrected = prevalence.prediction_powered(judged[has_gold], gold[has_gold], judged[~has_gold])
     value, interval = corrected or (math.nan, None)
     rate.record("corrected", value, "the gold sample lacks a class, or the judge is no better than chance", interval)
-
-
-def _looks_random(judged: Array, in_sample: Array) -> bool:
-    """Whether the judge passes about as many of the sample as of the rest."""
-    difference = judged[in_sample].mean() - judged[~in_sample].mean()
-    error = math.sqrt(judged.var() * (1 / in_sample.sum() + 1 / (~in_sample).sum()))
-    return not abs(ratio(difference, error)) > _NOT_RANDOM
 
 
 def _record_position_bias(

@@ -10,6 +10,14 @@ from evalgate.stats.intervals import Z95
 
 # Weight of a made-up item of each kind, so that a sample in which the judge happens never to err is not taken as proof.
 _PSEUDO_ITEM = 0.6
+# A random sample differs from the rest by this many standard errors once in a thousand times.
+_NOT_RANDOM = 3.3
+
+
+def looks_random(judged: Array, everything: Array) -> bool:
+    """Whether the judge passes about as many of a sample as of all the items, the sample included."""
+    variance = everything.var() * max(0, 1 / len(judged) - 1 / len(everything))
+    return bool(abs(judged.mean() - everything.mean()) <= _NOT_RANDOM * math.sqrt(variance) + 1e-9)
 
 
 def prediction_powered(judged: Array, gold: Array, unlabelled: Array) -> tuple[float, Interval]:
@@ -17,7 +25,11 @@ def prediction_powered(judged: Array, gold: Array, unlabelled: Array) -> tuple[f
 
     The judge's weight is the regression slope, which is the power tuning of PPI++: a useless judge gets none.
     """
-    everything = np.append(judged, unlabelled)
+    return prediction_powered_within(judged, gold, np.append(judged, unlabelled))
+
+
+def prediction_powered_within(judged: Array, gold: Array, everything: Array) -> tuple[float, Interval]:
+    """The same, given the judge's verdicts on all the items, those of the sample included."""
     value, _ = _regression_estimate(judged, gold, np.ones(len(gold)), everything)
     # The interval comes from the sample with a made-up item of each kind added.
     padded_judged, padded_gold = np.append(judged, [0, 0, 1, 1]), np.append(gold, [0, 1, 0, 1])

@@ -41,10 +41,19 @@ def test_a_floor_is_held_against_the_corrected_rate(gate, write, passes, level):
     assert verdict["verdict"] == level
 
 
-def test_gold_may_stand_in_the_run_itself(gate, write):
-    write("run.jsonl", pairs(LENIENT))
+def test_gold_in_the_run_itself_gives_the_figure_of_judge_calibrate(gate, write, cli):
+    write("run.jsonl", pairs(LENIENT) + [row | {"id": f"u{row['id']}"} for row in results(490, 600)])
     edit("evalgate.toml", "gold.jsonl", "run.jsonl")
-    assert "of 82.5%, corrected by gold labels, is 65.0%" in messages(gate())
+    # Of the 820 that the judge passes, 260 in 330 are good.
+    assert f"of 82.0%, corrected by gold labels, is {0.82 * 260 / 330:.1%}" in messages(gate())
+    (judge,) = cli("qa", "judge-calibrate", "run.jsonl", "--format", "json").json["against_gold"]
+    assert judge["pass_rate"]["corrected"] == pytest.approx(0.82 * 260 / 330)
+
+
+def test_gold_in_the_run_that_is_no_random_sample_gives_the_lower_estimate(gate, write):
+    write("run.jsonl", pairs(LENIENT) + [row | {"id": f"u{row['id']}"} for row in results(270, 600)])
+    edit("evalgate.toml", "gold.jsonl", "run.jsonl")
+    assert "of 60.0%, corrected by gold labels, is 20.0%" in messages(gate())
 
 
 def test_crashes_and_unscored_trials_are_not_corrected(gate, write):

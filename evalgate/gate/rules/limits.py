@@ -107,11 +107,13 @@ def _corrected(comparison: Comparison, measure: _Measure) -> tuple[str, float | 
     judged = [case for case in cases if case.tally.scored > case.tally.crashes]
     values = [measure.value_of(case) * case.tally.scored / (case.tally.scored - case.tally.crashes) for case in judged]
     share = fmean(case.tally.share_scored * (1 - case.tally.crashes / max(1, case.tally.scored)) for case in cases)
+    suite = comparison.suite
+    of_this_run = suite.gold in suite.result_paths
     try:
         if measure.key == "mean":
-            estimate = correction.corrected_mean(values or [0], gold)
+            estimate = correction.corrected_mean(values or [0], gold, of_this_run)
         else:
-            estimate = correction.corrected_pass_rate(values or [0], gold, comparison.suite.pass_threshold)
+            estimate = correction.corrected_pass_rate(values or [0], gold, suite.pass_threshold, of_this_run)
     except correction.Uncorrectable as why:
         return f"The {measure.name} cannot be corrected for the judge's errors: {why}", None, 0
     value, low, high = (share * figure for figure in (estimate.value, *estimate.interval))
