@@ -38,7 +38,8 @@ def read_ratings(source: Source, layout: Layout, as_text: bool, with_texts: bool
     reading = _READING._replace(fields=(*_READING.fields, "input", "output")) if with_texts else _READING
     notes: list[str] = []
     labels = join_batches(source, read_labels(source, reading, notes, layout))
-    labels = _without_gold(labels, notes)
+    if not layout.reviewers:
+        labels = _without_gold(labels, notes)
     notes += tell_outputs_apart(labels, "reviewer_id")
     table = LabelTable(source, labels)
     (scores,), scales = read_scores(table, ["score"], as_text)

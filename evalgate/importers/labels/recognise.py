@@ -28,6 +28,7 @@ _OTHER_WORDS = {
     *("rationale", "explanation", "date", "time", "timestamp", "at", "seconds", "duration", "version", "batch"),
     *("week", "round", "split", "gold", "truth", "expected", "final", "consensus", "majority", "adjudicated"),
     *("adjudication", "resolved", "mean", "average", "avg", "median", "total", "sum", "diff", "difference"),
+    *("remark", "remarks", "feedback", "justification"),
     *("agree", "agreement", "count", "confidence", "priority", "weight"),
 }
 # Nor does one with exactly one of these names.

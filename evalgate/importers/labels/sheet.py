@@ -44,7 +44,7 @@ def _criterion_name(column: str) -> str:
 
 def is_sheet(records: list[Record], layout: Layout) -> bool:
     """Whether the first records are anything but a row for each label."""
-    keys = {key for record in records for key, value in record.items() if value is not None}
+    keys = {key for key in set().union(*records) if any(record.get(key) is not None for record in records)}
     if layout.rubric_names:
         is_long = keys_named(FIELD_NAMES["criterion_id"], keys)
         return not is_long and bool(layout.in_rubric(cells_of(map(flattened, records))))
