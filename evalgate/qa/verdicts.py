@@ -63,6 +63,7 @@ def read_verdicts(source: Source, gold_file: Source | None = None) -> VerdictFil
     labels = fold_gold_rows(source, labels)
     if gold_file is not None:
         add_gold_file(source, labels, gold_file, notes)
+    _refuse_lists_of_gold(source, labels)
     notes += _take_reviewers_as_judges(labels)
     for field, default in (("judge_id", _DEFAULT_JUDGE), ("prompt_version", DEFAULT_PROMPT)):
         labels.columns[field] = [cell or default for cell in labels.columns[field]]
@@ -85,6 +86,14 @@ def read_verdicts(source: Source, gold_file: Source | None = None) -> VerdictFil
         gold=_shared_gold(table, units, gold),
     )
     return VerdictFile(table, verdicts, scales, order_names, notes)
+
+
+def _refuse_lists_of_gold(source: Source, labels: LabelBatch) -> None:
+    """Several people's ratings would be read as one category, which no verdict equals."""
+    gold_types = list(map(type, labels.columns["gold_score"]))
+    if list in gold_types and list not in map(type, labels.columns["score"]):
+        remedy = "Give each item one gold label, such as their majority or mean"
+        raise source.error("has a list of labels as gold", remedy, labels.lines[gold_types.index(list)])
 
 
 def _take_reviewers_as_judges(labels: LabelBatch) -> list[str]:

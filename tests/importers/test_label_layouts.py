@@ -155,6 +155,15 @@ UNCLEAR = {
     "who": [{"id": i, "who": who, "score": label(i, who, "tone")} for i in ITEMS for who in PEOPLE],
     "id": [{"Clip ID": i, "rater": who, "tone": label(i, who, "tone")} for i in ITEMS for who in PEOPLE],
     "topic": [{"id": i, "rater": w, "topic": i % 3, "tone": label(i, w, "tone")} for i in ITEMS for w in PEOPLE],
+    "the item's own label": [
+        {"id": i, "rater": who, "label": i % 2, "rating": label(i, who, "tone")} for i in ITEMS for who in PEOPLE
+    ],
+    "names beside labels": [
+        {"id": i}
+        | {f"annotator{n}": PEOPLE[(i + n) % 3] for n in range(3)}
+        | {f"label{n}": rating for n, rating in enumerate(ratings(i, "tone"))}
+        for i in ITEMS
+    ],
     "two panels": [
         {"id": i, "expert_annotations": [{"tone": n} for n in ratings(i, "tone")], "worker_annotations": [{"tone": 1}]}
         for i in ITEMS
@@ -223,6 +232,8 @@ def test_a_judges_and_a_humans_columns_are_offered_as_a_pair(write, cli):
     rows = [{"id": i, "human_expected_route": "a", "judge_total_score": 1, "human_total_score": i % 2} for i in ITEMS]
     refusal = cli("qa", "judge-calibrate", write("verdicts.jsonl", rows)).err
     assert offered(refusal) == ["--map", "score=judge_total_score", "--map", "gold_score=human_total_score"]
+    command = "qa", "judge-calibrate", write("plain.jsonl", [{"id": i, "human": i % 2, "judge": 1} for i in ITEMS])
+    assert cli(*command, *offered(cli(*command).err), "--format", "json").json["against_gold"][0]["accuracy"] == 0.5
 
 
 VERDICTS = [{"id": item, "score": int(item > 2)} for item in ITEMS]
@@ -254,6 +265,7 @@ def test_a_null_verdict_beside_its_gold_is_still_wrong():
         ([{"id": "other", "score": 1}], "labels nothing that"),
         ([{"id": 1, "score": 1}, {"id": 1, "score": 0}], ":2: `1` has two different gold labels"),
         ([{"id": 1, "score": 0, "label": 1}], "may hold the judge's scores too"),
+        ([{"id": 1, "human": [1, 1, 0]}], "has a list of labels as gold"),
         ([{"id": 1}], "has no `gold_score`"),
     ],
 )

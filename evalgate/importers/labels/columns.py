@@ -70,7 +70,8 @@ def to_columns(source: Source, batches: Iterable[Batch], reading: Reading, notes
 
 
 def _spare_keys(source: Source, reading: Reading, keys: Collection[Any]) -> set[Any]:
-    return set(keys) - {*keys_named(reading.names, keys), *source.fields.paths.values()}
+    """`judge` may as well hold a judge's labels as name one."""
+    return set(keys) - {*keys_named(reading.names - {"judge", "grader"}, keys), *source.fields.paths.values()}
 
 
 def _refuse_two_roles(source: Source, reading: Reading) -> None:

@@ -39,6 +39,8 @@ def exported_labels(
     source: Source, export: Export, batches: Iterable[Batch], layout: Layout, notes: list[str]
 ) -> Batch:
     """The answers to the questions that are stated, or else to all that are not free text."""
+    if layout.reviewers:
+        raise source.error(f"is from {export.tool}, which names its reviewers itself", "Leave `--reviewers` out")
     numbered: list[tuple[int, Record]] = []
     records = (pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True))
     for position, (line, record) in enumerate(records, 1):

@@ -1,7 +1,7 @@
 """The one reader of labels: a row for each, another tool's export, or a sheet with several in a row."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from evalgate.files.names import field_name
 from evalgate.files.records import Batch, peek, read_batches
@@ -42,13 +42,13 @@ def _mapped(source: Source, batches: Iterator[Batch]) -> Iterator[Batch]:
 
 def _out_of_wrapper(batches: Iterator[Batch]) -> Iterator[Batch]:
     """The rows of a file such as `{"data": [...]}`. Beside other lists, they are the one whose members have ids."""
-    for batch in batches:
+    for batch in islice(batches, 1):
         record = batch.records[0]
-        if len(batch.records) > 1 or keys_named((*ITEM_NAMES, *FIELD_NAMES["score"]), record):
-            yield batch
-            continue
-        with_ids = {key: value for key, value in record.items() if _lists_items(value)}
-        yield unwrapped(batch._replace(records=[with_ids]) if len(with_ids) == 1 else batch)
+        if len(batch.records) == 1 and not keys_named((*ITEM_NAMES, *FIELD_NAMES["score"]), record):
+            with_ids = {key: value for key, value in record.items() if _lists_items(value)}
+            batch = unwrapped(batch._replace(records=[with_ids]) if len(with_ids) == 1 else batch)
+        yield batch
+    yield from batches
 
 
 def _lists_items(value: object) -> bool:

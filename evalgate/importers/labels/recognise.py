@@ -19,6 +19,7 @@ _ROLES = r"annotator|rater|reviewer|coder|grader|labell?er|worker|judge|expert|h
 # `rater_a`, `annotator2` or `human`, among the words of a name.
 _REVIEWER = re.compile(rf"\b(?:llm )?(?:{_ROLES})(?: ?\d+| [a-z])?\b")
 _LABEL_WORDS = {"score", "value", "annotation", "judgment", "judgement", "vote", *RATING_NAMES}
+_NUMBERED_LABEL = re.compile(rf"(?:{'|'.join(sorted(_LABEL_WORDS))})[ _]?(?:\d+|(?<=[ _])[a-z])$")
 _PLURAL_LABEL_WORDS = {f"{word}s" for word in _LABEL_WORDS} | {"individual"}
 # A list under such a name has a label from each reviewer. One named `labels` may be a single answer.
 _LIST_OF_RATINGS = re.compile(rf"{_ROLES}|ratings|annotations|votes|judge?ments")
@@ -93,7 +94,11 @@ def reviewers_by_name(cells: Cells) -> dict[str, Place]:
     for name, place in places.items():
         kinds[place.criterion].append(_kind(cells[name]))
     are_peers = all(len(members) > 1 and len(set(members)) == 1 for members in kinds.values())
-    return places if are_peers and (None not in kinds or len(kinds) == 1) else {}
+    if not are_peers or (None in kinds and len(kinds) > 1):
+        return {}
+    # Beside `label1` and `label2`, `annotator1` and `annotator2` say who gave those.
+    numbered = [name for name in label_columns(cells) if name not in places and _NUMBERED_LABEL.search(name.lower())]
+    return {} if len(numbered) > 1 else places
 
 
 def lists_of_ratings(cells: Cells) -> list[str]:
@@ -127,7 +132,9 @@ def _kind(cells: list[Any]) -> Literal["numbers", "words"]:
 
 def alike_columns(cells: Cells) -> list[str]:
     """A guess for an error to offer: the columns of labels most of which another one uses too, or else of numbers."""
-    labels = {name: _meanings(cells[name]) for name in label_columns(cells)}
+    columns = label_columns(cells)
+    numbered = [name for name in columns if _NUMBERED_LABEL.search(name.lower())]
+    labels = {name: _meanings(cells[name]) for name in (numbered if len(numbered) > 1 else columns)}
     users = Counter(label for column in labels.values() for label in column)
     sharing = []
     for name, column in labels.items():

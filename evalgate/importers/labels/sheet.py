@@ -18,6 +18,7 @@ from evalgate.importers.labels.rows import Rows, cells_of, flattened, item_names
 from evalgate.model.label import FIELD_NAMES, ITEM_NAMES, PERSON_NAMES, read_label
 from evalgate.text import quote, quote_some
 
+_SAMPLE_ROWS = 1000
 _ROW_FIELDS = ("criterion_id", "reviewer_id", "applicable", "adjudicated", "batch_id", "timestamp", "rationale")
 _ROW_NAMES = {*ITEM_NAMES, *(name for field in _ROW_FIELDS for name in FIELD_NAMES[field])}
 
@@ -54,10 +55,20 @@ def is_sheet(records: list[Record], layout: Layout) -> bool:
     if {"annotation_id", "lead_time"} <= keys and "score" not in keys:
         return True
     if keys_named((*PERSON_NAMES, "judge_id"), keys):
-        return False
+        return "score" not in keys and _score_may_describe_item(records[:_SAMPLE_ROWS], keys)
     # A column named `judge` may name the judge of each score, or hold a judge's labels.
     judges = keys_named(FIELD_NAMES["reviewer_id"], keys)
     return not judges or judges[0] in recognise.reviewers_by_name(cells_of(map(flattened, records)))
+
+
+def _score_may_describe_item(records: list[Record], keys: set[Any]) -> bool:
+    """Whether a column such as `label` is the same for all of an item's reviewers, while another is not."""
+    id_keys = keys_named(ITEM_NAMES, keys)
+    if not id_keys or keys_named(FIELD_NAMES["criterion_id"], keys):
+        return False
+    others = recognise.label_columns(_spare(cells_of(map(flattened, records))))
+    varying = [name for name in others if _varies_within_items(records, id_keys[0], name)]
+    return bool(varying) and keys_named(FIELD_NAMES["score"], keys)[0] not in varying
 
 
 def read_sheet(source: Source, batches: list[Batch], reading: Reading, layout: Layout, notes: list[str]) -> LabelBatch:
@@ -155,7 +166,8 @@ def _recognised_criteria(source: Source, rows: Rows, cells: Cells) -> list[str]:
     if len(columns) == 1 or not id_keys:
         return columns
     varying = [name for name in columns if _varies_within_items(rows.records, id_keys[0], name)]
-    if varying != columns or not set(columns) <= set(recognise.alike_columns(cells)):
+    are_alike = set(columns) <= set(recognise.alike_columns(cells))
+    if varying != columns or not are_alike or keys_named(FIELD_NAMES["score"], columns):
         cause = f"has no `score`, and its columns {quote_some(columns, 12)} may or may not all be criteria"
         raise source.error(cause, f"Name those that are, as with {_option('criteria', varying or columns)}")
     return columns
