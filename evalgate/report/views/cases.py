@@ -40,10 +40,15 @@ class _Listed(NamedTuple):
     names_suite: bool
 
     @property
+    def stated(self) -> str:
+        """The error or the reason, on one line."""
+        lines = (self.case.text.error or self.case.text.reason or "").splitlines()
+        return "; ".join(line.strip() for line in lines if line.strip())
+
+    @property
     def why(self) -> str:
-        text = self.case.text
-        if text.error or text.reason:
-            return quote(text.error or text.reason)
+        if self.stated:
+            return quote(self.stated)
         return f"Worse on {quote_some(self.case.worse_criteria, 3)}" if self.case.worse_criteria else ""
 
     @property
@@ -161,7 +166,6 @@ def _table(listed: Sequence[_Listed], omitted: int) -> Table:
     rows = []
     for each in listed:
         case = each.case
-        why = case.text.error or case.text.reason
         results = [each.result(case.base, case.base_score), each.result(case.head, case.head_score)]
-        rows.append([each.name, *results, quote(shorten(why, _CELL_CHARS)) if why else each.why])
+        rows.append([each.name, *results, quote(shorten(each.stated, _CELL_CHARS)) if each.stated else each.why])
     return Table(["Case", "Before", "After", "Why"], rows, omitted).without_empty_columns()
