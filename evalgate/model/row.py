@@ -22,6 +22,8 @@ class Row(RowModel, Sparse):
         "success": "passed",
         "reference": "expected",
         "prediction": "output",
+        "explanation": "reason",
+        "rationale": "reason",
     }
 
     id: Id

@@ -36,7 +36,7 @@ def test_other_runners():
         <testcase name="go"/><testcase name="go"/>"""
     rows = read(b"\n<?xml version='1.0'?>" + suite(body=body))
     assert outcomes(rows) == {"surefire": "FEP", "gtest": "U", "jest": "F", "go": "PP"}
-    assert [(row.output, row.latency) for row in rows if row.id == "jest" or row.latency] == [
+    assert [(row.reason, row.latency) for row in rows if row.id == "jest" or row.latency] == [
         ("Expected 3", None),
         (None, 1.5),
     ]

@@ -16,8 +16,11 @@ from evalgate.importers.results.trials import (
     fraction,
     mean,
     number,
+    objects,
     parse,
+    reason_of,
     stated_id,
+    tool_call,
 )
 
 _NUMBERED = re.compile(r"(conversational_)?test_case_\d+")
@@ -32,6 +35,7 @@ class _Metric(CamelModel):
     threshold: float | None = None
     strict_mode: bool | None = None
     flaky: bool | None = None
+    reason: Any = None
     error: Any = None
 
     @property
@@ -53,6 +57,9 @@ class _Metric(CamelModel):
 
 
 class _Span(CamelModel):
+    name: Any = None
+    input: Any = None
+    output: Any = None
     error: Any = None
     metrics_data: list[_Metric] | None = None
 
@@ -89,6 +96,7 @@ class _TestCase(CamelModel):
     scenario: Any = None
     expected_outcome: Any = None
     turns: list[Record] | None = None
+    tools_called: Any = None
     metrics_data: list[_Metric] | None = None
     classifications: list[_Metric] | None = None
     expectations_data: _Metric | None = None
@@ -106,6 +114,15 @@ class _TestCase(CamelModel):
             return self.input
         user_turns = (turn.get("content") for turn in self.turns or () if turn.get("role") == "user")
         return self.scenario or next(user_turns, None)
+
+    @property
+    def tool_calls(self) -> list[Record]:
+        calls = objects(self.tools_called)
+        for turn in self.turns or ():
+            calls += objects(turn.get("toolsCalled"))
+        if not calls and self.trace:
+            return [tool_call(span.name, span.input, span.output) for span in self.trace.tool_spans or ()]
+        return [tool_call(call.get("name"), call.get("inputParameters"), call.get("output")) for call in calls]
 
     @cached_property
     def metrics(self) -> list[_Metric]:
@@ -151,6 +168,7 @@ def _trial(record: Record, test: _TestCase) -> RecordedTrial:
         input=test.question,
         expected=test.expected_output or test.expected_outcome,
         output=test.turns[-1].get("content") if test.turns else test.actual_output,
+        steps=test.tool_calls or None,
         latency=amount(test.completion_time),
         cost=amount(test.token_cost),
         tags=test.tags or (),
@@ -179,6 +197,7 @@ def _score(trial: RecordedTrial, test: _TestCase, lower_is_better: set[str]) -> 
     # DeepEval lets no metric that is marked flaky decide a case.
     deciding = [metric for metric in test.metrics + (test.classifications or []) if not metric.flaky]
     trial.passed = _verdict(test, deciding)
+    trial.reason = reason_of((metric.name, metric.error or metric.reason) for metric in deciding if not metric.success)
     if not any(metric.error for metric in deciding):
         trial.score = mean(metric.goodness(lower_is_better) for metric in test.metrics if not metric.flaky)
 

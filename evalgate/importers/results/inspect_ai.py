@@ -6,7 +6,7 @@ from typing import Any
 
 from evalgate.files.source import Record, Source
 from evalgate.importers.results.inspect_log import Log, Sample
-from evalgate.importers.results.trials import RecordedTrial, Records, amount, mean, number, parse
+from evalgate.importers.results.trials import RecordedTrial, Records, amount, mean, number, parse, reason_of
 from evalgate.text import quote
 
 # An archive has the first once the eval has ended, and the second from its start.
@@ -38,7 +38,7 @@ def _trials(source: Source, log: Log, records: Iterable[Record]) -> list[Recorde
         sample = parse(source, None, record, Sample)
         trials.append(_trial(record, sample))
         # The events are most of a sample, and an archive may have gigabytes of them.
-        sample.events = None
+        sample.events = sample.messages = None
         samples.append(sample)
     _require_finished(source, log, samples)
     _identify(log, samples, trials)
@@ -72,10 +72,22 @@ def _trial(record: Record, sample: Sample) -> RecordedTrial:
         input=question,
         expected=sample.expectation,
         output=sample.answer,
+        steps=sample.tool_calls or None,
+        reason=_reason(sample),
         latency=amount(sample.total_time),
         cost=sample.cost,
         cached=sample.was_cached,
     )
+
+
+def _reason(sample: Sample) -> str | None:
+    """What each scorer that withheld full marks said. Those that only match text repeat the answer."""
+    explanations = []
+    for scorer, score in (sample.scores or {}).items():
+        values = _named_values(scorer, score.value).values()
+        if score.explanation and score.explanation != sample.answer and any(_number(value) != 1 for value in values):
+            explanations.append((scorer, score.explanation))
+    return reason_of(explanations)
 
 
 def _require_finished(source: Source, log: Log, samples: list[Sample]) -> None:

@@ -4,7 +4,7 @@ from string import ascii_uppercase
 from typing import Annotated, Any
 
 from evalgate.files.source import Record, dig
-from evalgate.importers.results.trials import amount, only_member
+from evalgate.importers.results.trials import amount, objects, only_member, tool_call
 from evalgate.validation import Model, expecting
 
 
@@ -54,6 +54,7 @@ class Log(Model):
 
 class _Score(Model):
     value: Any = None
+    explanation: Any = None
 
 
 class _Error(Model):
@@ -71,6 +72,7 @@ class Sample(Model):
     files: Any = None
     metadata: Any = None
     output: Record | None = None
+    messages: list[Record] | None = None
     scores: dict[str, _Score] | None = None
     error: _Error | None = None
     invalidation: Any = None
@@ -99,6 +101,18 @@ class Sample(Model):
         output = self.output or {}
         answer = output.get("completion", dig(output, "choices.0.message.content"))
         return answer if isinstance(answer, str | list) and answer else None
+
+    @property
+    def tool_calls(self) -> list[Record]:
+        messages = self.messages or []
+        results = {str(message.get("tool_call_id")): message.get("content") for message in messages}
+        steps = []
+        for message in messages:
+            for call in objects(message.get("tool_calls")):
+                steps.append(
+                    tool_call(call.get("function"), call.get("arguments"), results.get(str(call.get("id", ""))))
+                )
+        return steps
 
     @property
     def cost(self) -> float | None:

@@ -57,7 +57,7 @@ def _failed_attempt(test: XmlTest, outcome: Element) -> RecordedTrial:
     message = outcome.attributes.get("message") or outcome.attributes.get("type")
     if outcome.tag.lower().endswith("error"):
         return RecordedTrial(record=test.record, line=test.line, error=message or "error")
-    return RecordedTrial(record=test.record, line=test.line, passed=False, output=message)
+    return RecordedTrial(record=test.record, line=test.line, passed=False, reason=message)
 
 
 def _verdict(test: XmlTest, skipped: Element | None) -> bool | None:
@@ -101,8 +101,6 @@ def _promptfoo_trials(source: Source, tests: list[XmlTest]) -> list[RecordedTria
             trial.how_to_name = "Give each test a `description`, or use promptfoo's JSON output"
             trial.variant = variants[test.classname]
             trial.attempt = int(number)
-            # The message is the grader's, not what the system answered.
-            trial.output = None
             trials.append(trial)
     uses = Counter((trial.name, trial.variant) for trial in trials if trial.name)
     if len(set(uses.values())) > 1:

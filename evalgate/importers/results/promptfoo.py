@@ -17,9 +17,12 @@ from evalgate.importers.results.trials import (
     amount,
     fraction,
     number,
+    objects,
     only_member,
     parse,
+    reason_of,
     stated_id,
+    tool_call,
 )
 
 _ASSERTION_FAILED, _ERRORED = 1, 2
@@ -141,6 +144,7 @@ def _without_defaults(variables: Record, defaults: Any) -> Record:
 def _read_response(trial: RecordedTrial, result: _Result) -> None:
     response = result.response or {}
     trial.output = response.get("output")
+    trial.steps = _tool_calls(response) or None
     trial.cost = amount(result.cost)
     milliseconds = amount(result.latency_ms)
     trial.cached = bool(response.get("cached"))
@@ -153,11 +157,22 @@ def _read_response(trial: RecordedTrial, result: _Result) -> None:
         trial.latency = milliseconds / 1000
 
 
+def _tool_calls(response: Record) -> list[Record]:
+    """The calls that an agent's provider notes, or else those that a model gave as its output."""
+    if noted := objects(dig(response, "metadata.toolCalls")):
+        return [tool_call(call.get("name"), call.get("input"), call.get("output")) for call in noted]
+    calls = objects(dig(response, "output.tool_calls")) or objects(response.get("output"))
+    functions = objects([call.get("function") for call in calls])
+    return [tool_call(function.get("name"), function.get("arguments")) for function in functions]
+
+
 def _judge(trial: RecordedTrial, result: _Result) -> None:
     """Set the trial's crash, or its verdict and scores; or neither, if a grader failed."""
     failures = list(result.grading_result.failed_assertions()) if result.grading_result else []
     outages = [assertion for assertion in failures if assertion.is_outage]
     trial.grader_failed = bool(outages)
+    if not result.success:
+        trial.reason = reason_of(("", assertion.reason) for assertion in failures)
     if result.ended_in_error:
         _read_error(trial, result)
     elif not outages:

@@ -5,7 +5,16 @@ from collections import defaultdict
 from typing import Any
 
 from evalgate.files.source import Record, Source
-from evalgate.importers.results.trials import RecordedTrial, Records, amount, fraction, number, parse, stated_id
+from evalgate.importers.results.trials import (
+    RecordedTrial,
+    Records,
+    amount,
+    fraction,
+    number,
+    parse,
+    reason_of,
+    stated_id,
+)
 from evalgate.validation import Model
 
 _REPEAT = re.compile(r" \[([0-9]{1,9})/[0-9]+\]$")
@@ -21,6 +30,8 @@ class _Evaluation(Model):
 
     name: str = ""
     value: Any = None
+    reason: Any = None
+    error_message: Any = None
     source: _Evaluator | None = None
 
     @property
@@ -84,6 +95,7 @@ def _trial(record: Record, case: _ReportCase) -> RecordedTrial:
         input=case.inputs,
         expected=case.expected_output,
         output=case.output,
+        reason=_reason(case),
         latency=amount(case.task_duration),
         cost=amount(case.metrics.get("cost")),
     )
@@ -93,6 +105,13 @@ def _trial(record: Record, case: _ReportCase) -> RecordedTrial:
     if case.source_case_name and repeat:
         trial.attempt = int(repeat[1])
     return trial
+
+
+def _reason(case: _ReportCase) -> str | None:
+    failures = [(name, each.reason or "failed") for name, each in case.assertions.items() if each.value is not True]
+    failures += [(name, each.reason) for name, each in case.scores.items() if each.reason and each.value != 1]
+    failures += [(each.name, each.error_message) for each in case.evaluator_failures]
+    return reason_of(failures)
 
 
 def _off_scale_scores(cases: list[_ReportCase]) -> set[str]:

@@ -116,6 +116,23 @@ def mean(scores: Iterable[float | None]) -> float | None:
     return math.fsum(score / len(known) for score in known)
 
 
+def reason_of(failures: Iterable[tuple[str, Any]]) -> str | None:
+    """A line for each check that was not met: its name, and what it said, where either is known."""
+    lines = [": ".join(str(part).strip() for part in failure if part) for failure in failures]
+    return "\n".join(dict.fromkeys(filter(None, lines))) or None
+
+
+def objects(value: Any) -> list[Record]:
+    """The objects in a free-form value, if it is a list."""
+    return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
+def tool_call(name: Any, arguments: Any, result: Any = None) -> Record:
+    """A step, with the keys that a trace's steps have."""
+    step = {"op": name, "input": arguments, "output": result}
+    return {key: value for key, value in step.items() if value is not None}
+
+
 def only_member(members: list[Any]) -> Any:
     """A list's member if it has just one, and else the list."""
     return members[0] if len(members) == 1 else members
