@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
 from evalgate.importers.detect import detect
+from evalgate.importers.results.advice import advised, likely_reading, refuse_wrong_file
 from evalgate.importers.results.read import load_run
 from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces, sources_of
 from evalgate.model.baseline import read_baseline
@@ -70,13 +72,36 @@ def inspect(inputs: Inputs, *, redactor: Redactor | None = None, marks: Marks = 
     trace_files = [source for source, file in zip(sources, files, strict=True) if file.kind == "traces"]
     if not trace_files:
         return Inspection(files=files)
-    tally = _TraceTally(redactor or Redactor())
-    for item in read_traces(trace_files, marks, everything=True):
+    try:
+        inspection = _tallied(trace_files, redactor or Redactor(), marks).inspection(files)
+    except EvalgateError as error:
+        _refuse_as_results([source for source in trace_files if source.name == error.file], only_if_failing=False)
+        raise
+    if not inspection.failing:
+        _refuse_as_results(trace_files, only_if_failing=True)
+    return inspection
+
+
+def _tallied(sources: list[Source], redactor: Redactor, marks: Marks) -> "_TraceTally":
+    tally = _TraceTally(redactor)
+    for item in read_traces(sources, marks, everything=True):
         if isinstance(item, Incident):
             tally.add_incident(item)
         else:
             tally.add_trace(item)
-    return tally.inspection(files)
+    return tally
+
+
+def _refuse_as_results(sources: list[Source], only_if_failing: bool) -> None:
+    """Say how to read a file whose results are in fields that were passed over, rather than that nothing failed."""
+    for source in sources:
+        kind, format = detect(source)
+        if kind == "traces" and not (only_if_failing and format in ("traces", "chat transcripts")):
+            continue
+        refuse_wrong_file(source)
+        reading = likely_reading(source)
+        if reading and (reading.finds_failures or not only_if_failing):
+            raise advised(source.error("has results in fields that evalgate does not know", ""), reading)
 
 
 def _inspect_file(source: Source) -> InspectedFile:

@@ -15,6 +15,7 @@ from evalgate.cli.options import (
     fail_on_option,
     history_option,
     runs_option,
+    scale_option,
     suites_option,
 )
 from evalgate.errors import exit_code
@@ -48,6 +49,7 @@ _OPTIONS = (
     click.option("--warn-threshold", type=FRACTION, help="The pack risk that warns.  [default: 0.35]"),
     click.option("--block-threshold", type=FRACTION, help="The pack risk that blocks.  [default: 0.65]"),
     click.option("--pass-threshold", type=FRACTION, help="The score that passes.  [default: 0.75]"),
+    scale_option,
     click.option("--false-block-rate", type=float, help="How often noise alone may block.  [default: 0.05]"),
     click.option("--deterministic", is_flag=True, default=None, help="Reruns never differ, so any regression blocks."),
     click.option("--allow-missing", is_flag=True, default=None, help="The run is a deliberate subset of the baseline."),

@@ -70,7 +70,7 @@ def _parse(source: Source, columns: Collection[str], located: bool, totals: bool
     elif syntax == "table":
         from evalgate.files.table import table_records
 
-        mapped_columns = map(field_name, source.fields.paths.values())
+        mapped_columns = map(field_name, source.fields.columns)
         pieces = _batched(table_records(source, {*columns, *mapped_columns}, totals))
     elif syntax == "yaml":
         from evalgate.files.yaml_text import yaml_values
@@ -117,6 +117,9 @@ def peek(batches: Iterator[Batch]) -> tuple[Record | None, Iterator[Batch]]:
 
 def format_of(source: Source) -> str:
     """`json`, `yaml` or `table`: by the name's ending, or else by the first character."""
+    if source.head.startswith(b"version https://git-lfs."):
+        remedy = "Fetch it with `git lfs pull`; in a workflow, give `actions/checkout` the input `lfs: true`"
+        raise source.error("is a Git LFS pointer, not the file itself", remedy)
     if source.records is not None or source.suffix in _JSON_SUFFIXES:
         return "json"
     if source.suffix in _YAML_SUFFIXES:

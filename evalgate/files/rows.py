@@ -19,6 +19,7 @@ from evalgate.errors import EvalgateError
 from evalgate.files import values
 from evalgate.files.names import field_name
 from evalgate.files.records import Batch, read_batches
+from evalgate.files.scores import ReadBy
 from evalgate.files.source import Input, Record, Source
 from evalgate.text import quote, quote_some
 from evalgate.validation import Id, RowModel, first_problem
@@ -190,7 +191,8 @@ def _converter(annotation: Any) -> _Converter:
     if annotation is str:
         return values.to_text
     if origin is Annotated:
-        return _converter(arguments[0])
+        own = [each.convert for each in arguments if isinstance(each, ReadBy)]
+        return own[0] if own else _converter(arguments[0])
     if origin in (typing.Union, types.UnionType):
         members = [member for member in arguments if member is not type(None)]
         return _converter(members[0] if len(members) == 1 else Any)

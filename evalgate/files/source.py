@@ -20,6 +20,8 @@ _ROW_A_LINE = (".jsonl", ".ndjson", ".csv", ".tsv")
 
 Record = dict[str, Any]
 ABSENT: Any = object()
+# As a path in `--map`: the field is not read, whatever the file has under its name.
+NOWHERE = "-"
 
 
 def dig(value: Any, path: str) -> Any:
@@ -39,23 +41,67 @@ def dig(value: Any, path: str) -> Any:
     return ABSENT
 
 
-class FieldMap:
-    """`--map FIELD=PATH`. It remembers which paths it found, so that a typo cannot pass unnoticed."""
+def _column(records: list[Record], path: str) -> Any:
+    column = [dig(record, path) for record in records]
+    if all(value is ABSENT for value in column):
+        return ABSENT
+    return [None if value is ABSENT else value for value in column]
 
-    def __init__(self, paths: Mapping[str, str] | None = None, parent: "FieldMap | None" = None) -> None:
+
+def _is_one_value(value: Any) -> bool:
+    """As opposed to several, which a table holds as JSON text."""
+    return not isinstance(value, dict | list) and not str(value).startswith(("{", "["))
+
+
+class FieldMap:
+    """`--map FIELD=PATH` and `--scale`. It remembers which paths it found, so that a typo cannot pass unnoticed."""
+
+    def __init__(
+        self,
+        paths: Mapping[str, str] | None = None,
+        parent: "FieldMap | None" = None,
+        scale: tuple[float, float] | None = None,
+    ) -> None:
         """A suite's own mapping has the command line's as its parent, which wins and is told what was found."""
         self._own = set(paths or ())
         self.paths: dict[str, str] = {**(paths or {}), **(parent.paths if parent else {})}
         self.found: set[str] = parent.found if parent else set()
+        self.scale: tuple[float, float] | None = (parent.scale if parent else None) or scale
+
+    @property
+    def columns(self) -> set[str]:
+        """What the paths could be called in a table's header."""
+        return {name for path in self.paths.values() for name in (path, *path.split("+"))}
+
+    def leaves_out(self, field: str) -> bool:
+        return self.paths.get(field) == NOWHERE
+
+    def column(self, field: str, records: list[Record]) -> Any:
+        """A mapped field's value in each record; or ABSENT if none has its path, which is then meant for another file.
+
+        Several paths joined by `+` give `criteria` by name, and any other field as one text.
+        """
+        path = self.paths[field]
+        if path == NOWHERE:
+            return [None] * len(records)
+        whole = _column(records, path)
+        if whole is not ABSENT:
+            is_one_criterion = field == "criteria" and all(_is_one_value(value) for value in whole)
+            return [{path: value} for value in whole] if is_one_criterion else whole
+        parts = {part: _column(records, part) for part in path.split("+")}
+        if any(column is ABSENT for column in parts.values()):
+            return ABSENT
+        by_record = zip(*parts.values(), strict=True)
+        if field == "criteria":
+            return [dict(zip(parts, values, strict=True)) for values in by_record]
+        return ["/".join("" if value is None else str(value) for value in values) for values in by_record]
 
     def apply(self, records: list[Record]) -> list[Record]:
-        """The records with each mapped field set. A path that none of them has is meant for another file."""
-        columns = {field: [dig(record, path) for record in records] for field, path in self.paths.items()}
-        for field, column in columns.items():
-            if any(value is not ABSENT for value in column):
+        """The records with each mapped field set."""
+        for field, column in [(field, self.column(field, records)) for field in self.paths]:
+            if column is not ABSENT:
                 self.found.add(field)
-                pairs = zip(records, column, strict=True)
-                records = [{**record, field: None if value is ABSENT else value} for record, value in pairs]
+                records = [{**record, field: value} for record, value in zip(records, column, strict=True)]
         return records
 
     def require_all_found(self) -> None:

@@ -11,10 +11,11 @@ from typing import IO
 from evalgate.files.names import field_name
 from evalgate.files.source import MAX_RECORD_CHARS, Record, Source
 from evalgate.files.write import FORMULA_STARTS
+from evalgate.text import quote
 
 _SEPARATORS = ",\t;|"
 _HEADER_WITHIN_LINES = 30
-_SUMMARIES = ("Total", "TOTAL", "Totals", "Grand Total", "Sum", "Average", "AVERAGE", "Mean")
+_SUMMARIES = ("Total", "TOTAL", "Totals", "Grand Total", "Sum", "Average", "AVERAGE", "Mean", "Overall", "OVERALL")
 _Cells = tuple[int, list[str]]
 
 
@@ -62,22 +63,40 @@ def _records(
     names = _column_names(source, header, line)
     last = line, ""
     lone_cell_line = None
+    # A mapped column is there even if all its cells are empty.
+    blanks = dict.fromkeys(source.fields.columns.intersection(names))
+    # A short last row may have been cut off, unless rows leave their empty cells out or a gap sets it apart as a note.
+    short_row, may_be_cut = None, True
     for line, cells in rows:
         if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
             cause = f"has {len(cells)} cells in a row under a header of {len(names)}"
             raise source.error(cause, f"Put quotes around cells that hold {separator!r}", line)
         record = _filled_cells(names, cells)
         if not record or cells == header:
+            may_be_cut = may_be_cut and bool(record)
             continue
+        short_row = (line, cells) if may_be_cut and not short_row and len(cells) < len(names) else None
+        may_be_cut = len(cells) >= len(names)
         if len(cells) == 1 < len(names):
             lone_cell_line = lone_cell_line or line
             continue
         # Below the last row, a line of plain text is a footnote. Among the rows, it is a broken cell.
         if lone_cell_line:
             raise source.error("has a line that is not a row", "Quote cells that hold line breaks", lone_cell_line)
-        yield line, record
+        yield line, blanks | record if blanks else record
         last = line, cells[0]
+    if short_row:
+        _refuse_if_cut(source, *short_row)
     return last
+
+
+def _refuse_if_cut(source: Source, line: int, cells: list[str]) -> None:
+    """A closing note has several words, and a whole row has its line end."""
+    with source.text() as stream:
+        is_ended = deque(_lines(source, stream), maxlen=1)[0].endswith("\n")
+    if not is_ended or (len(cells) == 1 and len(cells[0].split()) == 1):
+        cause = f"ends in a row that is cut off after {quote(cells[-1])}"
+        raise source.error(cause, "Write the file again; if that line is a note, put an empty line before it", line)
 
 
 def _column_names(source: Source, header: list[str], line: int) -> list[str]:

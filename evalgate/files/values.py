@@ -12,7 +12,7 @@ BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "-", "–", "—"})
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "pass", "passed", "wahr", "vrai"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "0.0", "fail", "failed", "falsch", "faux"), False
 )
-_NO_ERROR = BLANKS | {"false", "no", "0", "0.0", "nan", "{}", "[]"}
+_NO_ERROR = BLANKS | {"false", "no", "0", "0.0", "nan", "{}", "[]", "nil", "ok", "success", "no error", "no errors"}
 _NAMED_MONTH_DATES = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %b %y", "%Y %m %d")
 
 

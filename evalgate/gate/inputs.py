@@ -61,7 +61,7 @@ class Inputs:
 
     @cached_property
     def fields(self) -> FieldMap:
-        return FieldMap(self.suite.map, parent=self.command_line_map)
+        return FieldMap(self.suite.map, self.command_line_map, self.suite.scale)
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -107,6 +107,8 @@ class Options:
             words += _option_words(name, getattr(self, name))
         for name, path in self.fields.paths.items():
             words += ["--map", f"{name}={path}"]
+        if self.fields.scale:
+            words.append("--scale={:g},{:g}".format(*self.fields.scale))
         for flag, value in (("--base", base), ("--history", history), ("--as-of", as_of)):
             if value:
                 words += [flag, str(value)]

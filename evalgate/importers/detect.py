@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
+from evalgate.errors import EvalgateError
 from evalgate.files.names import field_name
 from evalgate.files.records import Batch, first_batch
-from evalgate.files.rows import column_names, mapped, spellings
+from evalgate.files.rows import column_names, spellings
 from evalgate.files.source import Record, Source
+from evalgate.importers.results.layout import rows_in
 from evalgate.importers.results.recognise import tool_of
 from evalgate.importers.traces.recognise import FIELD_ALIASES, is_incident, is_transcript, span_format_of, wraps_traces
 from evalgate.model.label import FIELD_NAMES
@@ -69,7 +71,12 @@ class _Start:
 
     @cached_property
     def _rows(self) -> list[Record]:
-        return mapped(self.source, self.batch, Row).records
+        try:
+            batch = rows_in(self.source, self.batch, is_document=len(self.batch.records) == 1)
+        except EvalgateError:
+            # It has several lists of results, as its reader will say.
+            return [{"id": None, "score": None}]
+        return self.source.fields.apply(batch.records)
 
 
 def _junit(start: _Start) -> str | None:
@@ -136,6 +143,9 @@ def _plain_rows(start: _Start) -> str | None:
     if "entrypoint" in start.keys and not start.keys.isdisjoint(("outcome", "actual")):
         return None
     if not start.row_fields.isdisjoint(("score", "passed")):
+        return "plain"
+    fields = start.source.fields
+    if fields.scale or not fields.paths.keys().isdisjoint(("criteria", "failed")):
         return "plain"
     return "plain" if "error" in start.row_fields and start.keys.isdisjoint(("entrypoint", "trace_id")) else None
 

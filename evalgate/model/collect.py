@@ -52,6 +52,7 @@ class RunBuilder:
         self._digests: dict[str, list[str | None]] = defaultdict(list)
         self._has_content = False
         self._harness_names: dict[str, str] = {}
+        self._flaky: set[str] = set()
         self._cached: dict[str, list[Trial]] = defaultdict(list)
 
     def add_rows(self, rows: Sequence[Row]) -> None:
@@ -60,6 +61,8 @@ class RunBuilder:
             trials[row.id].append(trial_of(row, self._pass_threshold))
             if row.harness_name:
                 self._harness_names[row.id] = row.harness_name
+            if row.flaky is True:
+                self._flaky.add(row.id)
             if row.passed is not None:
                 self._has_own_verdicts = True
             if row.input is not None or row.expected is not None:
@@ -80,6 +83,8 @@ class RunBuilder:
                 self._add_names(id, case.group, case.tags or ())
                 self._latency[id] += case.latency or ()
                 self._cost[id] += case.cost or ()
+                if case.flaky:
+                    self._flaky.add(id)
                 if case.digest:
                     self._digests[id].append(case.digest)
 
@@ -99,6 +104,8 @@ class RunBuilder:
             cases[id].set_trials(trials)
         for id, group in self._groups.items():
             cases[id].group = group
+        for id in self._flaky:
+            cases[id].flaky = True
         for id, tags in self._tags.items():
             cases[id].tags = tuple(sorted(tags))
         for id, seconds in self._latency.items():

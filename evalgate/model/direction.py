@@ -27,6 +27,11 @@ def _words(name: str) -> list[str]:
     return words
 
 
+def short_name(name: str) -> str:
+    """What a run's `inverted` calls a metric."""
+    return "_".join(_words(name))
+
+
 @lru_cache(maxsize=4096)
 def is_well_known_as_better_low(name: str) -> bool:
     words = _words(name)
@@ -57,7 +62,7 @@ class Directions:
         """A metric's value, turned so that higher is better. A perplexity, which is 1 or more, gives its reciprocal."""
         if not self.is_better_low(name, oriented):
             return value
-        self.inverted.add("_".join(_words(name)))
+        self.inverted.add(short_name(name))
         if value is None:
             return None
         if value >= 1 and _words(name)[-1:] in ([word] for word in _PERPLEXITY):

@@ -1,10 +1,16 @@
-"""How the text scorers of an answer make its one score."""
+"""How the scorers of an answer make its one score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import fsum
 
 # The scorers that need no reference. Any answer can satisfy them, so they say nothing about whether it is right.
 GUARDS = frozenset({"json_valid", "nonempty", "no_refusal", "no_placeholder"})
+
+
+def lowest_score(scores: Sequence[float | None]) -> float | None:
+    """The score of a case whose scorers must all be met. It is unknown if one of them is, unless another gave 0."""
+    known = [score for score in scores if score is not None]
+    return min(known) if known and (len(known) == len(scores) or 0 in known) else None
 
 
 def answer_score(scores: Mapping[str, float | None]) -> float | None:

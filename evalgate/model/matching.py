@@ -1,17 +1,14 @@
 """Which case of an earlier run is which of a later one, when cases can be renamed, renumbered and edited."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from evalgate.model.digests import NO_EXPECTATION, UNKNOWN, halves
-from evalgate.model.run import Run
+from evalgate.model.run import Case, Run
+from evalgate.model.variants import cases_by_scorer, full_name, split_variant, with_scorers_as_criteria
 
 Digests = Mapping[str, str | None]
-
-# Where a tool's file has several scorers, providers or prompts, each is a variant, and an id ends in its name.
-VARIANT = re.compile(r" \[([^\[\]]+)\]$")
 
 
 @dataclass
@@ -23,6 +20,7 @@ class Matching:
     new_expectations: list[str] = field(default_factory=list)
     # When most inputs differ, it is more likely a prompt that changed than the cases, so they stay the same cases.
     mostly_edited: bool = False
+    by_scorer: dict[str, dict[str, Case]] = field(default_factory=dict)  # those that were one case for each scorer
 
     def other_cases(self) -> set[str]:
         """Those about which the earlier trials say nothing."""
@@ -31,6 +29,8 @@ class Matching:
     def carried_over(self, earlier: Run) -> Run:
         """The earlier run under the later ids, without the cases that have become others."""
         others = self.other_cases()
+        if self.by_scorer:
+            earlier = with_scorers_as_criteria(earlier, self.by_scorer)
         if not self.earlier_ids and not others:
             return earlier
         later_ids = {old: new for new, old in self.earlier_ids.items()}
@@ -44,9 +44,43 @@ class Matching:
 
 
 def match_runs(earlier: Run, later: Run) -> Matching:
-    if not any(case.digest for case in earlier.cases.values()):
-        return Matching()
-    return match_cases(_digests(earlier), _digests(later))
+    by_scorer = cases_by_scorer(earlier, later)
+    if by_scorer:
+        earlier = with_scorers_as_criteria(earlier, by_scorer)
+    respelt = _respelt(earlier, later)
+    matching = Matching()
+    if any(case.digest for case in earlier.cases.values()):
+        matching = match_cases(
+            {respelt.get(id, id): case.digest for id, case in earlier.cases.items()}, _digests(later)
+        )
+    written_as = {new: old for old, new in respelt.items()}
+    moved = set(matching.earlier_ids.values())
+    renamed = {new: written_as.get(old, old) for new, old in matching.earlier_ids.items()}
+    matching.earlier_ids = {new: old for new, old in written_as.items() if new not in moved} | renamed
+    matching.by_scorer = by_scorer
+    return matching
+
+
+def _respelt(earlier: Run, later: Run) -> dict[str, str]:
+    """The later id of each case whose id changed with what else is in its file, or with the operating system."""
+    gone, new = earlier.cases.keys() - later.cases.keys(), later.cases.keys() - earlier.cases.keys()
+    keys: list[Callable[[str, Run], object]] = [
+        lambda id, _: id.replace("\\", "/"),
+        # A provider or prompt was added or removed.
+        full_name,
+        # One of several was edited or swapped.
+        lambda id, run: run.cases[id].group if run.cases[id].group == split_variant(id)[0] != id else None,
+    ]
+    pairs: dict[str, str] = {}
+    for key in keys if gone and new else ():
+        candidates: defaultdict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, (ids, run) in enumerate(((gone, earlier), (new, later))):
+            for id in ids:
+                candidates[key(id, run)][side].append(id)
+        candidates.pop(None, None)
+        pairs |= {old[0]: now[0] for old, now in candidates.values() if len(old) == len(now) == 1}
+        gone, new = gone - pairs.keys(), new - set(pairs.values())
+    return pairs
 
 
 def _digests(run: Run) -> Digests:
@@ -73,16 +107,11 @@ def match_cases(earlier: Digests, later: Digests) -> Matching:
         unpaired_before.difference_update(pairs.values())
         unpaired_after.difference_update(pairs)
 
-    pair(lambda id, content: (_variant(id), content) if content[0] else None)
+    pair(lambda id, content: (split_variant(id)[1], content) if content[0] else None)
     pair(lambda id, content: (id, content[0]))
-    pair(lambda id, content: (_variant(id), content[0]) if content[0] else None)
+    pair(lambda id, content: (split_variant(id)[1], content[0]) if content[0] else None)
     pair(lambda id, _: id)
     return _described(pairs, before, after, unchanged=len(later) - len(after))
-
-
-def _variant(id: str) -> str:
-    found = VARIANT.search(id)
-    return found[1] if found else ""
 
 
 def _described(

@@ -1,7 +1,8 @@
 """The row that every kind of result file becomes."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
+from evalgate.files.scores import ReadBy, to_amount, to_criteria, to_score, to_verdict
 from evalgate.validation import Amount, Fraction, Id, Names, RowModel, Sparse
 
 PASS_THRESHOLD = 0.75
@@ -28,16 +29,16 @@ class Row(RowModel, Sparse):
 
     id: Id
     trial: int | None = None
-    score: Fraction | None = None
-    passed: bool | None = None
+    score: Annotated[Fraction | None, ReadBy(to_score)] = None
+    passed: Annotated[bool | None, ReadBy(to_verdict)] = None
     error: str | None = None
     input: Any = None
     expected: Any = None
     output: Any = None
     steps: Any = None
     reason: Any = None  # why it was judged as it was: the judge's explanation, or the check that it did not meet
-    latency: Amount | None = None  # seconds
-    cost: Amount | None = None
+    latency: Annotated[Amount | None, ReadBy(to_amount)] = None  # seconds
+    cost: Annotated[Amount | None, ReadBy(to_amount)] = None
     tags: Names = ()
     group: Id | None = None
     # What was measured. Files that have the same case for different ones are not pooled.
@@ -46,8 +47,9 @@ class Row(RowModel, Sparse):
     # What to call the case when asking its harness to run it again, where that is not the id.
     harness_name: Id | None = None
     cached: Any = None
+    flaky: Any = None  # true if its author knows that it fails now and then
     # Each criterion's or scorer's own score; null where it does not apply.
-    criteria: dict[str, Fraction | None] | None = None
+    criteria: Annotated[dict[str, Fraction | None] | None, ReadBy(to_criteria)] = None
 
     @property
     def is_cached(self) -> bool:

@@ -52,7 +52,7 @@ def test_every_spelling_gives_the_same_rows(name, encoding, newline):
     [
         ("a.jsonl", f"{ONE}\n\n{TWO[:-1]}\n", 3, "not valid JSON"),
         ("a.jsonl", f"{ONE}\n[1]\n", 2, "not an object"),
-        ("a.jsonl", f'{ONE}\n{{"id": "a", "score": NaN}}\n', 2, "finite number"),
+        ("a.jsonl", f'{ONE}\n{{"id": "a", "score": Infinity}}\n', 2, "finite number"),
         ("a.jsonl", f'{ONE}\n{{"id": "a", "score": 1.5}}\n', 2, "`score` is `1.5`"),
         ("a.json", f'[\n{ONE},\n{{"name": "a"}}]', 3, "--map id=FIELD"),
         ("a.json", f"[\n{ONE},\n{TWO}\n", 4, "cut off"),

@@ -63,22 +63,27 @@ def test_score_values(value, score):
     assert read(log(sample("a", value=value)))[0].score == score
 
 
-def test_scorers_stay_apart_and_their_failures_are_unscored():
-    found = {(row.input, row.id.partition(" ")[2]): row for row in read("inspect.scorers.json")}
-    assert [found["fine", f"[{name}]"].score for name in ("includes", "judge.safe", "judge.tone")] == [1, 1, 0.5]
+def test_a_sample_is_one_case_with_its_scorers_as_criteria():
+    rows = read("inspect.scorers.json")
+    found = {row.input: row for row in rows}
+    assert len(rows) == len(load("inspect.scorers.json")["samples"])
+    assert (found["fine"].criteria, found["fine"].score) == ({"includes": 1, "judge.safe": 1, "judge.tone": 0.5}, 0.5)
     for question in ("outage", "unsure"):
-        assert found[question, "[includes]"].score == 1
-        assert (found[question, "[judge.tone]"].score, found[question, "[judge.tone]"].error) == (None, None)
-    assert "agent crashed" in found["crash", "[judge.safe]"].error
+        row = found[question]
+        assert (row.criteria["includes"], row.criteria["judge.tone"], row.score, row.error) == (1, None, None, None)
+    assert "agent crashed" in found["crash"].error
+
+
+def test_no_scorer_lifts_what_another_finds_wrong():
+    scores = {name: {"value": "C"} for name in "abcd"} | {"fact": {"value": "I"}, "down": {"value": float("nan")}}
+    assert outcomes(read(log(sample("a") | {"scores": scores}))) == {"a": "F"}
 
 
 def test_a_scorer_that_always_raises_is_still_there():
     document = load("inspect.scorers.json")
     document["samples"] = [each for each in document["samples"] if each["id"] == 3]
-    assert {id.partition(" ")[2]: letters for id, letters in outcomes(read(document)).items()} == {
-        "[includes]": "P",
-        "[judge]": "U",
-    }
+    [row] = read(document)
+    assert (row.criteria, row.score) == ({"includes": 1, "judge": None}, None)
 
 
 def test_map_chooses_one_scorer():
@@ -109,7 +114,18 @@ def test_shuffled_choices_keep_the_id():
 
 
 def test_a_users_numbers_are_ids():
-    assert list(outcomes(read(log(sample(1042), sample(1))))) == ["1", "1042"]
+    assert list(outcomes(read(log(sample(1042), sample(77))))) == ["1042", "77"]
+
+
+@pytest.mark.parametrize("added", [0, 4, 900, "named"])
+def test_one_more_sample_renames_no_other(added):
+    samples = [sample(number) | {"input": f"question {number}"} for number in (1, 2, 3)]
+    assert set(outcomes(read(log(*samples)))) < set(outcomes(read(log(*samples, sample(added)))))
+
+
+def test_a_case_id_in_the_metadata_names_the_case():
+    [row] = read(log(sample(1, metadata={"case_id": "refund"})))
+    assert (row.id, row.harness_name.partition(":")[2]) == ("refund", "1")
 
 
 def test_an_invalidated_sample_is_unscored():

@@ -51,7 +51,7 @@ def test_trials_may_share_an_id():
 
 def test_rows_without_a_result_need_a_map_or_leave():
     rows = [{"id": "a", "output": "hi", "accuracy": 1}]
-    with pytest.raises(EvalgateError, match=r"`accuracy`.*--map score=FIELD"):
+    with pytest.raises(EvalgateError, match=r"`accuracy`.*--map score=accuracy"):
         read_run(rows)
     assert read(rows, score="accuracy") == [Row(id="a", score=1, output="hi")]
     assert read_run(rows, allow_unscored=True) == [Row(id="a", output="hi")]
@@ -61,7 +61,7 @@ def test_a_null_score_is_unscored():
     assert read_run([{"id": "a", "score": None}]) == [Row(id="a")]
 
 
-@pytest.mark.parametrize("score", ["NaN", "1.5", "-0.1", '"high"'])
+@pytest.mark.parametrize("score", ["Infinity", "1.5", "-0.1", '"high"'])
 def test_a_score_must_be_a_fraction(write, score):
     with pytest.raises(EvalgateError, match=r"run.jsonl:2: `score`"):
         read_run(write("run.jsonl", f'{{"id": "a", "score": 1}}\n{{"id": "b", "score": {score}}}\n'))

@@ -34,9 +34,9 @@ def test_unnamed_cases_go_by_their_inputs():
     assert read(document) == read("pydantic-evals.outage.json")
 
 
-def test_without_assertions_each_score_is_a_case():
+def test_without_assertions_the_lowest_score_counts():
     report = {"name": "r", "cases": [scored("a", tone=1, facts=0), scored("b", ["Facts"], tone=1)]}
-    assert outcomes(read(report)) == {"a [facts]": "F", "a [tone]": "P", "b [facts]": "U", "b [tone]": "P"}
+    assert outcomes(read(report)) == {"a": "F", "b": "U"}
 
 
 def test_a_report_in_which_every_case_crashed():

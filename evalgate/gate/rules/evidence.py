@@ -35,6 +35,7 @@ def evidence_reasons(comparison: Comparison, noise: Noise | None) -> Iterator[Re
         yield reason("block", "evidence", "empty-run", "The run has no results", remedy, name)
         return
     yield from _missing_cases(comparison)
+    yield from _old_ids(comparison)
     yield from _outages(comparison, None if comparison.suite.deterministic or comparison.was_settled else noise)
     yield from missing_criteria(comparison)
     yield from _unfit_baseline(comparison)
@@ -51,12 +52,34 @@ def _missing_cases(comparison: Comparison) -> Iterator[Reason]:
             "Run them; for a deliberate subset pass `--allow-missing`, "
             f"or drop them for good with {record}{accept_command(comparison.name)}"
         )
+        if _names_cases_otherwise(comparison):
+            message = f"The baseline has other ids for {count(len(missing), 'case')}, and predates pairing by content"
+            remedy = f"If you upgraded evalgate, take the new ids with {record}{accept_command(comparison.name)}"
         yield reason("block", "evidence", "missing", message, remedy, comparison.name, missing)
     elif comparison.has_both_sides and comparison.run.is_scored and not comparison.paired:
         level: Level = "block" if comparison.of_kind("missing") else "warn"
         message = "No case is scored in both the run and the baseline"
         remedy = "Check that the baseline has results, and that it names its cases as the run does"
         yield reason(level, "evidence", "no-overlap", message, remedy, comparison.name)
+
+
+def _names_cases_otherwise(comparison: Comparison) -> bool:
+    """Whether a tool's cases go by other ids than in a baseline that an earlier release wrote without digests."""
+    provenance = comparison.run.provenance
+    if not (provenance and provenance.tool) or len(comparison.of_kind("new")) < len(comparison.of_kind("missing")):
+        return False
+    has_digests = [any(case.digest for case in run.cases.values()) for run in (comparison.base, comparison.head)]
+    return has_digests == [False, True]
+
+
+def _old_ids(comparison: Comparison) -> Iterator[Reason]:
+    if comparison.matching.by_scorer and comparison.evidence.new_baseline is None:
+        message = "The baseline has a case for each scorer. They are now the criteria of one, and were compared as such"
+        remedy = f"Record it again with `evalgate baseline --suite {shlex.quote(comparison.name)}`"
+        if comparison.evidence.is_from_history:
+            remedy = "Once the default branch is recorded with this release, it is no longer listed"
+        remedy += ". A waiver now names the case without its `[scorer]`"
+        yield reason("warn", "evidence", "old-ids", message, remedy, comparison.name)
 
 
 def _outages(comparison: Comparison, noise: Noise | None) -> Iterator[Reason]:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalgate.files import values
+from evalgate.files.names import field_name
 from evalgate.files.records import Batch
+from evalgate.files.rows import keys_named
 from evalgate.files.source import Source
 from evalgate.model.row import Row
 from evalgate.text import quote
 
 # Among fewer rows, passes can score below failures by chance.
 _ENOUGH_ROWS = 10
+_GRADED = ("correct", "is_correct", "resolved", "exact_match")
 _REMEDIES = {
     ("passed", "score"): "Say which counts with `--map passed=passed` or `--map score=score`, or set `lower_is_better`",
     ("passed", "error"): "Leave `error` empty where nothing went wrong, or let it count with `--map error=error`",
@@ -32,6 +35,8 @@ class Contradictions:
         if "passed" not in keys_by_field or self._is_settled():
             return
         verdict_keys = keys_by_field["passed"]
+        if field_name(str(verdict_keys[0])) == "success":
+            self._refuse_if_it_only_ran(batch, verdict_keys[0], rows)
         for line, record, row in zip(batch.lines, batch.records, rows, strict=True):
             for other in verdict_keys[1:]:
                 verdicts = {
@@ -43,6 +48,14 @@ class Contradictions:
                 self._add(("passed", "error"), row.error is not None, line)
             if row.passed is not None and row.score is not None and row.error is None:
                 self._add_score(row.passed, row.score, line)
+
+    def _refuse_if_it_only_ran(self, batch: Batch, key: str, rows: Sequence[Row]) -> None:
+        """`success` often says that the call returned, beside a field that says whether the answer was right."""
+        for other in keys_named(_GRADED, frozenset().union(*batch.records)):
+            for line, record, row in zip(batch.lines, batch.records, rows, strict=True):
+                if row.passed and values.BOOLEANS.get(str(record.get(other)).lower()) is False:
+                    remedy = f"Say which counts with `--map passed={other}` or `--map passed={key}`"
+                    raise self._source.error(f"{quote(key)} and {quote(other)} disagree", remedy, line)
 
     def _is_settled(self) -> bool:
         """Whether `--map` names the field that counts."""

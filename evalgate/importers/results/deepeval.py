@@ -90,6 +90,7 @@ class _Trace(_Span):
 class _TestCase(CamelModel):
     name: str
     success: bool | None = None
+    flaky: bool | None = None
     input: Any = None
     actual_output: Any = None
     expected_output: Any = None
@@ -172,6 +173,7 @@ def _trial(record: Record, test: _TestCase) -> RecordedTrial:
         latency=amount(test.completion_time),
         cost=amount(test.token_cost),
         tags=test.tags or (),
+        flaky=bool(test.flaky),
     )
 
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from evalgate.files.scores import Scale
 from evalgate.files.source import Record, Source
 from evalgate.importers.results.inspect_log import Log, Sample
-from evalgate.importers.results.trials import RecordedTrial, Records, amount, mean, number, parse, reason_of
+from evalgate.importers.results.trials import RecordedTrial, Records, amount, mean, number, parse, reason_of, stated_id
 from evalgate.text import quote
 
 # An archive has the first once the eval has ended, and the second from its start.
@@ -44,6 +45,7 @@ def _trials(source: Source, log: Log, records: Iterable[Record]) -> list[Recorde
     _identify(log, samples, trials)
 
     score_names = _score_names(source, log, samples)
+    only_labels = {scorer for scorer, names in score_names.items() if not names}
     for sample, trial in zip(samples, trials, strict=True):
         trial.model, trial.task = log.eval.model, log.eval.task
         # As `--sample-id` takes it. A bare id would be an error in any other task of the same command.
@@ -53,7 +55,8 @@ def _trials(source: Source, log: Log, records: Iterable[Record]) -> list[Recorde
         if sample.invalidation:
             trial.grader_failed = True
         else:
-            trial.scorers = _scores(sample, score_names)
+            trial.scorers = _scores(sample, score_names, source.fields.scale)
+            trial.has_other_scorers = len(log.planned_scorers - only_labels) > 1
             trial.oriented = _graded_by_letter(sample)
     return trials
 
@@ -101,18 +104,18 @@ def _require_finished(source: Source, log: Log, samples: list[Sample]) -> None:
 
 
 def _identify(log: Log, samples: list[Sample], trials: list[RecordedTrial]) -> None:
-    """Name each trial by its sample's id, unless that may be a position."""
+    """Name each trial by its `metadata.case_id`, or else by its sample's id, unless that may be a position."""
     # Inspect numbers the samples that have no id from 1, and the log does not say that it did.
     size = log.eval.dataset.samples or len(samples)
-    may_be_positions = all(1 <= sample.id <= size for sample in samples if isinstance(sample.id, int))
     # A solver may add to the metadata, so every epoch goes by the first one's.
     latest_first = sorted(samples, key=lambda sample: -sample.epoch)
     metadata = {sample.id: sample.metadata for sample in latest_first}
     for sample, trial in zip(samples, trials, strict=True):
-        if may_be_positions and isinstance(sample.id, int):
+        trial.name = stated_id(metadata[sample.id], ["case_id"])
+        if isinstance(sample.id, int) and 0 <= sample.id <= size:
             trial.identity += (metadata[sample.id],)
         else:
-            trial.name = str(sample.id).strip()
+            trial.name = trial.name or str(sample.id).strip()
 
 
 def _named_values(scorer: str, value: Any) -> dict[str, Any]:
@@ -130,8 +133,8 @@ def _graded_by_letter(sample: Sample) -> list[str]:
     return names
 
 
-def _number(value: Any) -> float | None:
-    return mean(map(number, value)) if isinstance(value, list) else number(value)
+def _number(value: Any, scale: Scale | None = None) -> float | None:
+    return mean(number(each, scale) for each in (value if isinstance(value, list) else [value]))
 
 
 def _score_names(source: Source, log: Log, samples: list[Sample]) -> dict[str, set[str]]:
@@ -171,7 +174,7 @@ def _names_of_scores(scorer: str, values_by_name: dict[str, list[Any]]) -> set[s
     return names
 
 
-def _scores(sample: Sample, score_names: dict[str, set[str]]) -> dict[str, float | None]:
+def _scores(sample: Sample, score_names: dict[str, set[str]], scale: Scale | None) -> dict[str, float | None]:
     """The sample's scores by name. A scorer that returned nothing does not apply, unless an error cut it short."""
     scores: dict[str, float | None] = {}
     for scorer, names in score_names.items():
@@ -182,5 +185,5 @@ def _scores(sample: Sample, score_names: dict[str, set[str]]) -> dict[str, float
         values = _named_values(scorer, value)
         applying = names & values.keys() if isinstance(value, dict) else names
         for name in applying:
-            scores[name] = _number(values.get(name))
+            scores[name] = _number(values.get(name), scale)
     return scores

@@ -20,7 +20,7 @@ def read_trials(source: Source) -> list[RecordedTrial]:
     if tests and all(map(_is_promptfoos, tests)):
         return _promptfoo_trials(source, tests)
     _mark_pytest_reruns(tests)
-    names = read_names(["::".join(filter(None, (test.classname, test.name))) for test in tests])
+    names = read_names(["::".join(filter(None, (test.classname.replace("\\", "/"), test.name))) for test in tests])
     trials = []
     for test, name in zip(tests, names, strict=True):
         for trial in _attempts(test):

@@ -1,7 +1,6 @@
 """promptfoo's JSON, JSONL and YAML output. A result is one test, with one provider and prompt, in one repeat."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
@@ -9,8 +8,10 @@ from pydantic import Field
 from evalgate.files.source import Record, Source, dig
 from evalgate.files.values import to_error
 from evalgate.importers.results.promptfoo_columns import Column, column_variants, description, prompt_name
+from evalgate.importers.results.promptfoo_grading import Grading
 from evalgate.importers.results.recognise import promptfoo_summary
 from evalgate.importers.results.trials import (
+    UUID,
     CamelModel,
     RecordedTrial,
     Records,
@@ -27,26 +28,9 @@ from evalgate.importers.results.trials import (
 
 _ASSERTION_FAILED, _ERRORED = 1, 2
 _NOT_STARTED = "Evaluation exceeded max duration"
-# Only some graders flag their own failure; the others pass on the provider's message.
-_API_ERROR = re.compile(r"API (call )?error\b|Could not perform remote grading")
-
-
-class _Grading(CamelModel):
-    passed: bool | None = Field(None, alias="pass")
-    reason: Any = None
-    metadata: Record | None = None
-    component_results: list["_Grading | None"] | None = None
-
-    @property
-    def is_outage(self) -> bool:
-        return (self.metadata or {}).get("graderError") is True or _API_ERROR.match(str(self.reason)) is not None
-
-    def failed_assertions(self) -> Iterator["_Grading"]:
-        if not self.component_results and self.passed is False:
-            yield self
-        for component in self.component_results or ():
-            if component:
-                yield from component.failed_assertions()
+# Variables that promptfoo or a hook sets anew in each run.
+_OF_THE_RUN = re.compile(r"sessionIds?|_conversation|__\w+")
+_RANDOM_ID = re.compile(r"(?i)(session|conversation|thread|chat|request|trace|run)_?id")
 
 
 class _Test(CamelModel):
@@ -55,24 +39,26 @@ class _Test(CamelModel):
     metadata: Any = None
     assertions: list[Record] | None = Field(default=None, alias="assert")
     provider: Any = None
+    options: Any = None
 
 
 class _Named(CamelModel):
     id: str | None = None
     label: str | None = None
+    display: str | None = None  # the label, in version 2
     raw: Any = None
 
 
 class _Result(CamelModel):
     success: bool
-    provider: _Named
+    provider: _Named = Field(default_factory=_Named)
     prompt: _Named
     prompt_idx: int = 0
     test_idx: int = 0
     test_case: _Test | None = None
     vars: Record | None = None
     response: Record | None = None
-    grading_result: _Grading | None = None
+    grading_result: Grading | None = None
     failure_reason: int | None = None
     error: Any = None
     score: Any = None
@@ -82,10 +68,10 @@ class _Result(CamelModel):
 
     @property
     def column(self) -> Column:
-        provider = self.provider.label or self.provider.id or ""
+        provider = self.provider.label or (self.provider.id or "").replace("\\", "/")
         if self.test_case and self.test_case.provider:
             provider = ""
-        return Column(self.prompt_idx, provider, self.prompt.label or "")
+        return Column(self.prompt_idx, provider, self.prompt.label or self.prompt.display or "")
 
     @property
     def ended_in_error(self) -> bool:
@@ -116,13 +102,13 @@ def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
     variants = column_variants(source, prompt_names)
     for trial, column in zip(trials, columns, strict=True):
         trial.variant = variants[column]
-        trial.model = column.provider or None
+        trial.model, trial.task = column.provider or None, prompt_names[column]
     return trials
 
 
 def _read_test(trial: RecordedTrial, test: _Test, default_vars: Any) -> None:
     """Set what the test asks, and what identifies it."""
-    variables = _without_defaults(test.vars or {}, default_vars)
+    variables = _own_variables(test, default_vars)
     expected = [assertion["value"] for assertion in test.assertions or () if assertion.get("value") is not None]
     trial.input = next(iter(variables.values()), None) if len(variables) < 2 else variables
     trial.expected = only_member(expected) if expected else None
@@ -134,11 +120,17 @@ def _read_test(trial: RecordedTrial, test: _Test, default_vars: Any) -> None:
         trial.identity = (content, test.assertions, test.provider)
 
 
-def _without_defaults(variables: Record, defaults: Any) -> Record:
-    """A test's own variables. What all tests share, such as a system prompt, is part of the system under test."""
-    if not isinstance(defaults, dict):
-        return variables
-    return {name: value for name, value in variables.items() if name not in defaults or defaults[name] != value}
+def _own_variables(test: _Test, defaults: Any) -> Record:
+    """What all tests share, such as a system prompt, belongs to the system, and a session's id to the run."""
+    shared = defaults if isinstance(defaults, dict) else {}
+    transform = str(test.options.get("transformVars")) if isinstance(test.options, dict) else ""
+    own = {}
+    for name, value in (test.vars or {}).items():
+        is_set_by_run = _RANDOM_ID.fullmatch(name) or f"{name}:" in transform
+        is_random = is_set_by_run and UUID.search(str(value))
+        if not (is_random or _OF_THE_RUN.fullmatch(name) or (name in shared and shared[name] == value)):
+            own[name] = value
+    return own
 
 
 def _read_response(trial: RecordedTrial, result: _Result) -> None:
@@ -171,8 +163,8 @@ def _judge(trial: RecordedTrial, result: _Result) -> None:
     failures = list(result.grading_result.failed_assertions()) if result.grading_result else []
     outages = [assertion for assertion in failures if assertion.is_outage]
     trial.grader_failed = bool(outages)
-    if not result.success:
-        trial.reason = reason_of(("", assertion.reason) for assertion in failures)
+    if not result.success and result.grading_result:
+        trial.reason = reason_of(("", assertion.reason) for assertion in failures or [result.grading_result])
     if result.ended_in_error:
         _read_error(trial, result)
     elif not outages:

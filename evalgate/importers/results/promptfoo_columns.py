@@ -11,7 +11,7 @@ from evalgate.text import quote
 
 Key = TypeVar("Key")
 
-_PROMPT_FILE = re.compile(r"(\S+\.\w+(?::\w+)?)(?:: |$)")
+_PROMPT_FILE = re.compile(r"(?:(?P<label>[^:{\n]+): )??(?P<file>\S+\.\w+(?::\w+)?)(?:: |$)")
 _PROMPT_TEXT = re.compile(r"\{[{%]|\n|: ")
 
 
@@ -33,8 +33,10 @@ def description(text: Any) -> str | None:
 
 def prompt_name(label: str, text: Any) -> str | None:
     """A prompt's label or its file. Where a user gives no label, promptfoo makes one of the text, which is no name."""
-    if file := _PROMPT_FILE.match(label):
-        return file[1]
+    file = _PROMPT_FILE.match(label)
+    # An inline prompt may end in what looks like a file's name.
+    if file and (file.end() < len(label) or not file["label"]):
+        return file["label"] or file["file"].replace("\\", "/")
     return None if label == text or _PROMPT_TEXT.search(label) else label
 
 

@@ -81,7 +81,8 @@ def read_trials(source: Source, records: Records) -> list[RecordedTrial]:
     else:
         score_names = _score_names_by_evaluator(cases)
         for trial, case in zip(trials, cases, strict=True):
-            trial.scorers = _lost_scores(case, score_names) | case.numbers
+            scores = {name: number(score.value, source.fields.scale) for name, score in case.scores.items()}
+            trial.scorers = _lost_scores(case, score_names) | scores
     return trials
 
 

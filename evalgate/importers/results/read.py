@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from itertools import chain
 
+from evalgate.errors import EvalgateError
 from evalgate.files.records import read_batches
 from evalgate.files.rows import column_names
 from evalgate.files.source import Input, Record, Source
@@ -35,10 +36,32 @@ def _batches(source: Source, directions: Directions, allow_unscored: bool = Fals
         importer = import_module(f"evalgate.importers.results.{TOOLS[format].module}")
         trials = importer.read_trials(source, _records(source))
     else:
-        return plain_batches(source, directions, allow_unscored)
+        return _plain_or_advice(source, directions, allow_unscored)
     from evalgate.importers.results.to_rows import to_rows
 
     return [to_rows(source, trials, directions)]
+
+
+def _plain_or_advice(source: Source, directions: Directions, allow_unscored: bool) -> Iterator[list[Row]]:
+    """Plain rows. Where those fail, or look as if their result is in another field, the error says how to read them."""
+    has_result = False
+    try:
+        for rows in plain_batches(source, directions, allow_unscored):
+            has_result = has_result or any(row.score is not None or row.passed is not None for row in rows)
+            yield rows
+    except EvalgateError as error:
+        _offer_reading(source, error)
+        raise
+    if not has_result and not allow_unscored:
+        _offer_reading(source, source.error("no row has a `score` or `passed`", ""))
+
+
+def _offer_reading(source: Source, error: EvalgateError) -> None:
+    from evalgate.importers.results.advice import advised, likely_reading, refuse_wrong_file
+
+    refuse_wrong_file(source)
+    if reading := likely_reading(source):
+        raise advised(error, reading) from None
 
 
 def _records(source: Source) -> Iterator[tuple[int, Record]]:

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.files.rows import to_row
-from evalgate.files.source import ABSENT, Record, Source, dig
+from evalgate.files.source import ABSENT, FieldMap, Record, Source
 from evalgate.files.values import to_error
 from evalgate.files.write import digest
 from evalgate.importers.results.trials import RecordedTrial, fraction, mean, number
 from evalgate.model.direction import Directions
+from evalgate.model.guards import lowest_score
 from evalgate.model.row import Row
 from evalgate.text import quote
 from evalgate.validation import Id
@@ -28,41 +29,54 @@ class _Identified(NamedTuple):
 
 def to_rows(source: Source, trials: list[RecordedTrial], directions: Directions) -> list[Row]:
     _apply_map(source, trials, directions)
-    for trial in trials:
-        _turn_higher_is_better(trial, directions)
     identified = list(map(_Identified, _case_ids(source, trials), trials))
     identified.sort(key=lambda each: (each.case_id, each.trial.variant, each.trial.attempt))
-    all_scorers = sorted({name for trial in trials for name in trial.scorers})
+    several_scorers = len({name for trial in trials for name in trial.scorers}) > 1
     rows = []
     trial_counts: Counter[str] = Counter()
     for case_id, trial in identified:
-        for scorer, score in _scores(source, case_id, trial, all_scorers).items():
-            variant = ", ".join(filter(None, (trial.variant, scorer)))
-            row_id = f"{case_id} [{variant}]" if variant else case_id
-            trial_counts[row_id] += 1
-            # The variants of one case rise and fall together, so they are not separate evidence.
-            group = case_id if variant else None
-            rows.append(_row(trial, row_id, trial_counts[row_id], score, group))
+        if trial.scorers:
+            _score_by_scorers(source, case_id, trial, directions, several_scorers)
+        if trial.metrics:
+            values = trial.metrics.items()
+            trial.score = mean(directions.as_score(name, value, name in trial.oriented) for name, value in values)
+        directions.note_criteria(trial.criteria or (), trial.oriented)
+        directions.low_criteria.update(trial.faults)
+        row_id = f"{case_id} [{trial.variant}]" if trial.variant else case_id
+        trial_counts[row_id] += 1
+        # The variants of one case rise and fall together, so they are not separate evidence.
+        rows.append(_row(trial, row_id, trial_counts[row_id], case_id if trial.variant else None))
     return rows
 
 
-def _turn_higher_is_better(trial: RecordedTrial, directions: Directions) -> None:
-    def turned(values: dict[str, float | None]) -> dict[str, float | None]:
-        return {name: directions.as_score(name, value, name in trial.oriented) for name, value in values.items()}
+def _score_by_scorers(
+    source: Source, case_id: str, trial: RecordedTrial, directions: Directions, as_criteria: bool
+) -> None:
+    """The case passes only if every scorer does, so that some cannot lift what another finds wrong."""
+    scores, criteria = [], {}
+    for name, value in sorted(trial.scorers.items()):
+        is_oriented = name in trial.oriented
+        score = fraction(directions.as_score(name, value, is_oriented))
+        if score is None and value is not None:
+            low, high = source.fields.scale or (0, 1)
+            gives = f"gives {low + value * (high - low):g} for {quote(case_id)}"
+            cause = f"the scorer {quote(name)} {gives}, which is outside {low:g} to {high:g}"
+            remedy = "Give the range of its scores with `--scale LOW,HIGH`, or choose another with `--map score=PATH`"
+            raise source.error(cause, remedy, trial.line)
+        scores.append(score)
+        was_turned = score is not None and directions.is_better_low(name, is_oriented)
+        criteria[name] = round(1 - (score or 0), 12) if was_turned else score
+    trial.score = lowest_score(scores)
+    if as_criteria or trial.has_other_scorers:
+        trial.criteria = criteria
 
-    trial.scorers = turned(trial.scorers)
-    if trial.metrics:
-        trial.score = mean(turned(trial.metrics).values())
-    directions.note_criteria(trial.criteria or (), trial.oriented)
-    directions.low_criteria.update(trial.faults)
 
-
-def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | None, group: str | None) -> Row:
+def _row(trial: RecordedTrial, row_id: str, trial_number: int, group: str | None) -> Row:
     harness_name = trial.harness_name or trial.name or None
     return Row(
         id=row_id,
         trial=trial_number,
-        score=score,
+        score=trial.score,
         passed=trial.passed,
         error=trial.error,
         input=trial.input,
@@ -78,22 +92,9 @@ def _row(trial: RecordedTrial, row_id: str, trial_number: int, score: float | No
         task=trial.task,
         harness_name=None if harness_name == row_id else harness_name,
         cached=trial.cached or None,
+        flaky=trial.flaky or None,
         criteria=trial.criteria,
     )
-
-
-def _scores(source: Source, case_id: str, trial: RecordedTrial, all_scorers: list[str]) -> dict[str, float | None]:
-    """The score of each row that the trial gives, by its scorer. A scorer is named only if the file has several."""
-    if not all_scorers:
-        return {"": trial.score}
-    scores = {}
-    for name in sorted(trial.scorers) or all_scorers:
-        value = trial.scorers.get(name)
-        if value is not None and fraction(value) is None:
-            cause = f"the scorer {quote(name)} gives {value:g} for {quote(case_id)}, which is outside 0 to 1"
-            raise source.error(cause, "Scale it in the scorer, or choose another with `--map score=PATH`", trial.line)
-        scores[name if len(all_scorers) > 1 else ""] = fraction(value)
-    return scores
 
 
 def _case_ids(source: Source, trials: list[RecordedTrial]) -> list[str]:
@@ -127,12 +128,14 @@ def _told_apart(ids: list[str], details: list[Any]) -> list[str]:
 
 def _apply_map(source: Source, trials: list[RecordedTrial], directions: Directions) -> None:
     """Set each mapped field on every trial. A path that no record has is meant for another file."""
-    columns = {}
-    for field, path in source.fields.paths.items():
-        column = [dig({"criteria": trial.criteria} | trial.record, path) for trial in trials]
-        if field in Row.model_fields and any(value is not ABSENT for value in column):
-            source.fields.found.add(field)
-            columns[field] = [None if value is ABSENT else value for value in column]
+    if not source.fields.paths:
+        return
+    records = [{"criteria": trial.criteria or trial.scorers} | trial.record for trial in trials]
+    columns = {
+        field: source.fields.column(field, records) for field in source.fields.paths if field in Row.model_fields
+    }
+    columns = {field: column for field, column in columns.items() if column is not ABSENT}
+    source.fields.found.update(columns)
     if columns:
         for position, trial in enumerate(trials):
             _set_fields(source, trial, {field: column[position] for field, column in columns.items()}, directions)
@@ -145,28 +148,28 @@ def _set_fields(source: Source, trial: RecordedTrial, mapped: Record, directions
     if "score" in mapped or "passed" in mapped:
         # The tool's verdict was about its own choice of scores.
         trial.scorers, trial.metrics = {}, {}
-        mapped |= _mapped_result(trial, mapped, source.fields.paths.get("score"), directions)
+        mapped |= _mapped_result(trial, mapped, source.fields, directions)
     if "error" in mapped:
         mapped["error"] = to_error(mapped["error"]) or trial.error
     try:
         typed = to_row(source, 0, mapped, _MappedFields)
     except EvalgateError as error:
-        raise source.error(error.cause, "Check the field that `--map` names", trial.line) from None
+        raise source.error(error.cause, "Check the field that `--map` names, and any `--scale`", trial.line) from None
     trial.name = typed.id or trial.name
     trial.attempt = typed.trial or trial.attempt
     for field in mapped.keys() - {"id", "trial"}:
         setattr(trial, field, getattr(typed, field))
 
 
-def _mapped_result(trial: RecordedTrial, mapped: Record, path: str | None, directions: Directions) -> Record:
+def _mapped_result(trial: RecordedTrial, mapped: Record, fields: FieldMap, directions: Directions) -> Record:
     """Both `score` and `passed`, where at least one of them is mapped."""
     if trial.grader_failed:
         return {"score": None, "passed": None}
-    score = mapped.get("score")
+    score, path = mapped.get("score"), fields.paths.get("score")
     if isinstance(score, dict):
         score = score.get("value", score)
     # An object or a list stays as it is, to be refused: it shows that the path stops short.
     if path and not isinstance(score, dict | list):
         is_oriented = any(name in trial.oriented for name in path.split("."))
-        score = directions.as_score(path, number(score), is_oriented)
+        score = directions.as_score(path, number(score, fields.scale), is_oriented)
     return {"score": score, "passed": mapped.get("passed")}

@@ -1,6 +1,7 @@
 """What each importer makes of its tool's records, and the conversions that they share."""
 
 import math
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,16 +9,20 @@ from typing import Any
 from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
-from evalgate.files import values
 from evalgate.files.documents import Document, to_model
+from evalgate.files.scores import Scale, on_scale, to_amount
 from evalgate.files.source import Record, Source
 from evalgate.validation import Model
 
 Records = Iterable[tuple[int, Record]]
 
+UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # The letters are Inspect's: correct, partial, incorrect, no answer.
-_GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
-_ROUNDING_ERROR = 1e-6
+_GRADES = {
+    **dict.fromkeys(("c", "yes", "true", "pass", "passed", "correct"), 1.0),
+    **dict.fromkeys(("i", "n", "no", "false", "fail", "failed", "incorrect"), 0.0),
+    "p": 0.5,
+}
 
 
 @dataclass(kw_only=True, slots=True)
@@ -34,8 +39,9 @@ class RecordedTrial:
     variant: str = ""  # the provider or prompt, where the file has several
     attempt: int = 0  # orders the trials of a case
 
-    # Where the tool gives no verdict, each scorer's value, which becomes a case of its own.
+    # Where the tool gives no verdict, each scorer's value, which is a criterion. The lowest is the score.
     scorers: dict[str, float | None] = field(default_factory=dict)
+    has_other_scorers: bool = False  # though none may apply to the few cases of a rerun
     # Where the score is the mean of several metrics, each one's value.
     metrics: dict[str, float | None] = field(default_factory=dict)
     # The scorers, metrics and criteria for which higher is better whatever they are called.
@@ -60,6 +66,7 @@ class RecordedTrial:
     task: Any = None
     harness_name: str | None = None
     cached: bool = False
+    flaky: bool = False
     criteria: dict[str, float | None] | None = None
 
 
@@ -84,26 +91,28 @@ def stated_id(metadata: Any, keys: Iterable[str] = ("case_id", "id")) -> str | N
     return None
 
 
-def number(value: Any) -> float | None:
-    """A score in any tool's spelling; None for NaN, a label or anything else."""
-    if isinstance(value, str) and value.lower() in _GRADES:
-        return _GRADES[value.lower()]
+def number(value: Any, scale: Scale | None = None) -> float | None:
+    """A score in any tool's spelling; None for NaN, a label or anything else. Only a number is on `scale`."""
+    if isinstance(value, str) and value.isalpha():
+        return _GRADES.get(value.lower())
     try:
-        return values.to_number(value)
+        return on_scale(value, scale)
     except ValueError:
         return None
 
 
 def fraction(value: float | None) -> float | None:
     """The value if it is from 0 to 1, allowing for the rounding error that puts a cosine just outside; else None."""
-    if value is None or not -_ROUNDING_ERROR <= value <= 1 + _ROUNDING_ERROR:
-        return None
-    return min(max(float(value), 0.0), 1.0)
+    share = on_scale(value)
+    return share if share is not None and 0 <= share <= 1 else None
 
 
 def amount(value: Any) -> float | None:
     """A latency or a cost; None unless it is a number of at least 0."""
-    parsed = number(value)
+    try:
+        parsed = to_amount(value)
+    except ValueError:
+        return None
     return parsed if parsed is not None and parsed >= 0 else None
 
 

@@ -35,7 +35,8 @@ def _file_line(file: InspectedFile) -> Paragraph:
 def _trace_findings(result: Inspection) -> list[Paragraph]:
     findings = []
     if result.cases:
-        traces = f"{count(result.traces, 'trace')} ({result.failing:,} failing, {result.golden:,} golden)"
+        failing = f"{result.failing:,} failing" if result.failing else "none marked as failing"
+        traces = f"{count(result.traces, 'trace')} ({failing}, {result.golden:,} golden)"
         incidents = count(result.incidents, "incident")
         findings.append(Paragraph(f"{traces} and {incidents} would compile to {_counts_text(result.cases)}."))
     if result.passed_with_tool_errors:
