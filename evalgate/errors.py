@@ -22,6 +22,21 @@ class EvalgateError(Exception):
         return f"{place}{self.cause}. {self.remedy}."
 
 
+class NeedsOptions(EvalgateError):
+    """Further options would settle it. The remedy has `STEP` where it is to name them, or the whole command."""
+
+    STEP = "<step>"
+
+    def __init__(self, cause: str, remedy: str, file: str | None, line: int | None, options: str) -> None:
+        super().__init__(cause, remedy.replace(self.STEP, f"add `{options}`", 1), file, line)
+        self._template, self._options = remedy, options
+
+    def after(self, command: str) -> EvalgateError:
+        """With the command that was given, and the options at its end."""
+        remedy = self._template.replace(self.STEP, f"run `{command} {self._options}`", 1)
+        return EvalgateError(self.cause, remedy, self.file, self.line)
+
+
 def suggest(unknown: str, known: Iterable[str]) -> str:
     """A remedy for a misspelt name: the nearest known one, or else the choices."""
     import difflib

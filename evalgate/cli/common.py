@@ -3,6 +3,7 @@
 import copy
 import functools
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from glob import glob
@@ -13,7 +14,7 @@ import click
 from evalgate.cli.console import no_color, say, wants_colour
 from evalgate.config.load import load_config, redacted_error
 from evalgate.config.settings import Config
-from evalgate.errors import EvalgateError
+from evalgate.errors import EvalgateError, NeedsOptions
 from evalgate.files.source import FieldMap, Source
 from evalgate.files.write import write_file
 from evalgate.redact import Redactor
@@ -26,9 +27,9 @@ _SUFFIX_FORMATS = {".txt": "text", ".md": "markdown", ".htm": "html", ".xml": "j
 class Call:
     """One invocation's shared options."""
 
-    def __init__(self, format: str, out: str | None, config: str | None, maps: dict[str, str]) -> None:
+    def __init__(self, format: str, out: str | None, config: str | None, fields: FieldMap) -> None:
         self.format, self.out, self.config_path = format, out, config
-        self.fields = FieldMap(maps)
+        self.fields = fields
 
     @functools.cached_property
     def config(self) -> Config:
@@ -103,6 +104,14 @@ def _flattened(options: dict[str, Any]) -> list[Any]:
     return values
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keep the command as it was given, for an error that can complete it."""
+        below_root = ctx.command_path.removeprefix(ctx.find_root().command_path)
+        ctx.meta["command"] = shlex.join(["evalgate", *below_root.split(), *args])
+        return super().parse_args(ctx, args)
+
+
 def command(
     name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: bool = False
 ) -> Callable[[Callable[..., int | None]], click.Command]:
@@ -115,15 +124,18 @@ def command(
         @functools.wraps(function)
         def run(format: str | None, out: str | None, config: str | None, maps: dict[str, str], **options: Any) -> int:
             out = None if out == "-" else out
+            fields = FieldMap(maps, scale=options.pop("score_scale", None))
             try:
                 if not rewrites:
                     protect_inputs([out], [config, *_flattened(options)])
-                return function(Call(format or _format_of(out, formats), out, config, maps), **options) or 0
+                return function(Call(format or _format_of(out, formats), out, config, fields), **options) or 0
+            except NeedsOptions as error:
+                raise redacted_error(error.after(click.get_current_context().meta["command"]), config) from None
             except EvalgateError as error:
                 raise redacted_error(error, config) from None
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
-        built = click.command(name, epilog=epilog)(run)
+        built = click.command(name, cls=_Command, epilog=epilog)(run)
         format_help = f"Output format.  [default: from the ending of --out, else {formats[0]}]"
         map_help = "Read a field under another name. Repeatable."
         for option in (

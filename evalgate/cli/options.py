@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from evalgate.errors import FAIL_ON
+from evalgate.files.scores import Scale, to_scale
 from evalgate.files.values import to_date
 
 VERDICT_FORMATS = ("text", "json", "markdown", "html", "junit")
@@ -21,6 +22,16 @@ def parse_date(_: click.Context, __: click.Parameter, text: str | None) -> date 
         raise click.BadParameter(f"write {expected}") from None
 
 
+def _parse_scale(_: click.Context, __: click.Parameter, text: str | None) -> Scale | None:
+    try:
+        return None if text is None else to_scale(text)
+    except ValueError:
+        raise click.BadParameter("write the lowest score and then the highest, such as 1,5") from None
+
+
+scale_option = click.option(
+    "--scale", "score_scale", metavar="LOW,HIGH", callback=_parse_scale, help="The range of scores.  [default: 0,1]"
+)
 fail_on_option = click.option(
     "--fail-on",
     type=click.Choice(list(FAIL_ON)),

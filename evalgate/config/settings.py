@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, ValidationInfo, model_validator
 
 from evalgate.files import values
+from evalgate.files.scores import Scale, to_scale
 from evalgate.model.row import PASS_THRESHOLD
 from evalgate.model.severity import Severity
 from evalgate.redact import Redactor
@@ -101,6 +102,7 @@ class Suite(Table):
     history: bool = False
     depends_on: Paths = ()
     map: dict[str, str] = {}
+    scale: Annotated[Scale, BeforeValidator(to_scale)] | None = None
     pass_threshold: Fraction = PASS_THRESHOLD
     lower_is_better: Texts = ()
     higher_is_better: Texts = ()
@@ -158,9 +160,9 @@ class Suite(Table):
         for key, needed in (("labels", "rubric"), ("responses", "labels"), ("scorers", "predictions")):
             if getattr(self, key) and not getattr(self, needed):
                 raise Invalid(f"`{key}` is of no use without `{needed}`", f"Add `{needed}`", key)
-        for key in ("lower_is_better", "higher_is_better"):
+        for key in ("scale", "lower_is_better", "higher_is_better"):
             if getattr(self, key) and (self.labels or self.predictions or not self.has_results):
-                remedy = "Remove it; in a rubric, give such a criterion a negative weight"
+                remedy = "Remove it; a rubric has its own scale, and a negative weight for what is better low"
                 raise Invalid(f"`{key}` is about the metrics of a `run`", remedy, key)
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
             if getattr(self, key) is not None and not (self.has_baseline or self.command):

@@ -12,7 +12,7 @@ from evalgate.config.settings import Config, Suite
 from evalgate.gate.evidence import SuiteEvidence
 from evalgate.gate.load import formula_of
 from evalgate.model.matching import Matching, match_runs
-from evalgate.model.run import Case, Run, Tally, mean_of, tally_of
+from evalgate.model.run import FAIL, Case, Run, Tally, mean_of, tally_of
 from evalgate.stats.failures import Counts, binomial_tail
 
 # Scores are rounded to six places, so a smaller difference is no difference.
@@ -208,6 +208,9 @@ class Comparison:
         if change.drop is not None and change.id not in self.unsettled:
             worse = change.drop > TOLERANCE or change.after.pass_rate < change.before.pass_rate
             regressed = worse and self._has_regressed(change, explained)
+        # Only the baseline's mark counts, so that a change cannot excuse what it breaks.
+        if regressed and base.flaky and head.trials == FAIL and not self.suite.deterministic:
+            return ["worse", "flaky"]
         return _kinds_by_trials(base.trials, head.trials, worse, regressed, base is ABSENT and self.has_both_sides)
 
     def _has_regressed(self, change: CaseChange, explained: float) -> bool:

@@ -1,4 +1,4 @@
-"""The parts of a suite that are judged: the whole, and each tag, scorer and criterion."""
+"""The parts of a suite that are judged: the whole, and each tag, variant and criterion."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal
 
 from evalgate.gate.compare import CaseChange, Comparison
-from evalgate.model.matching import VARIANT
 from evalgate.model.run import Scores, implied_scores, mean_of
+from evalgate.model.variants import VARIANT
 from evalgate.text import quote
 
 By = Literal["suite", "tag", "variant", "criterion"]

@@ -170,7 +170,7 @@ def _require_baseline(plan: Plan, name: str, path: str) -> None:
 
 def _reading(suite: Suite) -> list[object]:
     """The settings that say which files a suite has, and how to read them."""
-    keys = (*PATH_KEYS, "command", "history", "scorers", "map", "lower_is_better", "higher_is_better")
+    keys = (*PATH_KEYS, "command", "history", "scorers", "map", "scale", "lower_is_better", "higher_is_better")
     return [getattr(suite, key, None) for key in keys]
 
 

@@ -57,6 +57,8 @@ def _line(case: Case) -> dict[str, Any]:
         line["cost"] = compact(_six_digits(case.cost))
     if case.digest:
         line["digest"] = case.digest
+    if case.flaky:
+        line["flaky"] = True
     return line
 
 

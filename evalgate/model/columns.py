@@ -18,6 +18,7 @@ _CASE_FIELDS = {
     "latency": "latency",
     "cost": "cost",
     "digests": "digest",
+    "flaky": "flaky",
 }
 
 
@@ -38,6 +39,7 @@ class RunColumns(Closed, Sparse):
     latency: dict[str, list[Amount]] = {}
     cost: dict[str, list[Amount]] = {}
     digests: dict[str, str] = {}
+    flaky: dict[str, bool] = {}
     pass_threshold: Fraction | None = None
     ruler: str | None = None
     inverted: tuple[str, ...] = ()

@@ -106,6 +106,7 @@ class Case:
     latency: list[Amount] | None = None
     cost: list[Amount] | None = None
     digest: str | None = None
+    flaky: bool | None = None  # as its author has marked it
     texts: SkipJsonSchema[list[Texts] | None] = field(default=None, init=False, compare=False)
 
     @property

@@ -89,7 +89,7 @@ def test_one_scorers_gain_does_not_pay_for_another():
         return [made]
 
     [reason] = evalgate.compare(log(0.7, 0.1), log(0.1, 0.7)).reasons
-    assert (reason.code, "of `facts` fell from 0.7 to 0.1" in reason.message) == ("part-collapse", True)
+    assert (reason.code, "criterion `facts` fell from 0.7 to 0.1" in reason.message) == ("part-collapse", True)
 
 
 def test_a_baseline_that_holds_the_metric_as_it_came_is_not_compared_as_if_it_were_turned(write):

@@ -262,6 +262,17 @@ def record_the_other_way_round(project):
     project.follow("accept")
 
 
+@scenario("old-ids", "pass")
+def record_scorers_as_criteria(project):
+    project.write("evalgate.toml", SUITE)
+    project.write("run.jsonl", [{"id": f"c{n} [{name}]", "score": 1} for n in range(30) for name in ("fact", "tone")])
+    project.do("baseline")
+    project.merge()
+    project.write("run.jsonl", [{"id": f"c{n}", "score": 1, "criteria": {"fact": 1, "tone": 1}} for n in range(30)])
+    yield
+    project.follow("baseline")
+
+
 @scenario("waiver-expired", "warn")
 def renew_the_waiver(project):
     project.start(settings='[[waivers]]\ncase = "c000"\nreason = "r"\nowner = "o"\nuntil = 2020-01-01\n')

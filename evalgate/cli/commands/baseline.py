@@ -6,6 +6,7 @@ import click
 
 from evalgate.cli.common import Call, command
 from evalgate.cli.console import say
+from evalgate.cli.options import scale_option
 from evalgate.gate.new_baseline import baseline_targets, new_baseline, write_baseline
 from evalgate.model.baseline import baseline_bytes
 from evalgate.text import count, quote_some
@@ -22,6 +23,7 @@ from evalgate.text import count, quote_some
 @click.option("--append", is_flag=True, help="Add the runs as further trials.")
 @click.option("--update", is_flag=True, help="Record the cases that changed, and keep the trials of the others.")
 @click.option("--allow-missing", is_flag=True, help="Drop the cases that the runs no longer have.")
+@scale_option
 def run(call: Call, runs: Sequence[str], names: Sequence[str], append: bool, update: bool, allow_missing: bool) -> None:
     """Record results for later changes to be compared with.
 

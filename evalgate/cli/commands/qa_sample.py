@@ -3,7 +3,7 @@
 import click
 
 from evalgate.cli.common import Call, command
-from evalgate.cli.options import REPORT_FORMATS
+from evalgate.cli.options import REPORT_FORMATS, scale_option
 from evalgate.importers.results.read import load_run
 from evalgate.qa.sample import STRATEGIES, Strategy, sample, sample_regressions
 
@@ -20,6 +20,7 @@ from evalgate.qa.sample import STRATEGIES, Strategy, sample, sample_regressions
 @click.option("--seed", type=int, default=13, show_default=True, help="Another seed gives another sample.")
 @click.option("--strata-field", default="criterion_id", show_default=True, help="What `stratified` balances.")
 @click.option("--baseline", metavar="FILE", multiple=True, help="What `regression` compares the run with. Repeatable.")
+@scale_option
 def run(
     call: Call, outputs: str, strategy: Strategy, n: int, seed: int, strata_field: str, baseline: tuple[str, ...]
 ) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from evalgate.cli.common import Call, command, protect_inputs
-from evalgate.cli.options import fail_on_option, runs_option, suites_option
+from evalgate.cli.options import fail_on_option, runs_option, scale_option, suites_option
 from evalgate.errors import EvalgateError, exit_code
 from evalgate.gate.history.recording import record_results
 from evalgate.gate.options import Options
@@ -17,6 +17,7 @@ from evalgate.gate.options import Options
 @runs_option
 @click.option("--push", is_flag=True, help="Publish the history to `origin`.")
 @fail_on_option
+@scale_option
 def run(call: Call, suites: Sequence[str], runs: Sequence[str], push: bool, fail_on: str) -> int:
     """Add this commit's results to the history.
 

@@ -7,6 +7,7 @@ from contextlib import nullcontext, redirect_stderr
 import click
 
 from evalgate.cli.common import Call, command
+from evalgate.cli.options import scale_option
 from evalgate.report.evidence_report import build_report
 
 
@@ -19,6 +20,7 @@ from evalgate.report.evidence_report import build_report
 @click.option("--input", "--score", "named", metavar="FILE", multiple=True, help="An INPUT, as EvalKit names it.")
 @click.option("--pass-threshold", type=click.FloatRange(0, 1), default=0.75, help="For a run that has only scores.")
 @click.option("--quiet", is_flag=True, help="Do not say where the report was written.")
+@scale_option
 def run(call: Call, inputs: Sequence[str], named: Sequence[str], pass_threshold: float, quiet: bool) -> None:
     """Write an evidence report.
 

@@ -9,9 +9,9 @@ from evalgate.gate.reruns.facts import Spent
 from evalgate.harness.command import TimedOut
 from evalgate.harness.wanted import Wanted
 from evalgate.model.collect import RunBuilder
-from evalgate.model.matching import VARIANT
 from evalgate.model.row import PASS_THRESHOLD
 from evalgate.model.run import NOT_RUN, Run
+from evalgate.model.variants import VARIANT
 
 # It gives a run of these cases, or of every case once.
 Harness = Callable[[Sequence[Wanted] | None], Run]

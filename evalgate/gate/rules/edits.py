@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from evalgate.gate.compare import Comparison
 from evalgate.gate.rules.reason import reason
 from evalgate.gate.verdict import Reason
+from evalgate.model.variants import with_scorers_as_criteria
 from evalgate.text import count
 
 _CONFIRM = "Confirm that this is intended"
@@ -33,6 +34,7 @@ def edit_reasons(comparison: Comparison) -> Iterator[Reason]:
 def unmet_expectations(comparison: Comparison) -> Iterator[Reason]:
     """What the base commit's gate says of a changed expectation: like a removed case, it may hide a break."""
     baseline, matching = comparison.evidence.baseline, comparison.matching
+    baseline = baseline and with_scorers_as_criteria(baseline, matching.by_scorer)
     met_before = []
     for id in matching.new_expectations:
         case = baseline and baseline.cases[matching.earlier_ids.get(id, id)]
