@@ -7,6 +7,7 @@ from contextlib import nullcontext, redirect_stderr
 import click
 
 from evalgate.cli.common import Call, command
+from evalgate.cli.options import scale_option
 from evalgate.report.evidence_report import build_report
 
 
@@ -20,6 +21,7 @@ from evalgate.report.evidence_report import build_report
 @click.option("--pass-threshold", type=click.FloatRange(0, 1), default=0.75, help="For a run that has only scores.")
 @click.option("--name", help="The name of the pack that traces and incidents make.")
 @click.option("--quiet", is_flag=True, help="Do not say where the report was written.")
+@scale_option
 def run(
     call: Call, inputs: Sequence[str], named: Sequence[str], pass_threshold: float, name: str | None, quiet: bool
 ) -> None:
