@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from evalgate.adopt.project import Project
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
 from evalgate.importers.detect import detect
+from evalgate.importers.results.advice import Reading, likely_reading
 from evalgate.model.run import Provenance, Run
 from evalgate.rubric.formats import read_rubric
 from evalgate.text import quote
@@ -49,6 +51,7 @@ def discover(project: Project, read: Callable[[str], Run], fields: FieldMap) -> 
     """Of several result files for the same cases, or of one pattern, only the newest counts."""
     found = Found()
     runs: list[str] = []
+    unrecognised: list[str] = []
     paths_by_kind = {"pack": found.packs, "run": runs, "traces": found.sources}
     for path in project.files:
         source = Source.of(path, fields)
@@ -57,15 +60,22 @@ def discover(project: Project, read: Callable[[str], Run], fields: FieldMap) -> 
                 found.rubrics.append(path)
             elif source.suffix in _DATA_SUFFIXES:
                 kind = detect(source).kind
-                may_be_results = kind == "unknown" and _NAMED_LIKE_RESULTS.search(os.path.basename(path))
-                paths_by_kind.get("run" if may_be_results else kind, []).append(path)
+                if kind == "unknown" and (fields.paths or _NAMED_LIKE_RESULTS.search(path)):
+                    unrecognised.append(path)
+                paths_by_kind.get(kind, []).append(path)
 
     # JUnit XML says the least, so it comes last.
-    for path in sorted(runs, key=lambda path: (not path.endswith(".xml"), os.path.getmtime(path), path), reverse=True):
+    for path in sorted(
+        runs + unrecognised, key=lambda path: (not path.endswith(".xml"), os.path.getmtime(path), path), reverse=True
+    ):
         try:
             run = read(path)
         except EvalgateError as error:
-            found.skipped[path] = f"{error.cause}. {error.remedy}"
+            if reading := likely_reading(Source.of(path, fields)):
+                options = shlex.join(Reading(fields.paths | reading.map, fields.scale or reading.scale).options())
+                found.skipped[path] = f"if it holds results, they seem to need {quote(f'evalgate init {options}')}"
+            elif path in runs:
+                found.skipped[path] = error.cause
             continue
         provenance = run.provenance or Provenance()
         new = FoundRun(_pattern(path), frozenset(run.cases), provenance.tool, provenance.model)

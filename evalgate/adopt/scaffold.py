@@ -20,6 +20,7 @@ from evalgate.adopt.suites import Proposal, Settings, inputs_of, slug
 from evalgate.config.load import load_config
 from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
+from evalgate.files.scores import Scale
 from evalgate.files.source import FieldMap, Source
 from evalgate.files.write import write_file
 from evalgate.gate.load import suite_run
@@ -34,7 +35,11 @@ _HOOKS = ".pre-commit-config.yaml"
 
 
 def init_project(
-    source: str | None = None, *, command: str | None = None, map: Mapping[str, str] | None = None
+    source: str | None = None,
+    *,
+    command: str | None = None,
+    map: Mapping[str, str] | None = None,
+    scale: Scale | None = None,
 ) -> Setup:
     """Set up the working directory. `source` is `OWNER/REPO@REF`, where the Action and the hooks come from.
 
@@ -52,12 +57,12 @@ def init_project(
     # Worked out first, so that a file that cannot be added to stops everything before any write.
     hooks = _with_hooks(hooks_file, origin, None if folder == "." else f"{folder}/{own or _CONFIG}")
     project = Project(repository)
-    reading = {"map": dict(map)} if map else {}
-    found = discover(project, lambda path: suite_run(inputs_of(path, reading)) or Run(), FieldMap(map))
+    reading = {key: value for key, value in (("map", dict(map or {})), ("scale", list(scale or ()))) if value}
+    found = discover(project, lambda path: suite_run(inputs_of(path, reading)) or Run(), FieldMap(map, scale=scale))
     harnesses = recognise(project, found)
     # The config of a try that found nothing is only comments.
     if own and Source.of(own).read_text() != _render("evalgate.toml", rubrics=[], suites={}):
-        if command or map:
+        if command or reading:
             raise EvalgateError("is there already, and `init` overwrites nothing", "Add that to a suite there", own)
         setup.add(own, "kept", "the config")
     else:

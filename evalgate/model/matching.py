@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 from evalgate.model.digests import NO_EXPECTATION, UNKNOWN, halves
 from evalgate.model.run import Case, Run
@@ -65,7 +66,7 @@ def _respelt(earlier: Run, later: Run) -> dict[str, str]:
     """The later id of each case whose id changed with what else is in its file, or with the operating system."""
     gone, new = earlier.cases.keys() - later.cases.keys(), later.cases.keys() - earlier.cases.keys()
     keys: list[Callable[[str, Run], object]] = [
-        lambda id, _: id.replace("\\", "/"),
+        lambda id, _: normalize("NFC", id).replace("\\", "/"),
         # A provider or prompt was added or removed.
         full_name,
         # One of several was edited or swapped.

@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import shutil
 import sys
 from importlib import metadata
@@ -100,9 +102,17 @@ def test_a_map_is_kept_and_a_file_that_needs_one_says_so(cli, write):
     git("init")
     shown = cli("init").out
     assert ("skipped `ragas.csv`" in shown, "--map id=" in shown, Path(WORKFLOW).exists()) == (True, True, False)
-    assert cli("init", "--map", "id=user_input", "--map", "score=faithfulness").code == 0
+    assert cli(*shlex.split(re.search("`evalgate (init --map[^`]*)`", shown)[1])).code == 0
     commit()
     assert cli("gate", "--format", "json").json["suites"][0]["passing"] == 1
+
+
+def test_a_scale_is_kept(cli, write):
+    write("results.csv", "id,score\na,5\nb,2\n")
+    git("init")
+    assert "evalgate init --scale=1,5" in cli("init").out
+    cli("init", "--scale=1,5")
+    assert load_config().suites["results"].scale == (1, 5)
 
 
 def test_a_second_try_finishes_what_a_full_disk_stopped(cli, write):

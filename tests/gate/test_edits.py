@@ -178,3 +178,10 @@ def test_inspect_logs_of_two_models_are_not_trials(cli, write):
     log["eval"]["model"] = "another/model"
     result = cli("baseline", FIXTURES / "inspect.base.json", write("other.json", log))
     assert "is of the model `another/model`" in result.err
+
+
+def test_an_id_is_the_same_in_any_unicode_spelling():
+    verdict = evalgate.compare(
+        [{"id": "caf\u00e9", "score": 1}], [{"id": "cafe\u0301", "score": 0}], deterministic=True
+    )
+    assert [reason.code for reason in verdict.reasons] == ["regressed"]

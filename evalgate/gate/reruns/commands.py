@@ -126,7 +126,7 @@ class _Session:
         """The base's own command, scored as the change is. It is checked out only once it is needed."""
         inputs, folder = head.inputs, head.folder
         if suite.base and suite.base.suite.command:
-            own = {key: getattr(suite.base.suite, key) for key in ("command", "map", *RESULT_KEYS)}
+            own = {key: getattr(suite.base.suite, key) for key in ("command", "map", "scale", *RESULT_KEYS)}
             inputs = replace(inputs, suite=inputs.suite.model_copy(update=own))
             folder = os.path.abspath(suite.base.config.path("."))
 
