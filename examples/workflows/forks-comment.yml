@@ -25,7 +25,7 @@ jobs:
           path: ${{ runner.temp }}/evidence
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           evidence: ${{ runner.temp }}/evidence/evalgate-evidence.json.gz
           fail-on: never

@@ -14,7 +14,7 @@ jobs:
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         id: gate
         with:
           comment: false

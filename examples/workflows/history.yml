@@ -29,7 +29,7 @@ jobs:
       - run: ./run-evals.sh
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
 
   # It has no `concurrency`: every commit's results are a trial, so none should be cancelled.
   record:
@@ -44,6 +44,6 @@ jobs:
       - run: ./run-evals.sh
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           record: true

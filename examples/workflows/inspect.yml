@@ -28,7 +28,7 @@ jobs:
       - run: inspect eval task.py --no-fail-on-error --log-dir logs
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           run: logs/*.eval
           baseline: evals/baseline.jsonl

@@ -26,7 +26,7 @@ jobs:
         run: npx promptfoo@0.126.0 eval --no-cache -o results.json || [ $? = 100 ]
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           run: results.json
           baseline: evals/baseline.jsonl

@@ -22,7 +22,7 @@ jobs:
         with:
           persist-credentials: false
       - run: pip install -r requirements.txt
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           run-evals: true
         env:
@@ -38,7 +38,7 @@ jobs:
         with:
           persist-credentials: false
       - run: pip install -r requirements.txt
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           run-evals: true
           record: true

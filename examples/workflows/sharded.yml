@@ -45,7 +45,7 @@ jobs:
           pattern: shard-*
           merge-multiple: true
           path: shards
-      - uses: OWNER/evalgate@v0.1.0
+      - uses: OWNER/evalgate@v0.2.0
         with:
           run: shards/*.jsonl
           baseline: evals/baseline.jsonl

@@ -254,7 +254,7 @@ def test_the_printed_command_reproduces_the_fingerprint(project, gate, write):
 def test_a_failing_qa_check_blocks(gate, write):
     write("evalgate.toml", '[qa.reviewers]\ncheck = "agreement"\ninput = "labels.jsonl"\nmin_alpha = 0.8\n')
     for flips, expected in ((0, []), (8, ["qa-agreement"])):
-        rated = [(item, who, (item + (who == "b" and item < flips)) % 2) for item in range(20) for who in "ab"]
+        rated = [(item, who, (item + (who == "b" and item < flips)) % 2) for item in range(30) for who in "ab"]
         write("labels.jsonl", [{"item_id": i, "reviewer_id": w, "criterion_id": "c", "score": s} for i, w, s in rated])
         assert codes(gate()) == expected
 

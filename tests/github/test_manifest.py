@@ -49,7 +49,7 @@ def test_schemas_and_zizmor(program, write):
     shell(checker, "--builtin-schema", "vendor.github-workflows", *WORKFLOWS)
     # As a user would fill the placeholder in.
     filled = [
-        write(f".github/workflows/{path.name}", path.read_text().replace("evalgate@v0.1.0", f"evalgate@{'a' * 40}"))
+        write(f".github/workflows/{path.name}", path.read_text().replace("evalgate@v0.2.0", f"evalgate@{'a' * 40}"))
         for path in WORKFLOWS
     ]
     assert "No findings" in shell(program("zizmor"), "--offline", ROOT / "action.yml", *filled).stdout

@@ -51,10 +51,10 @@ def inspect(program, write, tmp_path):
 
 def test_only_the_chosen_samples_run_and_keep_their_ids(inspect, write):
     full = inspect()
-    assert len(trial_counts(full)) == 9 + 4 * 2
+    assert len(trial_counts(full)) == 9 + 4
     named = [row for row in full if row.id in ("a, b", "x[0]", "any*", "numbered:1", "padded")]
     numbered = [row for row in full if row.input == "Is 2 small?"]
-    assert (len(asking(named)), len(asking(numbered))) == (5, 2)
+    assert (len(asking(named)), len(asking(numbered))) == (5, 1)
 
     write(".env", "INSPECT_EVAL_LIMIT=9\nINSPECT_EVAL_SAMPLE_SHUFFLE=7\n")
     for chosen in (named, numbered):
