@@ -11,7 +11,7 @@ import pytest
 from evalgate.redact import Redactor
 from tests.pack.planted import CARD, PASSWORD, SECRETS, luhn_completed
 
-PLACEHOLDER = r"\[redacted-[a-z]+-[0-9a-f]{12}\]"
+PLACEHOLDER = r"\[redacted-[a-z]+-[0-9a-f]+\]"
 redact = Redactor()
 
 

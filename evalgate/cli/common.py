@@ -5,17 +5,17 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from glob import glob
 from typing import Any
 
 import click
 
 from evalgate.cli.console import no_color, say, wants_colour
+from evalgate.cli.protect import protect_inputs, protect_project
 from evalgate.config.load import load_config, redacted_error
 from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
-from evalgate.files.write import write_file
+from evalgate.files.write import write_file, write_stream
 from evalgate.redact import Redactor
 from evalgate.report.document import Document
 from evalgate.report.output import AnyResult, Content, render
@@ -64,22 +64,24 @@ class Call:
             say(f"Wrote {self.out}")
             return
         for chunk in [content] if isinstance(content, bytes) else content:
-            # click translates colour codes for a Windows console only when it is given text.
-            click.echo(chunk.decode() if sys.stdout.isatty() else chunk, nl=False)
+            _print(chunk)
 
 
-def protect_inputs(outputs: Iterable[str | None], inputs: Sequence[Any]) -> None:
-    """Refuse to write over an input: any text that names a file, also as a glob or after `SUITE=`."""
-    existing = [out for out in outputs if out and os.path.isfile(out)]
-    if not existing:
+def _print(chunk: bytes) -> None:
+    if sys.stdout.isatty():
+        # click translates colour codes for a Windows console only when it is given text.
+        click.echo(chunk.decode(), nl=False)
         return
-    paths: set[str] = set()
-    for text in inputs:
-        for name in (text, text.partition("=")[2]) if isinstance(text, str) else ():
-            paths.update([name], glob(name, recursive=True))
-    for out in existing:
-        if any(os.path.isfile(path) and os.path.samefile(path, out) for path in paths):
-            raise EvalgateError("is both an input and the output", "Write to another file", out)
+    try:
+        sys.stdout.flush()
+        write_stream(sys.stdout.buffer, chunk)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try the rest again while it exits, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        cause = f"the output was cut short ({error.strerror})"
+        raise EvalgateError(cause, "Check the free space, and write it again with `-o`") from None
 
 
 def _parse_maps(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
@@ -104,11 +106,11 @@ def _flattened(options: dict[str, Any]) -> list[Any]:
 
 
 def command(
-    name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: bool = False
+    name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: str | None = None
 ) -> Callable[[Callable[..., int | None]], click.Command]:
     """A command with the shared options. Its function takes a `Call` first and returns the exit code, if not 0.
 
-    Only one that `rewrites` its output, keeping what is there, may have that file among its inputs.
+    `rewrites` is the key of the config whose files this command keeps up to date, and so may write.
     """
 
     def build(function: Callable[..., int | None]) -> click.Command:
@@ -116,8 +118,9 @@ def command(
         def run(format: str | None, out: str | None, config: str | None, maps: dict[str, str], **options: Any) -> int:
             out = None if out == "-" else out
             try:
-                if not rewrites:
-                    protect_inputs([out], [config, *_flattened(options)])
+                protect_project(out, config, rewrites)
+                # Such a command reads its output on purpose, or has its own check.
+                protect_inputs([out], [config] if rewrites else [config, *_flattened(options)])
                 return function(Call(format or _format_of(out, formats), out, config, maps), **options) or 0
             except EvalgateError as error:
                 raise redacted_error(error, config) from None

@@ -21,8 +21,10 @@ no_color = click.option(
 
 
 def say(message: str, colour: str | None = None) -> None:
-    """A message for the person, on standard error."""
-    click.secho(sentence(message), err=True, fg=colour, color=wants_colour(sys.stderr))
+    """A message for the person, on standard error. In CI that is a public log, so no secret goes there."""
+    from evalgate.redact import Redactor
+
+    click.secho(sentence(Redactor().text(message)), err=True, fg=colour, color=wants_colour(sys.stderr))
 
 
 @contextmanager

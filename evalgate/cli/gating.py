@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from evalgate.cli.common import Call, protect_inputs
+from evalgate.cli.common import Call
 from evalgate.cli.options import (
     FRACTION,
     as_of_option,
@@ -17,6 +17,7 @@ from evalgate.cli.options import (
     runs_option,
     suites_option,
 )
+from evalgate.cli.protect import protect_inputs
 from evalgate.errors import exit_code
 from evalgate.files.write import write_file
 from evalgate.gate.decide import Decision

@@ -1,14 +1,25 @@
 """Adding to a config, and leaving the rest of the file as it is."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import tomlkit
 
 from evalgate.config.load import parse_config
+from evalgate.files.locks import locked
 from evalgate.files.source import Source
 from evalgate.files.write import write_file
+
+
+@contextmanager
+def editing(path: str) -> Iterator["ConfigFile"]:
+    """The config as it is now, which nobody else edits until it has been saved at the end."""
+    with locked(path):
+        file = ConfigFile(path)
+        yield file
+        file.save()
 
 
 class ConfigFile:

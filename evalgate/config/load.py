@@ -33,7 +33,8 @@ def redacted_error(error: EvalgateError, config_path: str | None) -> EvalgateErr
         redactor = load_config(config_path).redact.redactor()
     except EvalgateError:
         redactor = Redactor()
-    return EvalgateError(redactor.text(error.cause), redactor.text(error.remedy), error.file, error.line)
+    cause, remedy = redactor.together(error.cause, error.remedy)
+    return EvalgateError(cause, remedy, error.file, error.line)
 
 
 def find_config(tree: Tree, path: str | os.PathLike[str] | None = None) -> Config:

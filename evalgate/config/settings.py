@@ -275,9 +275,15 @@ class Config(Table):
     def all_paths(self) -> list[str]:
         """The config itself and every file that it names, as seen from the working directory."""
         paths = [self.file] if self.file else []
+        for key in PATH_KEYS:
+            paths += self.paths_under(key)
+        return paths
+
+    def paths_under(self, key: str) -> list[str]:
+        """The files that one key names, in whichever table."""
+        paths: list[str] = []
         for table in (self, *self.suites.values(), *self.qa.values()):
-            for key in PATH_KEYS:
-                paths += map(self.path, _as_list(getattr(table, key, None) or ()))
+            paths += map(self.path, _as_list(getattr(table, key, None) or ()))
         return paths
 
     @property

@@ -16,7 +16,6 @@ MAX_RECORD_CHARS = 256 << 20
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_UNPACK_RATIO = 100
 _SMALL_FILE_BYTES = 4 << 20
-_ROW_A_LINE = (".jsonl", ".ndjson", ".csv", ".tsv")
 
 Record = dict[str, Any]
 ABSENT: Any = object()
@@ -161,19 +160,6 @@ class Source:
                 if not chunk:
                     return True
         return False
-
-    def content_digest(self) -> str:
-        """The same for a copy, also one with other line ends or with its rows in another order."""
-        import hashlib
-
-        if self.records is not None:
-            lines = sorted(repr(record).encode(errors="replace") for record in self.records)
-        else:
-            with self.binary() as stream:
-                lines = [line.strip() for line in stream]
-            if self.suffix in _ROW_A_LINE:
-                lines.sort()
-        return hashlib.sha256(b"\n".join(filter(None, lines))).hexdigest()[:12]
 
     def read_bytes(self) -> bytes:
         with self.binary() as stream:

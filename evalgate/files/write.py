@@ -1,13 +1,15 @@
 """Bytes for JSON, JSON Lines and CSV, and the one way to put them in a file."""
 
+import errno
 import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from evalgate.errors import EvalgateError
+from evalgate.files.locks import new_draft
 
 if TYPE_CHECKING:
     import msgspec
@@ -101,17 +103,23 @@ def write_file(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -
 
 
 def _replace(target: str, chunks: Iterable[bytes]) -> None:
-    folder, name = os.path.split(target)
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(draft, "xb") as file:
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with new_draft(target) as draft:
+        with open(draft, "wb") as file:
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             os.chmod(draft, os.stat(target).st_mode)
         os.replace(draft, target)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
+
+
+def write_stream(stream: BinaryIO, content: bytes) -> None:
+    """All of it, or an error. An unbuffered stream may take a part and say nothing."""
+    rest = memoryview(content)
+    while rest:
+        written = stream.write(rest)
+        if not written:
+            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        rest = rest[written:]
+    stream.flush()

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from evalgate.config.edit import ConfigFile
+from evalgate.config.edit import editing
 from evalgate.config.load import load_config
 from evalgate.config.settings import Acceptance, Config
 from evalgate.errors import EvalgateError, suggest
@@ -48,9 +48,8 @@ def accept(
     if suite is not None and suite not in settings.suites and suite not in _suites_at_base(settings, base):
         raise EvalgateError(f"has no suite {quote(suite)}", suggest(suite, settings.suites), settings.file)
 
-    file = ConfigFile(settings.file)
-    file.add("accepted", entry.written_fields())
-    file.save()
+    with editing(settings.file) as file:
+        file.add("accepted", entry.written_fields())
     covered = [table for name, table in settings.suites.items() if suite in (None, name)]
     baselines = [settings.path(table.baseline) for table in covered if table.baseline and not table.history]
     return Accepted(file=settings.file, entry=entry, baselines=baselines)

@@ -47,10 +47,10 @@ def gather(plan: Plan, add_reruns: Callable[[Evidence], None] | None = None) -> 
         notes.append("There is no base commit, so baselines were read from this change's own files.")
     evidence = Evidence.model_construct(
         as_of=plan.as_of,
-        config=plan.config,
+        config=_with_case_names_redacted(plan.config),
         suites=suites,
         base=plan.base.name if plan.base else None,
-        base_config=plan.base_config,
+        base_config=plan.base_config and _with_case_names_redacted(plan.base_config),
         suites_elsewhere=plan.suites_elsewhere if plan.other_suites else None,
         accepted=plan.accepted,
         suites_as_before=_suites_as_before(plan),
@@ -69,6 +69,15 @@ def gather(plan: Plan, add_reruns: Callable[[Evidence], None] | None = None) -> 
             suites[name].texts = case_texts(name, suite, evidence)
     # Evidence is shared. It is redacted before it is judged, so that the copy gives the same fingerprint.
     return redacted(evidence, plan.config.redact.redactor())
+
+
+def _with_case_names_redacted(config: Config) -> Config:
+    """A waiver may name a case as the results do, and has to name it as the run does."""
+    if not config.waivers:
+        return config
+    name = config.redact.redactor().name
+    waivers = [waiver.model_copy(update={"case": name(waiver.case)}) for waiver in config.waivers]
+    return config.model_copy(update={"waivers": type(config.waivers)(waivers)})
 
 
 def _suites(plan: Plan, broken_rubrics: set[str]) -> dict[str, SuiteEvidence]:

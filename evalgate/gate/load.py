@@ -50,7 +50,7 @@ def _scored_rows(inputs: Inputs, files: Sequence[Source]) -> list[list[Row]]:
     if suite.predictions:
         from evalgate.score.predictions import prediction_rows
 
-        return [prediction_rows(source, suite.scorers) for source in inputs.result_files]
+        return [prediction_rows(source, suite.scorers, redactor=inputs.redactor) for source in inputs.result_files]
     return []
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError, suggest
+from evalgate.files.locks import locked
 from evalgate.files.source import FieldMap, Input, Source
 from evalgate.files.write import write_file
 from evalgate.gate.compare import has_moved
@@ -17,6 +18,7 @@ from evalgate.git import Disk
 from evalgate.importers.detect import detect
 from evalgate.model.baseline import FORMAT, baseline_bytes, read_baseline
 from evalgate.model.collect import RunBuilder
+from evalgate.model.digests import file_digest
 from evalgate.model.matching import match_runs
 from evalgate.model.run import Run
 from evalgate.text import count, quote, quote_some
@@ -55,7 +57,8 @@ def record_baseline(
     """Write a baseline from runs of the same system."""
     path = os.fspath(out)
     inputs = Inputs(Config(), Suite(), Disk(), named_runs=[Source.of(run) for run in runs])
-    return write_baseline(path, new_baseline(Target(inputs, path), append, update, allow_missing))
+    with locked(path):
+        return write_baseline(path, new_baseline(Target(inputs, path), append, update, allow_missing))
 
 
 def write_baseline(path: str, baseline: NewBaseline) -> RecordedBaseline:
@@ -97,7 +100,7 @@ def new_baseline(target: Target, append: bool, update: bool, allow_missing: bool
     if append and update:
         raise EvalgateError("`--append` adds trials and `--update` replaces them", "Choose one")
     old = _earlier_baseline(path, is_needed=append or update)
-    files, repeats = _new_files(inputs.result_files, old.files if old and append else ())
+    files, repeats = _new_files(inputs, old.files if old and append else ())
     if old and repeats and not files:
         return NewBaseline(old, repeats)
     inputs.result_files = list(files.values())
@@ -120,7 +123,7 @@ def new_baseline(target: Target, append: bool, update: bool, allow_missing: bool
 
 
 def _earlier_baseline(path: str | None, is_needed: bool) -> Run | None:
-    """None if there is none, or if it is about to be replaced and a merge left it unreadable."""
+    """None if there is none, or if it is about to be replaced and is damaged."""
     if path is None or not os.path.isfile(path) or not os.path.getsize(path):
         return None
     source = Source.of(path)
@@ -131,7 +134,12 @@ def _earlier_baseline(path: str | None, is_needed: bool) -> Run | None:
         return None
     if not _is_baseline(source):
         raise source.error("is not a baseline, and would be overwritten", "Choose another name, or delete it first")
-    return read_baseline(source)
+    try:
+        return read_baseline(source)
+    except EvalgateError:
+        if is_needed:
+            raise
+        return None
 
 
 def _has_conflicts(source: Source) -> bool:
@@ -145,15 +153,16 @@ def _is_baseline(source: Source) -> bool:
     try:
         return detect(source).kind == "baseline"
     except EvalgateError:
-        return False
+        # One that is cut off in its first lines is not JSON.
+        return source.head.startswith(b'{"format":"%s"' % FORMAT.encode())
 
 
-def _new_files(files: Sequence[Source], known: Collection[str]) -> tuple[dict[str, Source], list[str]]:
+def _new_files(inputs: Inputs, known: Collection[str]) -> tuple[dict[str, Source], list[str]]:
     """The files by their digests, and the names of those that repeat one of them or a known one."""
     new: dict[str, Source] = {}
     repeats = []
-    for file in files:
-        digest = file.content_digest()
+    for file in inputs.result_files:
+        digest = file_digest(file, inputs.redactor)
         if digest in known or digest in new:
             repeats.append(file.name)
         else:

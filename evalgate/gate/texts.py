@@ -62,14 +62,19 @@ def _trial_texts(runs: Sequence[Run | None], id: str) -> list[Texts]:
 
 def _case_text(pack_case: PackCase | None, now: Texts, before: Texts, redactor: Redactor) -> CaseText:
     title, asked = _pack_texts(pack_case) if pack_case else (None, NO_TEXTS)
-    return CaseText(
-        title=shown(redactor, title),
-        input=shown(redactor, asked.input, now.input, before.input),
-        expected=shown(redactor, asked.expected, now.expected, before.expected),
-        output=shown(redactor, now.output),
-        base_output=shown(redactor, before.output),
-        error=shown(redactor, now.error),
-    )
+    values = {
+        "input": _first(asked.input, now.input, before.input),
+        "expected": _first(asked.expected, now.expected, before.expected),
+        "title": title,
+        "output": now.output,
+        "base_output": before.output,
+        "error": now.error,
+    }
+    return CaseText(**shown(redactor, values))
+
+
+def _first(*choices: Any) -> Any:
+    return next((value for value in choices if value is not None), None)
 
 
 def _pack_texts(case: PackCase) -> tuple[str | None, Texts]:
@@ -80,11 +85,12 @@ def _pack_texts(case: PackCase) -> tuple[str | None, Texts]:
     return title or None, Texts(case.given, checks if case.expect is None else case.expect)
 
 
-def shown(redactor: Redactor, *choices: Any) -> str | None:
-    """The first value that is there, as a short text."""
-    for value in choices:
-        if value is not None:
-            # Redacted whole and only then cut, because half a secret matches no pattern.
-            clean = redactor.value(value)
-            return shorten(clean if isinstance(clean, str) else canonical(clean).decode(), _KEPT_CHARS)
-    return None
+def shown(redactor: Redactor, values: dict[str, Any]) -> dict[str, Any]:
+    """Those of one case's values that are there, as short texts."""
+    # Redacted whole and only then cut, because half a secret matches no pattern.
+    clean = dict(zip(values, redactor.together(*values.values()), strict=True))
+    return {
+        label: shorten(value if isinstance(value, str) else canonical(value).decode(), _KEPT_CHARS)
+        for label, value in clean.items()
+        if value is not None
+    }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
-from evalgate.config.edit import ConfigFile
+from evalgate.config.edit import ConfigFile, editing
 from evalgate.config.load import load_config
 from evalgate.config.settings import Waiver, today
 from evalgate.errors import EvalgateError, suggest
@@ -52,12 +52,13 @@ def add_waivers(
 
     verdict, evidence = decide(options, config)
     suites = _chosen_suites(evidence, suite, config.file)
-    targets = _find_cases(config.redact.redactor().texts(cases), suites)
+    targets = _find_cases(list(map(config.redact.redactor().name, cases)), suites)
     if regressed:
         targets |= _regressed_cases(verdict, {name: suites[name] for name in suites if name in config.suites})
     waivers = [Waiver(case=case, reason=reason, owner=owner, until=until, suite=name) for case, name in sorted(targets)]
     if waivers:
-        _write(config.file, waivers)
+        with editing(config.file) as file:
+            _add(file, waivers)
     if waivers and regressed:
         # With the cases that broke set aside, the flaky ones that got worse may block by themselves.
         waivers += add_waivers(options, (), reason=reason, owner=owner, until=until, regressed=True, suite=suite)
@@ -99,9 +100,8 @@ def _regressed_cases(verdict: Verdict, suites: dict[str, SuiteEvidence]) -> set[
     return targets
 
 
-def _write(path: str, waivers: list[Waiver]) -> None:
+def _add(file: ConfigFile, waivers: list[Waiver]) -> None:
     """A waiver that the config has already is renewed in place."""
-    file = ConfigFile(path)
     existing = {(str(table["case"]), table.get("suite")): table for table in file.entries("waivers")}
     for waiver in waivers:
         terms = {"reason": waiver.reason, "owner": waiver.owner, "until": waiver.until}
@@ -109,4 +109,3 @@ def _write(path: str, waivers: list[Waiver]) -> None:
             renewed.update(terms)
         else:
             file.add("waivers", {"case": waiver.case, "suite": waiver.suite, **terms})
-    file.save()

@@ -1,4 +1,4 @@
-"""The baseline file: a header, then one line for each case, sorted by id. It holds no model output."""
+"""The baseline file: a header, one line for each case, sorted by id, and an end line. It holds no model output."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -17,6 +17,8 @@ from evalgate.text import quote
 from evalgate.validation import Fraction, Model, first_problem
 
 FORMAT = "evalgate/baseline/v1"
+# It holds no count, so that lines can be added and removed by hand and by a merge.
+_END = {"end": "baseline"}
 _MEND = "Record it again with `evalgate baseline`, or restore it from git"
 
 
@@ -27,6 +29,8 @@ class Header(Model):
     inverted: tuple[str, ...] = Field((), exclude_if=not_)
     provenance: Provenance | None = Field(None, exclude_if=not_)
     files: tuple[str, ...] = Field((), exclude_if=not_)
+    # Files from before the end line have no such promise.
+    has_end: bool = Field(False, exclude_if=not_)
 
 
 def baseline_bytes(run: Run) -> bytes:
@@ -37,8 +41,9 @@ def baseline_bytes(run: Run) -> bytes:
         inverted=run.inverted,
         provenance=run.provenance,
         files=run.files,
+        has_end=True,
     )
-    return to_jsonl(chain([header], (_line(run.cases[id]) for id in sorted(run.cases))))
+    return to_jsonl(chain([header], (_line(run.cases[id]) for id in sorted(run.cases)), [_END]))
 
 
 def _line(case: Case) -> dict[str, Any]:
@@ -77,14 +82,26 @@ def read_baseline(source: Source) -> Run:
 
     cases: dict[str, Case] = {}
     below_header = Batch(first.lines[1:], first.records[1:])
+    is_whole = not header.has_end
     for batch in chain([below_header], batches):
+        if _END in batch.records:
+            is_whole = True
+            batch = _without_end(batch)
         for line, case in _numbered_cases(source, batch):
             if case.id in cases:
                 raise source.error(f"has the case {quote(case.id)} twice", _MEND, line)
             if not case.is_consistent():
                 raise source.error(f"has trials and scores that do not fit for the case {quote(case.id)}", _MEND, line)
             cases[case.id] = case
+    if not is_whole:
+        raise source.error(f"was cut short: its last line, {quote(_END)}, is missing", _MEND)
     return Run(cases, header.pass_threshold, header.ruler, header.inverted, header.provenance, header.files)
+
+
+def _without_end(batch: Batch) -> Batch:
+    """Cases that were added by hand may stand below it."""
+    kept = [position for position, record in enumerate(batch.records) if record != _END]
+    return Batch([batch.lines[position] for position in kept], [batch.records[position] for position in kept])
 
 
 def _numbered_cases(source: Source, batch: Batch) -> Iterator[tuple[int, Case]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from evalgate.model.digests import agreed, case_digests
 from evalgate.model.row import Row
+from evalgate.model.row_names import RowNames
 from evalgate.model.run import CRASH, FAIL, NO_TEXTS, NOT_RUN, PASS, UNSCORED, Case, Run, Texts, Trial, outcome_at
 from evalgate.redact import Redactor
 
@@ -43,6 +44,7 @@ class RunBuilder:
     def __init__(self, pass_threshold: float, redactor: Redactor | None = None) -> None:
         self._pass_threshold = pass_threshold
         self._redactor = redactor
+        self._names = RowNames(redactor) if redactor else None
         self._has_own_verdicts = False
         self._trials: dict[str, list[Trial]] = defaultdict(list)
         self._groups: dict[str, str] = {}
@@ -55,7 +57,7 @@ class RunBuilder:
         self._cached: dict[str, list[Trial]] = defaultdict(list)
 
     def add_rows(self, rows: Sequence[Row]) -> None:
-        for row in _with_names_redacted(rows, self._redactor) if self._redactor else rows:
+        for row in self._names.redacted(rows) if self._names else rows:
             trials = self._cached if row.cached and row.is_cached else self._trials
             trials[row.id].append(trial_of(row, self._pass_threshold))
             if row.harness_name:
@@ -164,26 +166,3 @@ def _rank(trial: Trial) -> tuple[Any, ...]:
         return trial.outcome, score
     criteria = sorted((name, -1 if value is None else value) for name, value in trial.criteria.items())
     return trial.outcome, score, criteria
-
-
-def _with_names_redacted(rows: Sequence[Row], redactor: Redactor) -> Sequence[Row]:
-    shared: set[str] = set()
-    for row in rows:
-        if row.group or row.tags or row.criteria:
-            shared.update([row.group or ""], row.tags, row.criteria or ())
-    names = [row.id for row in rows] + list(shared)
-    redacted_names = redactor.texts(names)
-    if redacted_names is names:
-        return rows
-
-    safe = dict(zip(names, redacted_names, strict=True))
-    renamed = []
-    for row in rows:
-        changes = {
-            "id": safe[row.id],
-            "group": row.group and safe[row.group],
-            "tags": tuple(safe[tag] for tag in row.tags),
-            "criteria": row.criteria and {safe[name]: value for name, value in row.criteria.items()},
-        }
-        renamed.append(row.model_copy(update=changes))
-    return renamed

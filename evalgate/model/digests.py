@@ -1,4 +1,4 @@
-"""A digest of what a case asks and of what it expects, by which it is known under any id."""
+"""Digests by which cases and files are known. Secrets are left out, so that no guess can be tested against one."""
 
 import hashlib
 import re
@@ -6,14 +6,16 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from evalgate.files.write import canonical
+from evalgate.files.source import Source
+from evalgate.files.write import canonical, digest
 from evalgate.model.run import CRASH, Trial
-from evalgate.redact import PLACEHOLDER, Redactor
+from evalgate.redact import PLACEHOLDER, Redactor, indistinct
 
 # A digest is `INPUT:EXPECTATION`. A half is empty where it is not known, or differs from trial to trial.
 UNKNOWN = ""
 NO_EXPECTATION = "-"
 _INPUT_CHARS, _EXPECTATION_CHARS = 12, 8
+_ROW_A_LINE = (".jsonl", ".ndjson", ".csv", ".tsv")
 
 
 def halves(digest: str | None) -> tuple[str, str]:
@@ -43,8 +45,9 @@ def case_digests(trials_by_id: Mapping[str, Sequence[Trial]], redactor: Redactor
         texts = [trial.texts for trial in trials if trial.outcome != CRASH]
         inputs[id] = _stated([each.input for each in texts])
         expectations[id] = _stated([each.expected for each in texts])
-    asked = _hashed(inputs, _INPUT_CHARS, redactor)
-    expected = _hashed(expectations, _EXPECTATION_CHARS, redactor)
+    _redact(inputs, expectations, redactor)
+    asked = _hashed(inputs, _INPUT_CHARS)
+    expected = _hashed(expectations, _EXPECTATION_CHARS)
 
     digests = {}
     for id, trials in trials_by_id.items():
@@ -66,11 +69,20 @@ def _stated(values: list[Any]) -> list[Any]:
     return distinct
 
 
-def _hashed(values_by_id: dict[str, list[Any]], length: int, redactor: Redactor) -> dict[str, str]:
-    """A hash of each case's value, if it has just one. Secrets are left out, so that none can be guessed from it."""
+def _redact(inputs: dict[str, list[Any]], expectations: dict[str, list[Any]], redactor: Redactor) -> None:
+    """A case's input and expectation are one record, since the second often repeats a secret of the first."""
+    ids = list(inputs)
+    for position in redactor.suspects([(inputs[id], expectations[id]) for id in ids]):
+        id = ids[position]
+        values = redactor.together(*inputs[id], *expectations[id])
+        inputs[id], expectations[id] = list(values[: len(inputs[id])]), list(values[len(inputs[id]) :])
+
+
+def _hashed(values_by_id: dict[str, list[Any]], length: int) -> dict[str, str]:
+    """A hash of each case's value, if it has just one."""
     texts = {id: _as_text(values[0]) for id, values in values_by_id.items() if len(values) == 1}
     hashes = {}
-    for id, text in zip(texts, redactor.texts(list(texts.values())), strict=True):
+    for id, text in texts.items():
         if "[redacted-" in text:
             text = re.sub(PLACEHOLDER, "", text)
         hashes[id] = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
@@ -81,3 +93,48 @@ def _as_text(value: Any) -> str:
     """The same whatever the file's format, line ends and Unicode spelling."""
     text = value if isinstance(value, str) else canonical(value).decode()
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+class InputDigests:
+    """Digests to name cases by. Two inputs that only a secret tells apart are refused, since they would be one case."""
+
+    def __init__(self, source: Source, redactor: Redactor, length: int = 12) -> None:
+        self._source, self._redactor, self._length = source, redactor, length
+        self._originals: dict[str, Any] = {}
+
+    def of(self, value: Any) -> str:
+        safe = self._redactor.value(value)
+        name = digest(safe, self._length)
+        if safe is not value and self._originals.setdefault(name, value) != value:
+            error = indistinct("cases", safe, "Give each a name of its own")
+            raise self._source.error(error.cause, error.remedy)
+        return name
+
+
+def file_digest(source: Source, redactor: Redactor) -> str:
+    """The same for a copy, also one with other line ends or with its rows in another order."""
+    if source.records is not None:
+        records = list(source.records)
+        for position in redactor.suspects(records):
+            records[position] = redactor.value(records[position])
+        lines = sorted(repr(record).encode(errors="replace") for record in records)
+    else:
+        with source.binary() as stream:
+            lines = _without_secrets([line.strip() for line in stream], source, redactor)
+        if source.suffix in _ROW_A_LINE:
+            lines.sort()
+    return hashlib.sha256(b"\n".join(filter(None, lines))).hexdigest()[:12]
+
+
+def _without_secrets(lines: list[bytes], source: Source, redactor: Redactor) -> list[bytes]:
+    if source.head.startswith(b"PK"):
+        # An archive holds the times of its run to the microsecond, so the rest of it cannot be known.
+        return lines
+    content = b"\n".join(lines)
+    # In UTF-16, every other byte of a Latin text is zero.
+    text = content.decode(errors="replace").replace("\0", "")
+    if not redactor.may_change(text):
+        return lines
+    records = text.split("\n") if source.suffix in (".jsonl", ".ndjson") else [text]
+    safe = "\n".join(map(redactor.name, records))
+    return lines if safe == text else safe.encode().split(b"\n")

@@ -3,6 +3,7 @@
 import dataclasses
 import typing
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from itertools import chain, islice
 from operator import attrgetter
@@ -14,29 +15,41 @@ from evalgate.model.result import NOT_USERS_TEXT
 from evalgate.redact import Redactor
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
+# It is given texts or JSON values, and gives back the very same ones unless they change.
+_Change = Callable[[list[Any]], list[Any]]
 
 # This bounds the memory of a search, and the texts that are searched one by one after a hit.
 _VALUES_AT_ONCE = 2000
 
 
 def redacted(model: AnyModel, redactor: Redactor) -> AnyModel:
-    """The model itself if it has nothing to redact.
+    """The model itself if it has nothing to redact. It is one record, so different values stay different in it.
 
     A field of type `Any` holds a user's JSON, whose keys can show that a value is secret. Elsewhere only text changes.
     """
-    clean: AnyModel = _redacted_records([model], redactor)[0]
+    record = redactor.record(wide=True)
+
+    def learn(values: list[Any]) -> list[Any]:
+        redactor.teach(record, values)
+        return values
+
+    def replace(values: list[Any]) -> list[Any]:
+        return [value if (clean := record.redact(value)) == value else clean for value in values]
+
+    _redacted_records([model], learn)
+    clean: AnyModel = _redacted_records([model], replace)[0] if record.has_secrets else model
     return clean
 
 
-def _redacted_values(values: list[Any], redactor: Redactor) -> list[Any]:
+def _redacted_values(values: list[Any], change: _Change) -> list[Any]:
     """Each value, or a redacted copy. Those of one type are taken together, so that their texts need one search."""
     replacements: dict[int, Any] = {}
     for start in range(0, len(values), _VALUES_AT_ONCE):
         some = values[start : start + _VALUES_AT_ONCE]
         distinct = dict(zip(map(id, some), some, strict=True)).values()
-        for kind in set(map(type, distinct)):
+        for kind in dict.fromkeys(map(type, distinct)):
             alike = [value for value in distinct if type(value) is kind]
-            cleaned = _redacted_alike(kind, alike, redactor)
+            cleaned = _redacted_alike(kind, alike, change)
             if cleaned is not alike:
                 replacements |= {id(old): new for old, new in zip(alike, cleaned, strict=True) if new is not old}
     if not replacements:
@@ -44,56 +57,44 @@ def _redacted_values(values: list[Any], redactor: Redactor) -> list[Any]:
     return [replacements.get(id(value), value) for value in values]
 
 
-def _redacted_alike(kind: type, values: list[Any], redactor: Redactor) -> list[Any]:
+def _redacted_alike(kind: type, values: list[Any], change: _Change) -> list[Any]:
     if issubclass(kind, str):
-        return _redacted_texts(values, redactor)
+        return change(values)
     if issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind):
-        return _redacted_records(values, redactor)
+        return _redacted_records(values, change)
     if issubclass(kind, dict):
-        return _redacted_mappings(values, redactor)
+        return _redacted_mappings(values, change)
     if kind in (list, tuple):
-        return _redacted_sequences(values, redactor)
+        return _redacted_sequences(values, change)
     return values
 
 
-def _redacted_texts(texts: list[str], redactor: Redactor) -> list[str]:
-    cleaned = []
-    for text, clean in zip(texts, redactor.texts(texts), strict=True):
-        if text.lstrip().startswith(("{", "[")):
-            clean = redactor.value(text)
-        cleaned.append(text if clean == text else clean)
-    return cleaned
-
-
-def _redacted_sequences(sequences: list[Any], redactor: Redactor) -> list[Any]:
+def _redacted_sequences(sequences: list[Any], change: _Change) -> list[Any]:
     members = list(chain.from_iterable(sequences))
-    clean_members = _redacted_values(members, redactor)
+    clean_members = _redacted_values(members, change)
     if clean_members is members:
         return sequences
     remaining = iter(clean_members)
     return [type(sequence)(islice(remaining, len(sequence))) for sequence in sequences]
 
 
-def _redacted_mappings(mappings: list[dict[Any, Any]], redactor: Redactor) -> list[dict[Any, Any]]:
+def _redacted_mappings(mappings: list[dict[Any, Any]], change: _Change) -> list[dict[Any, Any]]:
     keys = [list(mapping) for mapping in mappings]
     values = [list(mapping.values()) for mapping in mappings]
-    clean_keys, clean_values = _redacted_sequences(keys, redactor), _redacted_sequences(values, redactor)
+    clean_keys, clean_values = _redacted_sequences(keys, change), _redacted_sequences(values, change)
     if clean_keys is keys and clean_values is values:
         return mappings
     return [dict(zip(*pair, strict=True)) for pair in zip(clean_keys, clean_values, strict=True)]
 
 
-def _redacted_records(records: list[Any], redactor: Redactor) -> list[Any]:
+def _redacted_records(records: list[Any], change: _Change) -> list[Any]:
     """Models or dataclasses of one type, a field at a time."""
     record_type: type = type(records[0])
     text_fields, json_fields = _fields_to_redact(record_type)
     changes: defaultdict[int, dict[str, Any]] = defaultdict(dict)
     for name in (*text_fields, *json_fields):
         column = list(map(attrgetter(name), records))
-        if name in json_fields:
-            clean_column = [_redacted_json(value, redactor) for value in column]
-        else:
-            clean_column = _redacted_values(column, redactor)
+        clean_column = change(column) if name in json_fields else _redacted_values(column, change)
         if clean_column is column:
             continue
         for index, clean in enumerate(clean_column):
@@ -105,11 +106,6 @@ def _redacted_records(records: list[Any], redactor: Redactor) -> list[Any]:
     for index, fields in changes.items():
         cleaned[index] = _changed(records[index], fields)
     return cleaned
-
-
-def _redacted_json(value: Any, redactor: Redactor) -> Any:
-    clean = redactor.value(value)
-    return value if clean == value else clean
 
 
 def _changed(record: Any, fields: dict[str, Any]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from evalgate.files.records import read_records
 from evalgate.files.source import Source
+from evalgate.redact.names import Tie, role_of
 from evalgate.validation import Model
 
 _MOST_VALUES = 12
@@ -53,10 +54,16 @@ def count_data(sources: list[Source]) -> tuple[dict[str, int], list[FieldCount]]
         name = base_name if base_names.count(base_name) == 1 else source.name
         files[name] = _tally_file(source, tallies)
     fields = [
-        FieldCount(name=name, rows=tallies[name].rows, values=tallies[name].recurring_values())
+        FieldCount(name=name, rows=tallies[name].rows, values=_unless_secret(name, tallies[name].recurring_values()))
         for name in sorted(tallies)
     ]
     return dict(sorted(files.items())), fields
+
+
+def _unless_secret(name: str, values: dict[str, int] | None) -> dict[str, int] | None:
+    """Once the values are counted, nothing would show that their column makes them secret."""
+    role = role_of(name)
+    return None if role and any(role.fits(value, Tie.ASSIGNED) for value in values or ()) else values
 
 
 def _tally_file(source: Source, tallies: defaultdict[str, _Tally]) -> int:

@@ -1,6 +1,7 @@
 """Items that repeat each other, or that occur in a corpus."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Literal, get_args
 
 from evalgate.errors import EvalgateError
@@ -8,6 +9,7 @@ from evalgate.files.source import Input, Source
 from evalgate.model.result import Level, OwnText, Result
 from evalgate.qa.pairs import Measure, Pair, PairSearch, Risk
 from evalgate.qa.texts import Text, read_items, read_references
+from evalgate.redact import Redactor
 from evalgate.validation import Model
 
 NEAR_DUPLICATE_THRESHOLD = 0.72
@@ -60,6 +62,7 @@ def leakage_check(
     near_duplicate_threshold: float = NEAR_DUPLICATE_THRESHOLD,
     reference_only: bool = False,
     advance: Callable[[int], None] | None = None,
+    redactor: Redactor | None = None,
 ) -> Leakage:
     """Compare the items with each other and with the references, which are files or folders.
 
@@ -78,7 +81,10 @@ def leakage_check(
         if advance:
             advance(row_count)
 
-    findings = _one_per_reference_row(sorted(map(_overlap, _without_redundant_files(pairs)), key=_worst_first))
+    # Redacted whole and only then cut, because half a secret matches no pattern.
+    redact = cache((redactor or Redactor()).text)
+    overlaps = [_overlap(pair, redact) for pair in _without_redundant_files(pairs)]
+    findings = _one_per_reference_row(sorted(overlaps, key=_worst_first))
     affected = {finding.left_id for finding in findings}
     affected.update(finding.right_id for finding in findings if finding.source == "internal")
     return Leakage(
@@ -115,8 +121,11 @@ def _without_redundant_files(pairs: list[Pair]) -> list[Pair]:
     return [pair for pair in pairs if not pair.other.is_whole_file or (pair.item.id, pair.other.file) not in on_a_line]
 
 
-def _overlap(pair: Pair) -> Overlap:
+def _overlap(pair: Pair, redact: Callable[[str], str]) -> Overlap:
     item, other, match = pair
+    left, right = redact(item.text), redact(other.text)
+    # A shared run is bare words, in which no secret would be recognised.
+    shared_run = match.shared_run if (left, right) == (item.text, other.text) else None
     return Overlap(
         left_id=item.id,
         right_id=other.id,
@@ -124,7 +133,7 @@ def _overlap(pair: Pair) -> Overlap:
         risk=match.risk,
         similarity=match.similarity,
         measure=match.measure,
-        evidence=(_snippet(item.text), match.shared_run or _snippet(other.text)),
+        evidence=(_snippet(left), shared_run or _snippet(right)),
         file=other.file,
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from evalgate.text import shorten
+from evalgate.text import inert, shorten
 
 Outcome = Literal["failure", "error", "skipped"] | None
 
@@ -28,7 +28,7 @@ Suites = Sequence[tuple[str, Sequence[Check]]]
 
 def render_junit(suites: Suites) -> bytes:
     def clean(text: str) -> str:
-        return _NOT_XML.sub(" ", text)
+        return inert(_NOT_XML.sub(" ", text))
 
     root = ElementTree.Element("testsuites", name="evalgate", attrib=_totals([c for _, own in suites for c in own]))
     for name, checks in suites:

@@ -134,4 +134,4 @@ def _lowest_first(scores_by_name: dict[str, list[float]]) -> dict[str, PartMean]
 def _texts(case: Case, redactor: Redactor) -> dict[str, str]:
     worst = case.worst_first()[0].texts
     values = {"Input": worst.input, "Expected": worst.expected, "Output": worst.error or worst.output}
-    return {label: shown(redactor, value) or "" for label, value in values.items()}
+    return dict.fromkeys(values, "") | shown(redactor, values)

@@ -11,10 +11,11 @@ from evalgate.errors import EvalgateError
 from evalgate.files.records import format_of
 from evalgate.files.rows import read_numbered
 from evalgate.files.source import Input, Source
-from evalgate.files.write import digest
+from evalgate.model.digests import InputDigests
 from evalgate.model.guards import answer_score
 from evalgate.model.result import OwnText, Result
 from evalgate.model.row import Row
+from evalgate.redact import Redactor
 from evalgate.score.answers import parse_json
 from evalgate.score.outputs import Output, require_distinct
 from evalgate.score.scorers import Pair, Scorer, apply, choose
@@ -38,13 +39,6 @@ class Prediction(Output):
     id: Id | None = None
     prediction: Any = None
     reference: Any = None
-
-    @property
-    def name(self) -> str | None:
-        """Its id, or else a hash of its input."""
-        if self.id is None and self.input is not None:
-            return digest(self.input)
-        return self.id
 
 
 class RecordScores(TypedDict, total=False):
@@ -92,12 +86,12 @@ class _Scored(NamedTuple):
     lacks_reference: bool
 
 
-def evaluate(records: Input, scorers: Iterable[str] | None = None) -> Evaluation:
+def evaluate(records: Input, scorers: Iterable[str] | None = None, *, redactor: Redactor | None = None) -> Evaluation:
     """Score every record, in the order given."""
     chosen = choose(scorers)
     rows = []
     values: dict[str, list[float]] = {name: [] for name in chosen}
-    for scored in _score_records(Source.of(records), chosen):
+    for scored in _score_records(Source.of(records), chosen, redactor):
         rows.append(_record_scores(scored))
         for name in chosen:
             values[name].append(scored.scores[name])
@@ -107,7 +101,7 @@ def evaluate(records: Input, scorers: Iterable[str] | None = None) -> Evaluation
 
 def _record_scores(scored: _Scored) -> RecordScores:
     record = scored.record
-    row = cast(RecordScores, {"id": record.name, **scored.scores})
+    row = cast(RecordScores, {"id": record.id, **scored.scores})
     if record.trial is not None:
         row["trial"] = record.trial
     if record.crash:
@@ -117,15 +111,17 @@ def _record_scores(scored: _Scored) -> RecordScores:
     return row
 
 
-def prediction_rows(predictions: Input, scorers: Iterable[str] | None = None) -> list[Row]:
+def prediction_rows(
+    predictions: Input, scorers: Iterable[str] | None = None, *, redactor: Redactor | None = None
+) -> list[Row]:
     """A run for the gate: each scorer is a criterion, and `answer_score` gives the score."""
     source = Source.of(predictions)
     rows, numbered_keys = [], []
-    for line, record, scores, _ in _score_records(source, choose(scorers)):
-        if record.name is None:
+    for line, record, scores, _ in _score_records(source, choose(scorers), redactor):
+        if record.id is None:
             remedy = "Add one, or use `--map id=FIELD`: a position would pair the wrong cases after an edit"
             raise source.error("a row has neither `id` nor `input`", remedy, line)
-        key = record.name, record.trial
+        key = record.id, record.trial
         row = record.unscored_row(key, record.prediction, record.reference)
         del scores["mean"]
         row.score = answer_score(scores)
@@ -136,9 +132,12 @@ def prediction_rows(predictions: Input, scorers: Iterable[str] | None = None) ->
     return rows
 
 
-def _score_records(source: Source, scorers: dict[str, Scorer]) -> Iterator[_Scored]:
+def _score_records(source: Source, scorers: dict[str, Scorer], redactor: Redactor | None) -> Iterator[_Scored]:
+    inputs = InputDigests(source, redactor or Redactor())
     needs_reference = any(scorer.needs_reference for scorer in scorers.values())
     for line, record in _read_predictions(source, needs_reference):
+        if record.id is None and record.input is not None:
+            record.id = inputs.of(record.input)
         pair = Pair(record.prediction, record.reference)
         try:
             scores = apply(scorers, pair)

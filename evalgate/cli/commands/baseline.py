@@ -6,7 +6,8 @@ import click
 
 from evalgate.cli.common import Call, command
 from evalgate.cli.console import say
-from evalgate.gate.new_baseline import baseline_targets, new_baseline, write_baseline
+from evalgate.files.locks import locked
+from evalgate.gate.new_baseline import Target, baseline_targets, new_baseline, write_baseline
 from evalgate.model.baseline import baseline_bytes
 from evalgate.text import count, quote_some
 
@@ -14,7 +15,7 @@ from evalgate.text import count, quote_some
 @command(
     "baseline",
     formats=("jsonl",),
-    rewrites=True,
+    rewrites="baseline",
     example="evalgate baseline --append\nevalgate baseline run1.json run2.json -o evals/baseline.jsonl",
 )
 @click.argument("runs", nargs=-1, metavar="[RUN...]")
@@ -30,6 +31,11 @@ def run(call: Call, runs: Sequence[str], names: Sequence[str], append: bool, upd
     targets = baseline_targets(call.config, names, call.sources(runs), call.out, call.fields)
     if (append or update) and targets[0].path is None:
         raise click.UsageError("--append and --update need the baseline to add to: give -o FILE or --suite NAME.")
+    with locked(*(target.path for target in targets)):
+        _record(call, targets, append, update, allow_missing)
+
+
+def _record(call: Call, targets: Sequence[Target], append: bool, update: bool, allow_missing: bool) -> None:
     # All are made before any is written, so that a bad suite leaves every file as it was.
     baselines = [(target.path, new_baseline(target, append, update, allow_missing)) for target in targets]
     call.fields.require_all_found()

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import click
 
-from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.common import Call, command
 from evalgate.cli.console import say
 from evalgate.cli.options import marking
+from evalgate.cli.protect import protect_inputs
 from evalgate.errors import FINDINGS, EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import to_json, to_jsonl
@@ -35,6 +36,7 @@ class _Job(NamedTuple):
     "compile",
     example="evalgate compile evals/traces.jsonl evals/incidents.json -o evals/pack.json\nevalgate compile --check",
     formats=("text", "json", "jsonl", "markdown", "html"),
+    rewrites="pack",
 )
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 @click.option("--name", help="The pack's name.  [default: the one it has]")

@@ -17,7 +17,7 @@ from evalgate.report.views.ingested import summary
 
 @command(
     "ingest",
-    rewrites=True,
+    rewrites="sources",
     example="evalgate ingest dump.otlp.jsonl --map score=user_rating -o evals/traces.jsonl",
     formats=("jsonl", "json"),
 )

@@ -2,7 +2,8 @@
 
 import click
 
-from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.common import Call, command
+from evalgate.cli.protect import protect_inputs
 from evalgate.errors import FINDINGS
 from evalgate.rubric.lint import FailOn, lint_rubrics
 

@@ -43,5 +43,6 @@ def run(
             near_duplicate_threshold=near_duplicate_threshold,
             reference_only=reference_only,
             advance=advance,
+            redactor=call.redactor,
         )
     call.emit(result)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import click
 
-from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.common import Call, command
 from evalgate.cli.options import fail_on_option, runs_option, suites_option
+from evalgate.cli.protect import protect_inputs
 from evalgate.errors import EvalgateError, exit_code
 from evalgate.gate.history.recording import record_results
 from evalgate.gate.options import Options

@@ -4,9 +4,10 @@ import os
 
 import click
 
-from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.common import Call, command
 from evalgate.cli.console import say
 from evalgate.cli.options import pass_threshold_option
+from evalgate.cli.protect import protect_inputs
 from evalgate.errors import FINDINGS
 from evalgate.score.label_scores import LabelScores
 from evalgate.score.labels import score_labels
@@ -57,7 +58,7 @@ def run(
     if file is not None:
         if any([rubric, responses, labels, strict, pass_threshold is not None, call.format == "report-json"]):
             raise click.UsageError("FILE takes --scorers; the other options and report-json go with --rubric.")
-        call.emit(TextScores.model_validate(evaluate(call.source(file), scorers)))
+        call.emit(TextScores.model_validate(evaluate(call.source(file), scorers, redactor=call.redactor)))
         return 0
 
     if labels is None and responses is not None:

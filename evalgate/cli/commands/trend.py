@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import click
 
-from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.common import Call, command
 from evalgate.cli.options import suites_option
+from evalgate.cli.protect import protect_inputs
 from evalgate.gate.history.trend import trend_of
 
 

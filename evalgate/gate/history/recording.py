@@ -29,6 +29,7 @@ from evalgate.gate.plan import named_sources
 from evalgate.gate.rules.reason import accept_command, reason
 from evalgate.gate.verdict import Reason
 from evalgate.git import Disk, Repository
+from evalgate.model.digests import file_digest
 from evalgate.model.matching import match_runs
 from evalgate.model.redaction import redacted
 from evalgate.model.result import Level, Result, worst_level
@@ -214,7 +215,7 @@ class _SuiteRecorder:
 
     @cached_property
     def _digest(self) -> Callable[[Source], str]:
-        return cache(Source.content_digest)
+        return cache(lambda file: file_digest(file, self.inputs.redactor))
 
     def _is_repeat(self, run: Run) -> bool:
         """The same content is the same run at one commit, and if it is committed, has timings or is cached."""

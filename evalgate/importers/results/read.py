@@ -22,10 +22,12 @@ from evalgate.redact import Redactor
 
 def read_run(file: Input, *, allow_unscored: bool = False) -> list[Row]:
     """Rows in which no id has the same trial twice. With `allow_unscored`, plain rows need not carry a result."""
-    return list(chain.from_iterable(_batches(Source.of(file), Directions(), allow_unscored)))
+    return list(chain.from_iterable(_batches(Source.of(file), Directions(), Redactor(), allow_unscored)))
 
 
-def _batches(source: Source, directions: Directions, allow_unscored: bool = False) -> Iterable[list[Row]]:
+def _batches(
+    source: Source, directions: Directions, redactor: Redactor, allow_unscored: bool = False
+) -> Iterable[list[Row]]:
     format = detect(source).format
     if format in ("junit", "xml"):
         trials = import_module("evalgate.importers.results.junit").read_trials(source)
@@ -38,7 +40,7 @@ def _batches(source: Source, directions: Directions, allow_unscored: bool = Fals
         return plain_batches(source, directions, allow_unscored)
     from evalgate.importers.results.to_rows import to_rows
 
-    return [to_rows(source, trials, directions)]
+    return [to_rows(source, trials, directions, redactor)]
 
 
 def _records(source: Source) -> Iterator[tuple[int, Record]]:
@@ -69,7 +71,7 @@ def load_run(
             files.append(Measured.of_baseline(source, baseline))
             continue
         files.append(Measured(source, format if format in (*TOOLS, "junit") else None))
-        for rows in _batches(source, directions):
+        for rows in _batches(source, directions, redactor or Redactor()):
             builder.add_rows(rows)
             files[-1].add_rows(rows)
         rulers.add(None)

@@ -7,10 +7,12 @@ from evalgate.errors import EvalgateError
 from evalgate.files.rows import to_row
 from evalgate.files.source import ABSENT, Record, Source, dig
 from evalgate.files.values import to_error
-from evalgate.files.write import digest
+from evalgate.files.write import canonical
 from evalgate.importers.results.trials import RecordedTrial, fraction, mean, number
+from evalgate.model.digests import InputDigests
 from evalgate.model.direction import Directions
 from evalgate.model.row import Row
+from evalgate.redact import Redactor
 from evalgate.text import quote
 from evalgate.validation import Id
 
@@ -26,11 +28,11 @@ class _Identified(NamedTuple):
     trial: RecordedTrial
 
 
-def to_rows(source: Source, trials: list[RecordedTrial], directions: Directions) -> list[Row]:
+def to_rows(source: Source, trials: list[RecordedTrial], directions: Directions, redactor: Redactor) -> list[Row]:
     _apply_map(source, trials, directions)
     for trial in trials:
         _turn_higher_is_better(trial, directions)
-    identified = list(map(_Identified, _case_ids(source, trials), trials))
+    identified = list(map(_Identified, _case_ids(source, trials, redactor), trials))
     identified.sort(key=lambda each: (each.case_id, each.trial.variant, each.trial.attempt))
     all_scorers = sorted({name for trial in trials for name in trial.scorers})
     rows = []
@@ -96,29 +98,31 @@ def _scores(source: Source, case_id: str, trial: RecordedTrial, all_scorers: lis
     return scores
 
 
-def _case_ids(source: Source, trials: list[RecordedTrial]) -> list[str]:
+def _case_ids(source: Source, trials: list[RecordedTrial], redactor: Redactor) -> list[str]:
     """Each trial's name, or else a hash of its input. Different cases that share one get a hash of what differs."""
     ids = []
+    inputs = InputDigests(source, redactor)
     for trial in trials:
         if not trial.name and not trial.identity:
             cause = "has cases that are known only by position, which would pair the wrong ones after an edit"
             raise source.error(cause, trial.how_to_name, trial.line)
-        ids.append(trial.name or f"input-{digest(trial.identity[0])}")
+        ids.append(trial.name or f"input-{inputs.of(trial.identity[0])}")
     for depth in range(max((len(trial.identity) for trial in trials), default=0)):
-        ids = _told_apart(ids, [trial.identity[depth : depth + 1] for trial in trials])
+        ids = _told_apart(source, ids, [trial.identity[depth : depth + 1] for trial in trials], redactor)
     return ids
 
 
-def _told_apart(ids: list[str], details: list[Any]) -> list[str]:
+def _told_apart(source: Source, ids: list[str], details: list[Any], redactor: Redactor) -> list[str]:
     """The ids, with a hash of the detail added to each one that stands for several different details."""
     positions_by_id = defaultdict(list)
     for position, case_id in enumerate(ids):
         positions_by_id[case_id].append(position)
     distinct = list(ids)
     for case_id, positions in positions_by_id.items():
-        if len(positions) == 1:
+        if len(positions) == 1 or len({canonical(details[position]) for position in positions}) == 1:
             continue
-        suffixes = {position: digest(details[position], 8) for position in positions}
+        digests = InputDigests(source, redactor, 8)
+        suffixes = {position: digests.of(details[position]) for position in positions}
         if len(set(suffixes.values())) > 1:
             for position, suffix in suffixes.items():
                 distinct[position] = f"{case_id}~{suffix}"
