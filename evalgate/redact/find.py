@@ -8,7 +8,7 @@ from evalgate.redact.labels import Span, labelled_values
 from evalgate.redact.names import hint_words
 from evalgate.redact.patterns import Pattern
 from evalgate.redact.placeholders import MARK, PLACEHOLDER, UNGUESSABLE
-from evalgate.redact.shapes import hinted_shapes, shaped_values
+from evalgate.redact.shapes import evident_shapes, shaped_values
 
 
 class Finder:
@@ -21,16 +21,16 @@ class Finder:
         """A quick look. True only means that the text deserves a closer one."""
         return bool(self.patterns) or _has_hints(text) or (may_be_disguised(text) and _has_hints(undressed(text)))
 
-    def spans(self, text: str) -> list[Span]:
-        """In order, with those that overlap as one."""
+    def spans(self, text: str) -> list[Span] | None:
+        """In order, with those that overlap as one. None if the text has not even a hint."""
         return self._in_short_text(text) if len(text) < 100 else self._spans(text)
 
     def allows(self, value: str) -> bool:
         return any(pattern.spans(value, whole=True) for pattern in self._allow)
 
-    def _spans(self, text: str) -> list[Span]:
+    def _spans(self, text: str) -> list[Span] | None:
         if not self.may_find(text):
-            return []
+            return None
         return search_plainly(text, self._matches)
 
     def _matches(self, text: str) -> Iterator[Span]:
@@ -51,7 +51,7 @@ def _has_hints(text: str) -> bool:
         # The letter of an escape would hide the start of the next word.
         text = text.replace("\\n", " ").replace("\\t", " ").replace("\\r", " ")
     encoded = text.encode("ascii", "replace")
-    return bool(hinted_shapes(encoded) or hint_words(text, encoded))
+    return "@" in text or bool(hint_words(text, encoded) or evident_shapes(encoded))
 
 
 def search_plainly(text: str, search: Callable[[str], Iterable[Span]]) -> list[Span]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalgate.redact.dress import compiled
-from evalgate.redact.names import ID, NUMBER, SECRET, TRAILING, Role, Tie, is_secret, role_named_by, role_of
+from evalgate.redact.names import ID, NUMBER, SECRET, TRAILING, Role, Tie, role_named_by, role_of
 
 Span = tuple[int, int, str]
 
@@ -20,19 +20,23 @@ _LINKING_WORDS = r"is|was|to|be|as|now|set|has|been|will|changed|reset|still|of|
 # What may stand between a name and its value, from the surest tie to the loosest.
 _TIES = (
     # A short word with more words after it is a sentence: "forgot your password: use this link".
-    (Tie.ASSIGNED, rf"(?:{_CLOSED}{_SIGN}|{_VALUE_KEY})[ \t]{{0,40}}+(?!(?<=: )[A-Za-z]{{1,6}} [a-z])"),
+    (
+        Tie.ASSIGNED,
+        rf"(?:{_CLOSED}{_SIGN}|{_VALUE_KEY})[ \t]{{0,40}}+(?!(?<=: )(?:[A-Za-z]{{1,6}}|[A-Za-z]+ \d+) [a-z])",
+    ),
     (Tie.ASSIGNED, r""">(?=[^<\n]{1,200}</)|"\r?\n\r?\n(?=[^\n]{1,200}\n--)| (?:is|was|to):? (?=["'`])"""),
     (
         Tie.NEAR,
         r"(?: (?:for|of) (?:[\w@.'-]{1,40} ){0,2}?[\w@.'-]{1,40}(?=:| is | was ))?"
-        rf"""(?:[\s:=|,>)\]_→是为]|-(?=[ >])|\.(?= ?:| \d{{3}})|#(?=[ :])|["'`](?![^\W_])"""
+        rf"""(?:[\s:|,>)\]_→是为]| ==|=(?!=)|-(?=[ >])|\.(?= ?:| \d{{3}})|#(?=[ :])|["'`](?![^\W_])"""
         rf"""|</?\w+>|\b(?:{_LINKING_WORDS})\b){{1,60}}+""",
     ),
 )
 # In quotes, in an element, or bare up to a space or the next parameter of a URL.
 _VALUE = (
-    r"""\\{1,9}"([^"\\`\n]+)|"((?:[^"\\`\n]|\\.)++)|'([^'`\n]+)|`([^\s`]+)`|(?<=\w>)([^<`\n]{1,200})</"""
-    r"""|([^\s"'`\\&{\[(<](?:[^\s"'`\\&<，。]|&(?![\w.%;\[\]-]{0,60}=)){0,4000}(?<![,;.)}\]&|]))"""
+    r"""(?!\\*["'][,}\]][\s"'\\}\]])"""
+    r"""(?:\\{1,9}"([^"\\`\n]+)|"((?:[^"\\`\n]|\\.)++)|'([^'`\n]+)|`([^\s`]+)`|(?<=\w>)([^<`\n]{1,200})</"""
+    r"""|([^\s"'`\\&{\[(<](?:[^\s"'`\\&<，。]|&(?![\w.%;\[\]-]{0,60}=)){0,4000}(?<![,;.)}\]&|])))"""
 )
 _NUMBER_VALUE = rf"""[\\"'`#]{{0,9}}({NUMBER})(?!\w)"""
 _DELIMITERS = (r"[|│]", r"\t", r",(?! )", r";(?! )", r" {2,}")
@@ -97,10 +101,15 @@ def _table_values(text: str, line_start: int) -> Iterator[Span]:
         roles = {column: role for column, role in enumerate(map(role_named_by, names)) if role}
         above = text.rfind("\n", 0, max(0, line_start - 1)) + 1
         is_first = line_start == 0 or len(_cells(text, above, delimiter)) != len(cells)
-        if is_first and not any(is_secret(name, Tie.NEAR) and not name.isalnum() for name in names):
+        # A blank cell before the first name would make a heading of any indented line of code.
+        if is_first and (names[0] or delimiter != _DELIMITERS[-1]) and all(map(_is_heading, names)):
             yield from _column_values(text, line_start, delimiter, len(cells), roles)
         elif len(list(filter(None, names))) == 2 and delimiter == _DELIMITERS[0]:
             yield from _fitting(text, cells, {column + 1: role for column, role in roles.items()}, Tie.BESIDE)
+
+
+def _is_heading(cell: str) -> bool:
+    return compiled(r"[^=!@:\d]{0,60}\d?").fullmatch(cell) is not None
 
 
 def _column_values(text: str, start: int, delimiter: str, width: int, roles: dict[int, Role]) -> Iterator[Span]:

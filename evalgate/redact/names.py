@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import filterfalse
+from typing import Literal, NamedTuple
 
 from evalgate.redact.dress import compiled
+from evalgate.redact.placeholders import MARK, PLACEHOLDER
 
 
 class Tie(IntEnum):
@@ -32,7 +34,7 @@ _NOT_A_PASSWORD = (
 
 
 def is_secret(value: str, tie: Tie = Tie.ASSIGNED) -> bool:
-    if value.lower() in _NOT_SECRETS or not value.strip("*•x.-: ") or value.startswith(("${", "{{")):
+    if value.lower() in _NOT_SECRETS or not value.strip("*•x.-: ") or value.startswith(("${", "{{", "YOUR_")):
         return False
     if tie == Tie.ASSIGNED:
         return value not in ("0", "1")
@@ -83,10 +85,11 @@ _HARMLESS_KEYS = (
 )
 # The endings of names, as lower-case words with a space before each. The first that fits counts.
 _ROLES = {
-    rf"(?:{_PASSWORDS.replace(' ', '|')}|secret|cookie| pwd?| mot de passe"
+    rf"(?:{_PASSWORDS.replace(' ', '|')}|secret| pwd?| mot de passe"
     r"|(?:^| db| smtp| user| admin| mail| ftp| redis| mysql| proxy| login| auth) pass| pass (?:word|phrase|code)"
     r"|(?:api|access|private|account|signing|subscription|secret|encryption|master|license) ?key"
     r"|(?:access|refresh|auth|api|session|bearer) ?token| security answer|cv[vc])": SECRET,
+    "cookie": Role("secret", lambda value, tie: is_secret(value, tie) and not value.isalpha()),
     r"(?<!page)(?<!page )(?<!next)(?<!next )token|authorization|credential|[?&] (?:key|sig|signature)": TOKEN,
     rf" (?!(?:{_HARMLESS_KEYS}) key)\w+ key| auth": Role("secret", _is_key),
     r" (?:pin|pincode|otp|totp|(?:security|verification|2fa|mfa) code)": _number("secret", 3, 10),
@@ -102,82 +105,60 @@ _ENDING = rf"s?(?: ?(?:{TRAILING}|\d+)){{0,2}}$"
 
 # Every name has one of these words, so a text without any needs no closer look.
 _HINTS = frozenset(
-    [
-        "pw",
-        "pwd",
-        "pass",
-        "passe",
-        "auth",
-        "sig",
-        "signature",
-        "authorization",
-        "pin",
-        "pincode",
-        "otp",
-        "totp",
-        "security",
-        "verification",
-        "mfa",
-        "tel",
-        "telefon",
-        "telefono",
-        "mobile",
-        "cell",
-        "fax",
-        "whatsapp",
-        "msisdn",
-        "ssn",
-        "nino",
-        "cpf",
-        "aadhaar",
-        "passport",
-        "insurance",
-        "nhs",
-        "national",
-        "tax",
-        "taxpayer",
-        "license",
-        "licence",
-        "iban",
-        "bank",
-        "routing",
-        "card",
-        "cardnumber",
-        "creditcard",
-        "phonenumber",
-        "key",
-    ]
+    ("pw", "pwd", "pass", "passe", "auth", "sig", "signature", "authorization", "key", "keys", "security")
 )
-_HINT_ENDINGS = (*_PASSWORDS.split(), "secret", "cookie", "token", "credential", "cvv", "cvc", "phone")
+# The words that frame a value in `shapes.py` are looked for in the same pass.
+_HINTS |= {"bearer", "basic", "curl", "mysql", "sshpass"}
+_HINT_ENDINGS = (*_PASSWORDS.split(), "secret", "cookie", "token", "credential", "cvv", "cvc")
 _HINT_ENDINGS += ("apikey", "accesskey", "privatekey", "secretkey", "accountkey", "signingkey", "subscriptionkey")
+# These are everyday words, and count only in a text that has a number.
+_NUMBER_HINTS = (
+    r"pin|pincode|t?otp|verification|m?fa|\w*phone(?:number)?|tel|telefono?|mobile|cell|fax|whatsapp|msisdn|ssn|nino|cpf"
+    r"|aadhaar|passport|insurance|nhs|national|tax|taxpayer|licen[cs]e|iban|bank|routing|card|cardnumber|creditcard"
+)
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() and code < 128 else 32 for code in range(256))
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
+
+# The runs of letters that are known to be no hint. Most texts have no others.
+_PLAIN_RUNS: set[bytes] = set()
+_MOST_PLAIN_RUNS = 100_000
 
 
 def hint_words(text: str, encoded: bytes) -> list[str]:
     """The text's runs of letters that may be part of a name, as they are spelt there."""
-    words = [word.decode() for word in filter(_is_hint, set(encoded.translate(_LETTERS_ONLY).split()))]
-    if not text.isascii():
-        words += filter(text.__contains__, _FOREIGN_PASSWORDS)
+    words = [] if text.isascii() else list(filter(text.__contains__, _FOREIGN_PASSWORDS))
+    runs = set(filterfalse(_PLAIN_RUNS.__contains__, encoded.translate(_LETTERS_ONLY).split()))
+    if len(_PLAIN_RUNS) > _MOST_PLAIN_RUNS:
+        _PLAIN_RUNS.clear()
+    of_numbers: list[str] = []
+    for run in runs:
+        kind = _kind_of_hint(run)
+        if kind is None:
+            _PLAIN_RUNS.add(run)
+        else:
+            (of_numbers if kind == "number" else words).append(run.decode())
+    if of_numbers and b"000" in encoded.translate(_DIGITS_ALIKE, b" -.?"):
+        words += of_numbers
     return words
 
 
-@lru_cache(maxsize=1 << 15)
-def _is_hint(letters: bytes) -> bool:
+@lru_cache(maxsize=4096)
+def _kind_of_hint(letters: bytes) -> Literal["secret", "number"] | None:
     run = letters.decode()
     is_one_word = run[1:].islower() or run.isupper()
-    for word in [run] if is_one_word else compiled(_WORD).findall(run):
-        word = word.lower()
+    words = [run.lower()] if is_one_word else [word.lower() for word in compiled(_WORD).findall(run)]
+    for word in words:
         # `tokens` are nearly always counted.
-        if word in _HINTS or word == "keys" or (word != "tokens" and word.removesuffix("s").endswith(_HINT_ENDINGS)):
-            return True
-    return False
+        if word in _HINTS or (word != "tokens" and word.removesuffix("s").endswith(_HINT_ENDINGS)):
+            return "secret"
+    return "number" if any(map(compiled(_NUMBER_HINTS).fullmatch, words)) else None
 
 
 @lru_cache(maxsize=4096)
 def role_of(name: str) -> Role | None:
-    written = name.strip()[-100:]
-    if hint_words(written, written.encode("ascii", "replace")):
+    written = (compiled(PLACEHOLDER).sub("x", name) if MARK in name else name).strip()[-100:]
+    if hint_words(written, written.encode("ascii", "replace") + b" 000"):
         words = compiled(rf"2[Ff][Aa]|[Ss]3|{_WORD}|\d+|[?&](?=\w)").findall(written)
         spelt = " " + " ".join(words).lower()
         if any(word in written[-12:] for word in _FOREIGN_PASSWORDS):

@@ -27,12 +27,14 @@ class Record:
         self.has_secrets = False
         self._finder, self._wide = finder, wide
         self._kinds: dict[str, str] = {}
+        self._found: dict[str, list[Span] | None] = {}
         self._lengths: set[int] = set()
 
     def learn(self, value: Any, place: Place = ANYWHERE) -> None:
         if isinstance(value, dict):
             for key, inner in object_places(value, place):
-                self.learn(key)
+                if key not in self._found:
+                    self.learn(key)
                 self.learn(value[key], inner)
         elif isinstance(value, list | tuple):
             for member, inner in zip(value, list_places(value, place), strict=True):
@@ -41,7 +43,7 @@ class Record:
             self.placeholders.reserve(text)
             for start, end, kind in self._spans(text, place):
                 self._remember(text[start:end], kind)
-            if (inside := parsed(text)) is not None:
+            if self._found.get(text) is not None and (inside := parsed(text)) is not None:
                 self.learn(inside)
 
     def redact(self, value: Any, place: Place = ANYWHERE) -> Any:
@@ -62,6 +64,8 @@ class Record:
 
     def _string(self, text: str, place: Place) -> str:
         """JSON text loses what its parsed value would, and is written anew only if the text's own rules miss that."""
+        if not (self._kinds or place.role or self._found.get(text) is not None):
+            return text
         inside = parsed(text)
         if inside is None or self._whole(text, place):
             return self._replaced(text, place)
@@ -85,9 +89,11 @@ class Record:
     def _spans(self, text: str, place: Place) -> list[Span]:
         if place.role is ID and text.isdigit() and not self._finder.patterns:
             return []
-        return (
-            merged([*self._finder.spans(text), *self._whole(text, place)]) if place.role else self._finder.spans(text)
-        )
+        if text not in self._found:
+            self._found[text] = self._finder.spans(text)
+        whole = place.role and self._whole(text, place)
+        spans = self._found[text] or []
+        return merged([*spans, *whole]) if whole else spans
 
     def _whole(self, text: str, place: Place) -> list[Span]:
         """The value, if its place shows that it is secret. Of a header, the scheme stays."""

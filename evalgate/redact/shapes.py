@@ -125,6 +125,12 @@ _BY_WORDS = (
     Shape(
         "secret", ("cookie:",), r"(?i:cookie): {0,4}([\w.-]{1,60}=[^\s;`\"'\\]++(?:; ?[\w.-]{1,60}=[^\s;`\"'\\]*+)*+)"
     ),
+    Shape(
+        "secret",
+        ("mysql ", "sshpass "),
+        r"(?:sshpass -p ?|mysql [^\n]{0,200}?-(?<= -)p)[\"']?([^\s`\"'\\]{4,200})",
+        is_secret,
+    ),
     Shape("secret", ("curl ",), r" (?:-u|--user) [\"']?[^\s:`]{1,100}+:([^\s`\"'\\]{1,200})", is_secret),
 )
 # Their hints are looked for in the text with every digit as 0 and every capital as A.
@@ -151,27 +157,27 @@ _BY_DIGITS = (
         rf"(\(?[2-9]\d\d\)?[ .-]\d{{3}}[ .-]\d{{4}}){_END}",
     ),
 )
-_WORD_HINTS = tuple({hint: None for shape in _BY_WORDS for hint in shape.hints})
 
 
-def hinted_shapes(encoded: bytes) -> list[Shape]:
-    """Those worth trying on a text, given in ASCII. Looking for fixed words is many times quicker than any pattern."""
-    has = encoded.decode().lower().__contains__
+def evident_shapes(encoded: bytes) -> list[Shape]:
+    """Those that need no word, and are worth trying on a text in ASCII. Fixed hints are far quicker than a pattern."""
     shapes = []
-    if any(map(has, _WORD_HINTS)):
-        shapes += [shape for shape in _BY_WORDS if any(map(has, shape.hints))]
     # Only a long word can be a key, which saves looking for each issuer's prefix.
     if "a" * 15 in encoded.translate(_WORDS_ALIKE).decode():
-        shapes += [shape for shape in _IN_LONG_WORDS if any(map(has, shape.hints))]
+        shapes += _hinted(_IN_LONG_WORDS, encoded.lower().decode())
     digits = encoded.translate(_DIGITS_ALIKE).decode()
     if "0000" in digits or "+" in digits:
-        shapes += [shape for shape in _BY_DIGITS if any(map(digits.__contains__, shape.hints))]
+        shapes += _hinted(_BY_DIGITS, digits)
     return shapes
+
+
+def _hinted(shapes: Sequence[Shape], text: str) -> list[Shape]:
+    return [shape for shape in shapes if any(map(text.__contains__, shape.hints))]
 
 
 def shaped_values(text: str, encoded: bytes) -> Iterator[tuple[int, int, str]]:
     """The start, end and kind of each."""
-    for shape in hinted_shapes(encoded):
+    for shape in evident_shapes(encoded) + _hinted(_BY_WORDS, encoded.lower().decode()):
         for start, end in _places(shape, encoded):
             for found in compiled(shape.pattern).finditer(text, start, end):
                 if found.lastindex and shape.accept(found[found.lastindex]):
