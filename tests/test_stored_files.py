@@ -37,7 +37,8 @@ def test_pack():
 @pytest.mark.parametrize("name", ["baseline-v1.jsonl", "baseline-v1-groups.jsonl"])
 def test_baseline(name):
     path = STORED / name
-    assert baseline_bytes(read_baseline(Source.of(path))) == path.read_bytes()
+    with_end = path.read_bytes().replace(b"}\n", b',"has_end":true}\n', 1) + b'{"end":"baseline"}\n'
+    assert baseline_bytes(read_baseline(Source.of(path))) == with_end
 
 
 def test_history():

@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Literal, NamedTuple, cast
 
 from evalgate.files.json_text import is_json_lines
+from evalgate.files.locks import locked
 from evalgate.files.source import Source
 from evalgate.files.write import canonical, write_file
 from evalgate.importers.detect import detect
@@ -55,13 +56,14 @@ def ingest(
     """Append the traces worth keeping that `into` lacks. Its own lines, with any edits to them, stay as they are."""
     redactor = redactor or Redactor()
     sources = sources_of(inputs)
-    stored = _StoredTraces(into, redactor)
     traces, incidents = select_traces(sources, redactor, marks)
     for source in sources:
         source.fields.require_all_found()
-    new_lines = [line for line, trace in traces.items() if not stored.covers(trace)]
-    if new_lines or not os.path.exists(into):
-        write_file(into, stored.followed_by(new_lines))
+    with locked(into):
+        stored = _StoredTraces(into, redactor)
+        new_lines = [line for line, trace in traces.items() if not stored.covers(trace)]
+        if new_lines or not os.path.exists(into):
+            write_file(into, stored.followed_by(new_lines))
     failing = sum(trace.failed for trace in traces.values())
     golden = sum(trace.golden and not trace.failed for trace in traces.values())
     return Ingested(
