@@ -15,7 +15,8 @@ from tests.test_docs import commands
 
 KEY, PASSWORD, ADDRESS = SECRETS["openai"][1], "Vq7mardle42", "carol@northwind.example"
 POISON = f"{KEY} password={PASSWORD} {ADDRESS}\n::error::forged\n##[error]forged"
-TELLTALES = re.compile(rf"{KEY[12:30]}|{PASSWORD[:8]}|northwind|^\s*::error", re.IGNORECASE | re.MULTILINE)
+TELLTALES = re.compile(rf"{KEY[12:30]}|{PASSWORD[:8]}|northwind", re.IGNORECASE)
+COMMAND = re.compile(r"(?m)^\s*::error|##\[error")
 
 # A command that is not listed is run without arguments, and has to work like that.
 ARGUMENTS = {
@@ -23,7 +24,6 @@ ARGUMENTS = {
     "baseline": ["before.jsonl", "before.jsonl -o new.jsonl"],
     "compile": ["", "traces.jsonl incidents.jsonl", "traces.jsonl --check -o pack.json", "traces.jsonl --emit cases"],
     "gate": ["--evidence new.json --to-rerun new.jsonl", "--run run.jsonl --baseline before.jsonl", "pack.json"],
-    "hook lint": ["rubric.jsonl"],
     "ingest": ["traces.jsonl", "traces.jsonl -o new.jsonl"],
     "inspect": ["traces.jsonl incidents.jsonl pack.json run.jsonl baseline.jsonl rubric.jsonl"],
     "lint": ["rubric.jsonl"],
@@ -172,7 +172,7 @@ def test_command(project, cli, path):
             result = cli(*path, *shlex.split(arguments), "--format", format)
             errors.append(result.err if result.code == 2 else None)
             everything = "\n".join([result.out, result.err, written_since_staged()])
-            leak = TELLTALES.search(everything)
+            leak = TELLTALES.search(everything) or COMMAND.search(f"{result.out}\n{result.err}")
             assert not leak, (arguments, format, everything[max(0, leak.start() - 200) : leak.end() + 50])
             git("checkout", "-q", ".")
             git("clean", "-qfd")

@@ -3,6 +3,7 @@
 import copy
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -64,7 +65,14 @@ class Call:
             say(f"Wrote {self.out}")
             return
         for chunk in [content] if isinstance(content, bytes) else content:
-            _print(chunk)
+            _print(_without_commands(chunk, self.format))
+
+
+def _without_commands(chunk: bytes, format: str) -> bytes:
+    """Standard output may be a CI job's log, in which the runner obeys `##[` and a line that starts with `::`."""
+    if format.endswith(("json", "jsonl", "sarif")):
+        return chunk.replace(b"##[", rb"##\u005b")
+    return re.sub(rb"(?m)((?:^|\r)[^\S\n\r]*)::", rb"\1: :", chunk).replace(b"##[", b"## [")
 
 
 def _print(chunk: bytes) -> None:

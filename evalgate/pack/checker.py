@@ -2,29 +2,26 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from evalgate.files.write import canonical
+from evalgate.model.check import Check
 from evalgate.model.json_values import same_output
 from evalgate.model.row import Row
 from evalgate.model.trace import UNNAMED_STEP, Step, has_unretried_error
 from evalgate.pack.checks import describe, holds
+from evalgate.pack.execution import Execution, Redacted
 from evalgate.pack.judge import Judge, Judgement, no_judge
 from evalgate.pack.model import Pack, PackCase
 from evalgate.pack.replay_case import Question
 from evalgate.pack.risk import SERIOUS
 from evalgate.pack.rubrics import BUDGET, GUARD, NO_ERROR, OUTPUT, POINTS, step_budgets
-from evalgate.pack.secrets import has_placeholder, redact_steps
 from evalgate.redact import Redactor
 from evalgate.text import fold
 
 _NEW_ANSWER = "gives an answer other than the recorded one"
 _NO_STEPS = "the case limits tool calls, and the result has no `steps`; give an empty list if there were none"
-
-
-class _Execution(NamedTuple):
-    output: Any
-    steps: Sequence[Step]
 
 
 class Checker:
@@ -34,11 +31,16 @@ class Checker:
         self._budgets = step_budgets(pack.cases)
         self._redactor = redactor
         self._recorded_answers = {fixture.case_id: fixture.actual for fixture in pack.fixtures}
+        self._recorded_steps = {fixture.case_id: fixture.steps for fixture in pack.fixtures}
 
-    def crashed(self, case: PackCase, error: str, steps: Sequence[Step] = ()) -> Row:
-        row = _unscored_row(case, _Execution(None, redact_steps(steps, self._redactor)))
+    def _redacted(self, case: PackCase, raw: Execution) -> Redacted:
+        return Redacted(raw, case, self._recorded_steps.get(case.case_id, ()), self._redactor)
+
+    def crashed(self, case: PackCase, error: str, steps: Sequence[Step] = (), asked: Any = None) -> Row:
+        safe = self._redacted(case, Execution(None, steps, error, asked)).safe
+        row = _unscored_row(case, safe)
         row.score, row.passed, row.steps = 0.0, False, row.steps or None
-        row.error = self._redactor.text(error)
+        row.error = safe.error
         return row
 
     def reported(self, case: PackCase, output: Any, steps: Sequence[Step] | None, judge: Judge = no_judge) -> Row:
@@ -49,31 +51,40 @@ class Checker:
         return self.checked(case, output, steps, failed=has_unretried_error(steps), judge=judge)
 
     def checked(
-        self, case: PackCase, output: Any, steps: Sequence[Step], *, failed: bool, judge: Judge = no_judge
+        self,
+        case: PackCase,
+        output: Any,
+        steps: Sequence[Step],
+        *,
+        failed: bool,
+        judge: Judge = no_judge,
+        asked: Any = None,
     ) -> Row:
         """The row of an execution that did not crash. `failed` says that it ended badly all the same.
 
-        The row is unscored if nothing is known to be wrong, but a written criterion is undecided.
+        The row is unscored if nothing is known to be wrong, but something is undecided.
         """
         if any(check.never_calls for check in case.checks) and any(step.op == UNNAMED_STEP for step in steps):
-            return self.crashed(case, "the case forbids a tool, and a step has no `op` to name its tool", steps)
-        raw = _Execution(output, steps)
-        safe = _Execution(self._redactor.value(output), redact_steps(steps, self._redactor))
-        judgements = _judgements(case, raw, safe, judge)
+            return self.crashed(case, "the case forbids a tool, and a step has no `op` to name its tool", steps, asked)
+        execution = self._redacted(case, Execution(output, steps, asked=asked))
+        judgements = _judgements(case, execution, judge)
         if case.needs_expectation:
-            judgements[_NEW_ANSWER] = Judgement(_is_new_answer(self._recorded_answers.get(case.case_id), raw, safe))
+            recorded = self._recorded_answers.get(case.case_id)
+            judgements[_NEW_ANSWER] = execution.judged(recorded, partial(_is_new_answer, recorded))
+        as_expected = _as_expected(case, execution)
+        if as_expected and as_expected.met is None:
+            judgements[OUTPUT] = as_expected
         decided = {name: judgement.met for name, judgement in judgements.items() if judgement.met is not None}
         expectations_met = list(decided.values())
         reasons = [_reason(name, judgement) for name, judgement in judgements.items() if not judgement.met]
-        if case.expect is not None:
-            execution = _comparable_with(case.expect, raw, safe)
-            expectations_met.append(same_output(case.expect, execution.output))
-            if not expectations_met[-1]:
+        if as_expected and as_expected.met is not None:
+            expectations_met.append(as_expected.met)
+            if not as_expected.met:
                 reasons.append("the output is not the expected one")
         if failed:
             reasons.append("a step failed and was not retried" if has_unretried_error(steps) else "the trace failed")
 
-        row = _unscored_row(case, safe)
+        row = _unscored_row(case, execution.safe)
         row.reason = self._redactor.text("; ".join(reasons)) or None
         row.criteria = {name: float(decided[name]) if name in decided else None for name in judgements}
         is_sound = all(expectations_met) and not failed
@@ -105,31 +116,36 @@ def _reason(name: str, judgement: Judgement) -> str:
     return f"{verdict}: {name} ({judgement.reason})" if judgement.reason else f"{verdict}: {name}"
 
 
-def _comparable_with(expectation: Any, raw: _Execution, safe: _Execution) -> _Execution:
-    """The execution to hold an expectation against. Only the redacted one can match a placeholder."""
-    return safe if has_placeholder(expectation) else raw
-
-
-def _judgements(case: PackCase, raw: _Execution, safe: _Execution, judge: Judge) -> dict[str, Judgement]:
+def _judgements(case: PackCase, execution: Redacted, judge: Judge) -> dict[str, Judgement]:
     """Whether each check holds, by its description. Checks that share one must all hold."""
     judgements: dict[str, Judgement] = {}
     for check in case.checks:
         name = describe(check)
         if name in judgements and not judgements[name].met:
             continue
-        output, steps = _comparable_with(check, raw, safe)
         if check.criterion:
+            output, steps, *_ = execution.comparable_with(check)
             plain_steps = [step.with_every_key() for step in steps]
             question = Question(case.case_id, check.criterion, case.given, case.conversation, output, plain_steps)
             judgements[name] = judge(question)
         else:
-            judgements[name] = Judgement(holds(check, output, steps))
+            judgements[name] = execution.judged(check, partial(_holds, check))
     return judgements
 
 
-def _is_new_answer(recorded: Any, raw: _Execution, safe: _Execution) -> bool:
+def _holds(check: Check, execution: Execution) -> bool:
+    return holds(check, execution.output, execution.steps)
+
+
+def _as_expected(case: PackCase, execution: Redacted) -> Judgement | None:
+    if case.expect is None:
+        return None
+    return execution.judged(case.expect, lambda reading: same_output(case.expect, reading.output))
+
+
+def _is_new_answer(recorded: Any, execution: Execution) -> bool:
     """Whether there is an answer, and it is not the one that failed. Nothing more can be asked with no expectation."""
-    answer = _comparable_with(recorded, raw, safe).output
+    answer = execution.output
     if isinstance(answer, str) and isinstance(recorded, str):
         answer, recorded = fold(answer).split(), fold(recorded).split()
     is_blank = answer in (None, [], {}) or (isinstance(answer, str) and not answer.strip())
@@ -142,7 +158,7 @@ def _share_of_points(results: dict[str, bool]) -> float:
     return round(earned / possible, 6)
 
 
-def _unscored_row(case: PackCase, safe: _Execution) -> Row:
+def _unscored_row(case: PackCase, safe: Execution) -> Row:
     return Row(
         id=case.case_id,
         input=case.given,

@@ -12,23 +12,28 @@ import msgspec
 from evalgate.errors import EvalgateError
 from evalgate.files.source import MAX_RECORD_CHARS, Record
 from evalgate.processes import Watchdog, kill_with_children
+from evalgate.redact import Redactor
+from evalgate.redact.relay import relay
 from evalgate.text import quote
 
 _EXIT_SECONDS = 2
 _POLL_SECONDS = 0.05
+_RELAY_SECONDS = 0.5
 
 
 class Child:
     """A line of its output is an answer if it has the key `answer_key`, or an error."""
 
-    def __init__(self, words: Sequence[str], answer_key: str, watchdog: Watchdog) -> None:
+    def __init__(self, words: Sequence[str], answer_key: str, watchdog: Watchdog, redactor: Redactor) -> None:
         try:
             self._process: Any = subprocess.Popen(
-                words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+                words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
             )
         except OSError as error:
             raise EvalgateError(f"{quote(words[0])} cannot be started ({error.strerror})", "Check it") from None
         watchdog.watch(self._process.pid)
+        self._relay = threading.Thread(target=relay, args=(self._process.stderr, redactor), daemon=True)
+        self._relay.start()
         self.alive = True
         self._answer_key, self._watchdog = answer_key, watchdog
         self._answer: Record | None = None
@@ -64,6 +69,7 @@ class Child:
         self.kill()
         self._close(self._process.stdout)
         self._process.wait()
+        self._relay.join(_RELAY_SECONDS)
         return code
 
     def kill(self) -> None:

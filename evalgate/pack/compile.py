@@ -16,8 +16,9 @@ from evalgate.pack.identity import spelt_alike
 from evalgate.pack.kept_ids import with_kept_ids
 from evalgate.pack.model import DEFAULT_NAME, Fixture, Pack, PackCase
 from evalgate.pack.rubrics import build_rubrics
-from evalgate.pack.secrets import redact_trace
+from evalgate.pack.secrets import redact_trace, require_comparable, step_texts
 from evalgate.redact import Redactor
+from evalgate.redact.placeholders import without_numbers
 from evalgate.text import quote, quote_some
 
 
@@ -62,14 +63,15 @@ class PackBuilder:
                 cause = f"an incident names the trace {quote_some(item.missing_ids)}, which is in no input"
                 remedy = f"Bring it in with `evalgate ingest DUMP {item.file} -o TRACES`, and give that file too"
                 raise EvalgateError(cause, remedy, item.file, item.line)
+            if isinstance(item, Incident):
+                require_comparable(item, redactor)
             builder.add(item)
         return builder
 
     def add(self, item: Trace | Incident) -> None:
         """A trace that passed and is not golden adds nothing."""
         if isinstance(item, Incident):
-            incident_id = self._redactor.text(item.incident_id or "")
-            title = self._redactor.text(item.title or "")
+            incident_id, title = _incident_names(item, self._redactor)
             report = Report(SEVERITIES.index(item.severity), incident_id, title, item.file, item.line)
             for trace in _incident_traces(item):
                 self._add(trace, Origin.INCIDENT, item.severity, (report,))
@@ -93,7 +95,7 @@ class PackBuilder:
     def _cases(self) -> dict[str, Draft]:
         """The drafts by their final ids, once everything has been added."""
         drafts = self._with_failures_joined()
-        return drafts if self._previous is None else with_kept_ids(drafts, self._previous)
+        return drafts if self._previous is None else with_kept_ids(drafts, self._previous, self._redactor)
 
     def _add(self, trace: Trace, origin: Origin, severity: Severity, reports: tuple[Report, ...] = ()) -> None:
         trace = _with_checks_in_order(redact_trace(trace, self._redactor))
@@ -128,6 +130,14 @@ class PackBuilder:
             if spelt_alike(self._drafts[id].trace.input_messages) == spelt_alike(incident.input_messages):
                 return id
         return failure_ids[0] if len(failure_ids) == 1 and not incident.input_messages else None
+
+
+def _incident_names(incident: Incident, redactor: Redactor) -> list[str]:
+    """Its id and title, without a secret that it or its traces show to be one."""
+    names = [incident.incident_id or "", incident.title or ""]
+    traces = [incident.trace, *incident.named]
+    around = [[trace.input, trace.actual, trace.error, *step_texts(trace.steps)] for trace in traces]
+    return [without_numbers(name) for name in redactor.together(*names, *around)[:2]]
 
 
 def _asked(trace: Trace) -> bytes:

@@ -57,11 +57,11 @@ def ingest(
     """Append the traces worth keeping that `into` lacks. Its own lines, with any edits to them, stay as they are."""
     redactor = redactor or Redactor()
     sources = sources_of(inputs)
-    traces, incidents = select_traces(sources, redactor, marks)
-    for source in sources:
-        source.fields.require_all_found()
     with locked(into):
         stored = _StoredTraces(into, redactor)
+        traces, incidents = select_traces(sources, redactor.continuing(stored.text), marks)
+        for source in sources:
+            source.fields.require_all_found()
         new_lines = [line for line, trace in traces.items() if not stored.covers(trace)]
         if new_lines or not os.path.exists(into):
             write_file(into, stored.followed_by(new_lines))
@@ -83,7 +83,7 @@ class _StoredTraces:
     """The file that is added to, which need not exist yet."""
 
     def __init__(self, path: str | os.PathLike[str], redactor: Redactor) -> None:
-        self._text = ""
+        self.text = ""
         self._by_execution: dict[bytes, list[Trace]] = defaultdict(list)
         if os.path.isfile(path):
             self._read(Source.of(path), redactor)
@@ -96,8 +96,8 @@ class _StoredTraces:
 
     def followed_by(self, lines: list[bytes]) -> list[bytes]:
         """The file's content with more lines, which get the line ends that it has."""
-        line_end = b"\r\n" if self._text.endswith("\r\n") else b"\n"
-        return [self._text.encode(), *(line + line_end for line in lines)]
+        line_end = b"\r\n" if self.text.endswith("\r\n") else b"\n"
+        return [self.text.encode(), *(line + line_end for line in lines)]
 
     def _read(self, source: Source, redactor: Redactor) -> None:
         with source.text() as stream:
@@ -105,7 +105,7 @@ class _StoredTraces:
             text = stream.read()
         if not text.strip():
             return
-        self._text = text if text.endswith("\n") else text + "\n"
+        self.text = text if text.endswith("\n") else text + "\n"
         for item in read_traces(source, everything=True):
             if isinstance(item, Trace):
                 safe = redact_with_id(item, redactor)

@@ -7,17 +7,25 @@ An id is kept only if the case's content yields it, so a changed input or expect
 from collections import defaultdict
 from collections.abc import Mapping
 
+from evalgate.model.trace import Trace
 from evalgate.pack.draft import Draft
 from evalgate.pack.identity import spelt_alike
 from evalgate.pack.model import Pack, PackCase
+from evalgate.pack.secrets import redact_trace
+from evalgate.redact import Redactor
+from evalgate.redact.placeholders import MARK, only_kinds, outdated_in
 
 
-def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack) -> dict[str, Draft]:
+def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack, redactor: Redactor) -> dict[str, Draft]:
     """The drafts, which come by the ids that a new pack would give them, by the ids that they are to have."""
     claimants: dict[str, list[str]] = defaultdict(list)
     for new_id, draft in drafts.items():
         for id in {new_id, draft.conversation_id(), *draft.input_ids}:
             claimants[id].append(new_id)
+
+    unclaimed = [case for case in previous.cases if case.case_id not in claimants]
+    if unclaimed:
+        claimants.update(_redacted_otherwise(unclaimed, drafts, redactor))
 
     remaining = dict(drafts)
     kept = {}
@@ -29,6 +37,29 @@ def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack) -> dict[str, Draf
     for new_id, draft in remaining.items():
         kept[draft.conversation_id() if new_id in kept else new_id] = draft
     return kept
+
+
+def _redacted_otherwise(cases: list[PackCase], drafts: Mapping[str, Draft], redactor: Redactor) -> dict[str, list[str]]:
+    """The drafts that each case may be, if its id was made when its secrets were redacted in another way."""
+    by_content: dict[str, list[str]] = defaultdict(list)
+    for id, draft in drafts.items():
+        content = _content(draft.trace)
+        for spelling in {content, only_kinds(content)} if MARK in content else ():
+            by_content[spelling].append(id)
+    claimants = {}
+    for case in cases:
+        stored = Trace.model_construct(
+            entrypoint=case.entrypoint, input=case.given, expected=case.expect, checks=case.checks
+        )
+        content = _content(redact_trace(stored, redactor))
+        is_current = content == _content(stored) and not outdated_in(content)
+        claimants[case.case_id] = by_content[content if is_current else only_kinds(content)]
+    return claimants
+
+
+def _content(trace: Trace) -> str:
+    checks = sorted((spelt_alike(check).decode() for check in trace.checks), key=lambda text: (only_kinds(text), text))
+    return spelt_alike([trace.entrypoint, trace.input, trace.expected]).decode() + "".join(checks)
 
 
 def _fits(case: PackCase, draft: Draft) -> bool:

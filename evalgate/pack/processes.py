@@ -12,6 +12,7 @@ from typing import Any, Literal
 from evalgate.errors import EvalgateError
 from evalgate.pack.child import Child
 from evalgate.processes import Watchdog
+from evalgate.redact import Redactor
 from evalgate.text import quote
 
 # `MODULE:FUNCTION`, or a command as a list of words.
@@ -38,12 +39,12 @@ class Runner:
     A Python function's process serves case after case, as its imports may be slow. A command starts afresh for each.
     """
 
-    def __init__(self, target: Target, timeout: float, role: Role = "system") -> None:
+    def __init__(self, target: Target, timeout: float, redactor: Redactor, role: Role = "system") -> None:
         self._function = target if isinstance(target, str) else None
         self._words = _worker_command(target, role) if isinstance(target, str) else _located_command(target)
         self._answer_key = _ANSWER_KEYS[role]
         self._watchdog = Watchdog()
-        self._timeout = timeout
+        self._timeout, self._redactor = timeout, redactor
         self._lock = threading.Lock()
         self._idle: list[Child] = []
         self._busy: set[Child] = set()
@@ -78,7 +79,9 @@ class Runner:
             if self._closed:
                 raise CancelledError
             is_new = not self._idle
-            process = Child(self._words, self._answer_key, self._watchdog) if is_new else self._idle.pop()
+            process = (
+                Child(self._words, self._answer_key, self._watchdog, self._redactor) if is_new else self._idle.pop()
+            )
             self._busy.add(process)
         if is_new and self._function:
             self._await_import(process)

@@ -45,14 +45,15 @@ def replay(
         row.trial, row.latency = trial, seconds
         return row
 
+    redactor = redactor or Redactor()
     # On the way out, waiting trials are cancelled, then the processes end, and only then are the threads awaited.
     with ThreadPoolExecutor(jobs) as pool, ExitStack() as cleanup:
-        runner = cleanup.enter_context(closing(Runner(target, timeout)))
+        runner = cleanup.enter_context(closing(Runner(target, timeout, redactor)))
         decide: Judge = no_judge
         if judge is not None:
-            decide = partial(_ask, cleanup.enter_context(closing(Runner(judge, timeout, "judge"))))
+            decide = partial(_ask, cleanup.enter_context(closing(Runner(judge, timeout, redactor, "judge"))))
         cleanup.callback(pool.shutdown, wait=False, cancel_futures=True)
-        protocol = ReplayProtocol(pack, redactor or Redactor(), decide)
+        protocol = ReplayProtocol(pack, redactor, decide)
         futures = [pool.submit(run, case, trial) for case, trial in planned_trials(pack, trials)]
         for future in as_completed(futures):
             # Code that cannot be started raises here, before the other cases try it too.

@@ -9,6 +9,7 @@ import msgspec
 
 from evalgate.model.json_values import same_json
 from evalgate.redact import Redactor
+from evalgate.redact.pairing import paired_by_place, placeholders_of, renamed
 
 _REDACTOR = Redactor()
 _Step = dict[str, Any]
@@ -73,11 +74,9 @@ class ReplayCase:
 
     def _recording(self, name: str, arguments: Any) -> dict[str, Any] | None:
         """The first recording of this call that has not been used, or else the last one."""
-        # The pack is redacted, and the code may have come by the real value.
-        spellings = [None, {}] if arguments in (None, {}) else [arguments, _REDACTOR.value(arguments)]
         fitting = []
         for position, step in enumerate(self.recorded):
-            if step["op"] == name and any(same_json(step["input"], spelling) for spelling in spellings):
+            if step["op"] == name and _is_same_call(arguments, step["input"]):
                 fitting.append(position)
         if not fitting:
             return None
@@ -85,6 +84,17 @@ class ReplayCase:
         chosen = unused[0] if unused else fitting[-1]
         self._used.add(chosen)
         return self.recorded[chosen]
+
+
+def _is_same_call(arguments: Any, recorded: Any) -> bool:
+    if same_json(recorded, arguments) or (arguments in (None, {}) and recorded in (None, {})):
+        return True
+    # The pack is redacted, and the code may have come by the real value.
+    if not placeholders_of(recorded):
+        return False
+    record = _REDACTOR.record(arguments, recorded)
+    safe = record.redact(arguments)
+    return same_json(recorded, renamed(safe, paired_by_place(safe, recorded, record.placeholders.given.values())))
 
 
 async def _noted_when_done(step: _Step, pending: Awaitable[Any]) -> Any:

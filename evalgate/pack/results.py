@@ -39,7 +39,7 @@ class _PackRunReader:
     def __init__(self, pack: Pack, redactor: Redactor) -> None:
         self._cases = {case.case_id: case for case in pack.cases}
         self._checker = Checker(pack, redactor)
-        self._redactor = redactor
+        self._redactor = redactor.continuing(canonical(pack.cases).decode())
 
     def holds_traces(self, source: Source) -> bool:
         """Whether a file is fresh traces. Answers that look like traces give themselves away by a case's id."""
@@ -96,10 +96,11 @@ class _PackRunReader:
         return {spelt_alike([version.entrypoint, version.input]): version.input_messages for version in versions}
 
     def _trace_row(self, case: PackCase, trace: Trace) -> Row:
+        asked = [trace.input, trace.input_messages]
         if trace.failed and trace.error:
-            row = self._checker.crashed(case, trace.error, trace.steps)
+            row = self._checker.crashed(case, trace.error, trace.steps, asked)
         else:
-            row = self._checker.checked(case, trace.actual, trace.steps, failed=trace.failed)
+            row = self._checker.checked(case, trace.actual, trace.steps, failed=trace.failed, asked=asked)
         row.latency = trace.latency
         return row
 
@@ -108,7 +109,11 @@ def _awaits_checks(case: PackCase, row: Row) -> bool:
     """Whether a row gives an answer and no result. One that lists a criterion as undecided has had its checks."""
     has_result = row.score is not None or row.passed is not None or row.error is not None
     undecided = [name for name, score in (row.criteria or {}).items() if score is None]
-    if has_result or not set(undecided).isdisjoint(case.written_criteria):
+    if (
+        has_result
+        or (row.reason or "").startswith("not judged")
+        or not set(undecided).isdisjoint(case.written_criteria)
+    ):
         return False
     return row.output is not None or row.steps is not None
 

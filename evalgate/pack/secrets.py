@@ -2,51 +2,75 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from evalgate.files.write import canonical
+from evalgate.errors import EvalgateError
+from evalgate.files.write import canonical, digest
 from evalgate.model.check import Check
-from evalgate.model.trace import Step, Trace
-from evalgate.redact import PLACEHOLDER, Redactor
+from evalgate.model.trace import Incident, Step, Trace
+from evalgate.redact import PLACEHOLDER, Record, Redactor
+from evalgate.redact.pairing import placeholders_of
+from evalgate.redact.placeholders import is_numbered, kind_of, without_numbers
+
+_STEP_TEXTS = ("op", "input", "output", "detail")
+_EXPECTED_VALUES = ("equals", "subset", "reference")
+_OTHER_CHECK_TEXTS = ("arguments", "path", "calls", "never_calls", "order", "criterion")
 
 
 def redact_with_id(trace: Trace, redactor: Redactor) -> Trace:
-    trace_id = _redact_at("trace_id", trace.trace_id, redactor)
-    return redact_trace(trace, redactor).model_copy(update={"trace_id": trace_id})
+    """Incidents name a trace by its id, so one that loses what made it distinct gains a digest of the execution."""
+    safe = redact_trace(trace, redactor)
+    id = redactor.value({"trace_id": trace.trace_id})["trace_id"]
+    if id and without_numbers(id) != id:
+        id = f"{without_numbers(id)}~{digest([safe.entrypoint, safe.input, safe.actual, safe.error, safe.steps], 8)}"
+    return safe.model_copy(update={"trace_id": id})
 
 
 def redact_trace(trace: Trace, redactor: Redactor) -> Trace:
-    """The trace with everything redacted but its id, which no pack holds."""
-    texts = [trace.entrypoint, trace.tags, trace.input, trace.expected, trace.actual, trace.error]
-    texts += [trace.input_messages, trace.unchecked]
-    if not trace.checks and redactor.is_clean([texts, list(map(_step_texts, trace.steps))]):
+    """The trace as one record, with everything redacted but its id, which no pack holds."""
+    # What a case's id covers comes first, so that its numbers do not depend on the recording.
+    asked = {name: getattr(trace, name) for name in ("entrypoint", "input", "input_messages", "expected")}
+    happened = {name: getattr(trace, name) for name in ("actual", "error", "tags", "unchecked")}
+    values = [*asked.values(), *map(_check_texts, trace.checks), *happened.values(), *step_texts(trace.steps)]
+    if redactor.is_clean(values):
         return trace
-    changes = {
-        "entrypoint": redactor.value(trace.entrypoint),
-        "tags": tuple(sorted(map(redactor.value, trace.tags))),
-        "input": redactor.value(trace.input),
-        "input_messages": tuple(redactor.value(list(trace.input_messages))),
-        "unchecked": tuple(map(redactor.value, trace.unchecked)),
-        "expected": redactor.value(trace.expected),
-        "checks": tuple(_redact_check(check, redactor) for check in trace.checks),
-        "actual": redactor.value(trace.actual),
-        "error": redactor.value(trace.error),
-        "steps": redact_steps(trace.steps, redactor),
-    }
+    record = redactor.record(*values)
+    changes = {name: record.redact(value) for name, value in asked.items()}
+    for check in sorted(trace.checks, key=canonical):
+        record.redact(_check_texts(check))
+    changes["checks"] = tuple(_redact_check(check, record) for check in trace.checks)
+    changes |= {name: record.redact(value) for name, value in happened.items()}
+    changes["steps"] = changed_steps(trace.steps, record.redact)
+    changes["tags"] = sorted(set(map(without_numbers, changes["tags"])))
+    for name in ("input_messages", "tags", "unchecked"):
+        changes[name] = tuple(changes[name])
     return trace.model_copy(update=changes)
 
 
-def redact_steps(steps: Sequence[Step], redactor: Redactor) -> tuple[Step, ...]:
-    safe_steps = []
-    for step in steps:
-        op, arguments, output, detail = redactor.value(_step_texts(step))
-        safe_steps.append(step.model_copy(update={"op": op, "input": arguments, "output": output, "detail": detail}))
-    return tuple(safe_steps)
+def step_texts(steps: Sequence[Step]) -> list[Any]:
+    return [{name: getattr(step, name) for name in _STEP_TEXTS} for step in steps]
 
 
-def _step_texts(step: Step) -> list[Any]:
-    return [step.op, step.input, step.output, step.detail]
+def changed_steps(steps: Sequence[Step], change: Callable[[Any], Any]) -> tuple[Step, ...]:
+    pairs = zip(steps, step_texts(steps), strict=True)
+    return tuple(step.model_copy(update=change(texts)) for step, texts in pairs)
+
+
+def require_comparable(incident: Incident, redactor: Redactor) -> None:
+    """Refuse a real value in an incident whose trace has placeholders, since any or none of them may be that value."""
+    kinds = {kind_of(placeholder) for placeholder in placeholders_of(incident.named) if is_numbered(placeholder)}
+    if not kinds:
+        return
+    reported = incident.trace
+    values = [reported.input, reported.expected, *map(_check_texts, reported.checks)]
+    record = redactor.record(*values)
+    for value in values:
+        record.redact(value)
+    for kind in sorted(kinds.intersection(map(kind_of, record.placeholders.given.values()))):
+        cause = f"an incident has a real value of the kind `{kind}`, and its trace has only placeholders to match it to"
+        remedy = f"Write the trace's placeholder, such as `[redacted-{kind}-1]`, or list the value under `allow`"
+        raise EvalgateError(cause, remedy, incident.file, incident.line)
 
 
 def has_placeholder(value: Any) -> bool:
@@ -54,36 +78,39 @@ def has_placeholder(value: Any) -> bool:
 
 
 def placeholders_as_words(value: Any) -> Any:
-    """The value with each placeholder as `<its hash>`.
+    """The value with each placeholder as one word, such as `<email1>`.
 
     As written, any two placeholders share most of their words, and in a pattern one is a class of characters.
     """
 
     def as_word(placeholder: re.Match[str]) -> str:
-        hashed = placeholder[0].removesuffix("]").rpartition("-")[2]
-        return f"<{hashed}>"
+        return "<{}>".format("".join(placeholder[0][1:-1].split("-")[1:]))
 
     return json.loads(re.sub(PLACEHOLDER, as_word, canonical(value).decode()))
 
 
-def _redact_check(check: Check, redactor: Redactor) -> Check:
-    # The keys under which the output holds a value may be what makes it secret. A pattern is no such value.
-    path = check.path if check.path and check.scorer != "regex" else ""
-    changes = {}
+def _check_texts(check: Check) -> dict[str, Any]:
+    """Its fields that can hold a secret. An expected value stands under its path, which may be what makes it one."""
+    texts = {}
     for name, value in check.written_fields().items():
-        if name in ("equals", "subset", "reference"):
-            changes[name] = _redact_at(path, value, redactor)
-        elif name in ("arguments", "path", "calls", "never_calls", "order", "criterion"):
-            changes[name] = redactor.value(value)
+        if name in _EXPECTED_VALUES:
+            for key in reversed(_keys(check)):
+                value = {key: value}
+            texts[name] = value
+        elif name in _OTHER_CHECK_TEXTS:
+            texts[name] = value
+    return texts
+
+
+def _redact_check(check: Check, record: Record) -> Check:
+    changes = record.redact(_check_texts(check))
+    for name in changes.keys() & _EXPECTED_VALUES:
+        for _ in _keys(check):
+            [changes[name]] = changes[name].values()
     return check.model_copy(update=changes)
 
 
-def _redact_at(path: str, value: Any, redactor: Redactor) -> Any:
-    """Redact a value as if it stood at this dotted path of an object."""
-    keys = [key for key in path.split(".") if not key.isdecimal()]
-    for key in reversed(keys):
-        value = {key: value}
-    value = redactor.value(value)
-    for _ in keys:
-        [value] = value.values()
-    return value
+def _keys(check: Check) -> list[str]:
+    """A pattern is not the value that stands at its path."""
+    path = check.path if check.path and check.scorer != "regex" else ""
+    return [key for key in path.split(".") if key and not key.isdecimal()]

@@ -1,11 +1,12 @@
 """Secrets and personal data become placeholders, from which nothing that can be guessed can be recovered."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalgate.errors import EvalgateError
 from evalgate.redact.find import Finder
-from evalgate.redact.placeholders import MARK, PLACEHOLDER, without_numbers
+from evalgate.redact.placeholders import MARK, PLACEHOLDER, outdated_in, without_numbers
 from evalgate.redact.record import Record
 from evalgate.text import quote
 
@@ -20,10 +21,17 @@ class Redactor:
 
     def __init__(self, patterns: Sequence[str] = (), allow: Sequence[str] = ()) -> None:
         self._finder = Finder(patterns, allow)
+        self._outdated: frozenset[str] = frozenset()
+
+    def continuing(self, stored: str) -> "Redactor":
+        """One that gives a value the hashed placeholder that an earlier release gave it in this text, if any."""
+        other = copy.copy(self)
+        other._outdated = outdated_in(stored)
+        return other
 
     def record(self, *values: Any, wide: bool = False) -> Record:
         """A record that has learnt these values."""
-        record = Record(self._finder, wide=wide)
+        record = Record(self._finder, self._outdated, wide=wide)
         for value in values:
             record.learn(value)
         return record

@@ -41,6 +41,7 @@ _VALUE = (
 _NUMBER_VALUE = rf"""[\\"'`#]{{0,9}}({NUMBER})(?!\w)"""
 _DELIMITERS = (r"[|│]", r"\t", r",(?! )", r";(?! )", r" {2,}")
 _MOST_LINE_CHARS = 2000
+_MOST_NEAR_CHARS = 250
 
 
 def labelled_values(text: str, words: Sequence[str]) -> Iterator[Span]:
@@ -80,7 +81,8 @@ def _end_of(found: re.Match[str] | None) -> int:
 def _value_after(text: str, position: int, role: Role) -> Iterator[Span]:
     for tie, pattern in _TIES:
         gap = compiled(pattern).match(text, position)
-        found = gap and compiled(_NUMBER_VALUE if role.is_number else _VALUE).match(text, gap.end())
+        limit = position + _MOST_NEAR_CHARS if tie == Tie.NEAR else len(text)
+        found = gap and compiled(_NUMBER_VALUE if role.is_number else _VALUE).match(text, gap.end(), limit)
         if gap is None or found is None or found.lastindex is None:
             continue
         # In our own messages a backtick after the name ends a quotation, and the next value is another matter.

@@ -9,11 +9,22 @@ from evalgate.redact.dress import compiled
 PLACEHOLDER = r"(\[redacted-[a-z]+(?:-[0-9a-f]{12}|-[0-9]{1,9})?\])"
 MARK = "[redacted-"
 UNGUESSABLE = ("key", "jwt", "privatekey")
+# Earlier releases hashed every value, and stored files still have such placeholders.
+_OUTDATED = r"\[redacted-(?:secret|card|email)-[0-9a-f]{12}\]"
 
 
 def placeholders_in(text: str) -> list[str]:
     """Each once, in order."""
     return list(dict.fromkeys(compiled(PLACEHOLDER).findall(text))) if MARK in text else []
+
+
+def outdated_in(text: str) -> frozenset[str]:
+    """The placeholders against which a guess can be tested."""
+    return frozenset(compiled(_OUTDATED).findall(text) if MARK in text else ())
+
+
+def is_numbered(placeholder: str) -> bool:
+    return without_numbers(placeholder) != placeholder
 
 
 def kind_of(placeholder: str) -> str:
@@ -33,19 +44,31 @@ def only_kinds(text: str) -> str:
 class Placeholders:
     """Those of one record. Values are numbered as they come, so a placeholder says nothing of its value."""
 
-    def __init__(self) -> None:
+    def __init__(self, outdated: frozenset[str]) -> None:
+        self._outdated = outdated
         self.given: dict[str, str] = {}
         self._taken: set[str] = set()
         self._last_number: defaultdict[str, int] = defaultdict(int)
 
     def reserve(self, text: str) -> None:
         """Those that a text has already stand for other values."""
-        self._taken.update(placeholders_in(text))
+        if MARK in text:
+            self._taken.update(placeholders_in(text))
+            if not (outdated := outdated_in(text)) <= self._outdated:
+                self._outdated |= outdated
 
     def of(self, value: str, kind: str) -> str:
         if value not in self.given:
-            self.given[value] = _hashed(value, kind) if kind in UNGUESSABLE else self._numbered(kind)
+            self.given[value] = self._new(value, kind)
         return self.given[value]
+
+    def _new(self, value: str, kind: str) -> str:
+        if kind in UNGUESSABLE:
+            return _hashed(value, kind)
+        # A value that a stored file has by its hash must still be known there.
+        if self._outdated and (hashed := _hashed(value, kind)) in self._outdated:
+            return hashed
+        return self._numbered(kind)
 
     def _numbered(self, kind: str) -> str:
         while True:
@@ -58,4 +81,9 @@ class Placeholders:
 def _hashed(value: str, kind: str) -> str:
     import hashlib
 
-    return f"{MARK}{kind}-{hashlib.sha256(value.encode(errors='backslashreplace')).hexdigest()[:12]}]"
+    content = value.encode(errors="backslashreplace")
+    if kind == "card" or (kind == "secret" and len(value) < 20):
+        hashed = hashlib.scrypt(content, salt=b"evalgate", n=128, r=8, p=1)
+    else:
+        hashed = hashlib.sha256(content).digest()
+    return f"{MARK}{kind}-{hashed[:6].hex()}]"

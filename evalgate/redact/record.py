@@ -22,8 +22,8 @@ class Record:
     A `wide` one, such as a whole report, has too many words in it to look for a secret that is also a word.
     """
 
-    def __init__(self, finder: Finder, *, wide: bool = False) -> None:
-        self.placeholders = Placeholders()
+    def __init__(self, finder: Finder, outdated: frozenset[str], *, wide: bool = False) -> None:
+        self.placeholders = Placeholders(outdated)
         self.has_secrets = False
         self._finder, self._wide = finder, wide
         self._kinds: dict[str, str] = {}

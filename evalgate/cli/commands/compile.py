@@ -12,7 +12,7 @@ from evalgate.cli.options import marking
 from evalgate.cli.protect import protect_inputs
 from evalgate.errors import FINDINGS, EvalgateError
 from evalgate.files.source import Source
-from evalgate.files.write import to_json, to_jsonl
+from evalgate.files.write import canonical, to_json, to_jsonl
 from evalgate.gate.inputs import Inputs
 from evalgate.git import Disk
 from evalgate.importers.traces.read import NO_MARKS, Marks
@@ -21,10 +21,15 @@ from evalgate.pack.drift import PackDrift, file_drift
 from evalgate.pack.model import Pack, stored_name, stored_pack
 from evalgate.pack.release import PackReport
 from evalgate.pack.rubrics import standalone
+from evalgate.redact.placeholders import outdated_in
 from evalgate.report.document import with_next_step
 from evalgate.report.views import pack_drift, pack_report
 
 _MOST_DOUBTS = 10
+_OUTDATED = (
+    "the sources have placeholders of an earlier release, against which a guess can be tested. "
+    "Change those secrets, and see `Scrubbing old files` in docs/redaction.md."
+)
 
 
 class _Job(NamedTuple):
@@ -121,6 +126,8 @@ def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool
         remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
         raise job.sources[0].error("has no failing trace, golden trace or incident", remedy)
     _object(builder, refuse=not check)
+    if outdated_in(canonical(pack).decode()):
+        say(f"warning: {_OUTDATED}", "yellow")
     return pack
 
 
