@@ -28,7 +28,7 @@ def promptfoo(variables):
     results = [{"vars": each, "testCase": {"vars": each}, "success": True, "score": 1} for each in variables]
     named = {"provider": {"id": "echo"}, "prompt": {"raw": "p", "label": "p"}, "promptIdx": 0}
     rows = [result | named | {"testIdx": index} for index, result in enumerate(results)]
-    return {"evalId": "eval-1", "results": {"version": 3, "results": rows}}
+    return {"evalId": "eval-1", "results": {"version": 3, "stats": {}, "results": rows}}
 
 
 def stored_with(cli, write, number):

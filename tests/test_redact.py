@@ -160,6 +160,9 @@ WORD, HEX = "Zt4!quillon9", "7be19c04d2a85f36e0b1c97d48f2a653"
         ("my PIN is 8264, thanks", "8264"),
         ({"pin": 8264}, "8264"),
         ("Social Security Number: 219-09-9999", "219"),
+        ("Driver's license no. D1234567", "1234567"),
+        ("your verification code is 482913", "482913"),
+        ({"securityAnswer": "Rex the dog"}, "Rex"),
         ({"national_id": "QQ123456C"}, "123456"),
     ],
 )
@@ -167,6 +170,7 @@ def test_a_secret_is_seen_through_its_dress(given, secret):
     redacted = redact.value(given)
     assert secret not in json.dumps(redacted)
     assert redact.value(redacted) == redacted
+    assert list(redact.suspects(["plain", given, "plain"])) == [1]
 
 
 def test_the_dress_itself_stays():

@@ -70,6 +70,9 @@ class Call:
 
 def _without_commands(chunk: bytes, format: str) -> bytes:
     """Standard output may be a CI job's log, in which the runner obeys `##[` and a line that starts with `::`."""
+    if format == "github":
+        # These commands are our own, and its view escapes what they quote.
+        return chunk
     if format.endswith(("json", "jsonl", "sarif")):
         return chunk.replace(b"##[", rb"##\u005b")
     return re.sub(rb"(?m)((?:^|\r)[^\S\n\r]*)::", rb"\1: :", chunk).replace(b"##[", b"## [")
@@ -126,9 +129,9 @@ def command(
         def run(format: str | None, out: str | None, config: str | None, maps: dict[str, str], **options: Any) -> int:
             out = None if out == "-" else out
             try:
-                protect_project(out, config, rewrites)
                 # Such a command reads its output on purpose, or has its own check.
                 protect_inputs([out], [config] if rewrites else [config, *_flattened(options)])
+                protect_project(out, config, rewrites)
                 return function(Call(format or _format_of(out, formats), out, config, maps), **options) or 0
             except EvalgateError as error:
                 raise redacted_error(error, config) from None

@@ -101,7 +101,7 @@ def protect_project(out: str | None, config_path: str | None, rewrites: str | No
         return
     keys = [key for key in PATH_KEYS if _is_among(out, config.paths_under(key))]
     if keys and not {"run", rewrites}.intersection(keys):
-        raise EvalgateError(f"is named by `{keys[0]}` in the config, and would be overwritten", _ELSEWHERE, out)
+        raise EvalgateError(f"is both an input and the output: the config names it under `{keys[0]}`", _ELSEWHERE, out)
 
 
 def _is_among(path: str, patterns: Iterable[str]) -> bool:

@@ -130,11 +130,11 @@ def _without_secrets(lines: list[bytes], source: Source, redactor: Redactor) -> 
     if source.head.startswith(b"PK"):
         # An archive holds the times of its run to the microsecond, so the rest of it cannot be known.
         return lines
-    content = b"\n".join(lines)
+    records = lines if source.suffix in (".jsonl", ".ndjson") else [b"\n".join(lines)]
     # In UTF-16, every other byte of a Latin text is zero.
-    text = content.decode(errors="replace").replace("\0", "")
-    if not redactor.may_change(text):
-        return lines
-    records = text.split("\n") if source.suffix in (".jsonl", ".ndjson") else [text]
-    safe = "\n".join(map(redactor.name, records))
-    return lines if safe == text else safe.encode().split(b"\n")
+    texts = [record.decode(errors="replace").replace("\0", "") for record in records]
+    safe = list(records)
+    for position in redactor.suspects(texts):
+        if (text := redactor.name(texts[position])) != texts[position]:
+            safe[position] = text.encode()
+    return b"\n".join(safe).split(b"\n")

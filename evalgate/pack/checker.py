@@ -129,7 +129,9 @@ def _judgements(case: PackCase, execution: Redacted, judge: Judge) -> dict[str, 
             question = Question(case.case_id, check.criterion, case.given, case.conversation, output, plain_steps)
             judgements[name] = judge(question)
         else:
-            judgements[name] = execution.judged(check, partial(_holds, check))
+            judgement = execution.judged(check, partial(_holds, check))
+            # A call that may be the forbidden one counts as it.
+            judgements[name] = judgement._replace(met=bool(judgement.met)) if check.never_calls else judgement
     return judgements
 
 

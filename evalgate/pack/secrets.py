@@ -21,6 +21,8 @@ _OTHER_CHECK_TEXTS = ("arguments", "path", "calls", "never_calls", "order", "cri
 def redact_with_id(trace: Trace, redactor: Redactor) -> Trace:
     """Incidents name a trace by its id, so one that loses what made it distinct gains a digest of the execution."""
     safe = redact_trace(trace, redactor)
+    if redactor.is_clean(trace.trace_id):
+        return safe
     id = redactor.value({"trace_id": trace.trace_id})["trace_id"]
     if id and without_numbers(id) != id:
         id = f"{without_numbers(id)}~{digest([safe.entrypoint, safe.input, safe.actual, safe.error, safe.steps], 8)}"

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from evalgate.errors import EvalgateError
@@ -61,19 +62,16 @@ class Redactor:
         for start in range(0, len(values), _VALUES_AT_ONCE):
             some = values[start : start + _VALUES_AT_ONCE]
             text = _flattened(some)
-            if text is None or MARK in text or self._finder.may_find(text):
-                yield from range(start, start + len(some))
+            for number in range(len(some)) if text is None else self._finder.suspect_lines(text):
+                yield start + number
 
     def name(self, name: str) -> str:
         """An id or the like, which must come out the same in every record."""
         return without_numbers(self.text(name))
 
-    def may_change(self, text: str) -> bool:
-        return self._finder.may_find(text)
-
     def is_clean(self, value: Any) -> bool:
         """A quick look at a whole value or model. False only means that it may hold something to redact."""
-        text = _flattened(value)
+        text = _flattened([value])
         return text is not None and not self._finder.may_find(text)
 
 
@@ -96,15 +94,19 @@ def indistinct(plural: str, redacted: object, remedy: str) -> EvalgateError:
     return EvalgateError(cause, f"{remedy}, or list values that may be shown under `allow` in [redact]")
 
 
-def _flattened(value: Any) -> str | None:
-    """One text with all the words of a value."""
-    import msgspec
-
+def _flattened(values: Sequence[Any]) -> str | None:
+    """A line with all the words of each value."""
     try:
-        text = msgspec.json.encode(value, enc_hook=_plain).decode()
+        return str(_encoder().encode_lines(values)[:-1], "utf-8")
     except (TypeError, UnicodeError):
         return None
-    return text
+
+
+@cache
+def _encoder() -> Any:
+    import msgspec
+
+    return msgspec.json.Encoder(enc_hook=_plain)
 
 
 def _plain(value: Any) -> Any:

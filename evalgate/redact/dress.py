@@ -18,7 +18,7 @@ _DRESS = (
 # The dress that can hide a word or a shape from a quick look. The rest only stands around them.
 _DISGUISES = {
     "\x1b": r"\x1b\[",
-    "\\": r"\\(?:u00|x1|033|e\[|[_.@+-])",
+    "\\": r"\\(?:u00[1-7]|u200|u[fF][fF]|x1|033|e\[|[_.@+-])",
     "&": r"&(?:#|amp;#|commat|nbsp|[mn]dash|period|lowbar)",
     "%": r"%[2-7][0-9A-Fa-f]",
 }

@@ -8,7 +8,7 @@ from evalgate.redact.labels import Span, labelled_values
 from evalgate.redact.names import hint_words
 from evalgate.redact.patterns import Pattern
 from evalgate.redact.placeholders import MARK, PLACEHOLDER, UNGUESSABLE
-from evalgate.redact.shapes import evident_shapes, shaped_values
+from evalgate.redact.shapes import as_hinted, evident_shapes, shaped_values
 
 
 class Finder:
@@ -20,6 +20,17 @@ class Finder:
     def may_find(self, text: str) -> bool:
         """A quick look. True only means that the text deserves a closer one."""
         return bool(self.patterns) or _has_hints(text) or (may_be_disguised(text) and _has_hints(undressed(text)))
+
+    def suspect_lines(self, text: str) -> list[int]:
+        """`may_find` for each line, and those with a placeholder. It is far quicker than a line at a time."""
+        if self.patterns or may_be_disguised(text):
+            return [number for number, line in enumerate(text.split("\n")) if MARK in line or self.may_find(line)]
+        plain = _without_escapes(text)
+        encoded = plain.encode("ascii", "replace")
+        suspects = _lines_with(plain, ["@", MARK, *hint_words(plain, encoded)])
+        for shape in evident_shapes(encoded):
+            suspects |= _lines_with(as_hinted(shape, encoded), shape.hints)
+        return sorted(suspects)
 
     def spans(self, text: str) -> list[Span] | None:
         """In order, with those that overlap as one. None if the text has not even a hint."""
@@ -46,10 +57,19 @@ class Finder:
         yield from labelled_values(text, hint_words(text, encoded))
 
 
+def _lines_with(text: str, hints: Sequence[str]) -> set[int]:
+    present = [hint for hint in hints if hint in text]
+    lines = text.split("\n") if present else []
+    return {number for hint in present for number, line in enumerate(lines) if hint in line}
+
+
+def _without_escapes(text: str) -> str:
+    """The letter of an escape would hide the start of the next word."""
+    return text.replace("\\n", " ").replace("\\t", " ").replace("\\r", " ") if "\\" in text else text
+
+
 def _has_hints(text: str) -> bool:
-    if "\\" in text:
-        # The letter of an escape would hide the start of the next word.
-        text = text.replace("\\n", " ").replace("\\t", " ").replace("\\r", " ")
+    text = _without_escapes(text)
     encoded = text.encode("ascii", "replace")
     return "@" in text or bool(hint_words(text, encoded) or evident_shapes(encoded))
 

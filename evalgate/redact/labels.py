@@ -8,10 +8,9 @@ from evalgate.redact.names import ID, NUMBER, SECRET, TRAILING, Role, Tie, role_
 
 Span = tuple[int, int, str]
 
+_SECOND_WORDS = "id|identity|identification|answer|account|word|phrase|security|insurance|licen[cs]e"
 _NAME_BEFORE = r"[?&]?[\w' .-]*\Z"
-_NAME_AFTER = (
-    rf"(?i)(?:[ _-]?(?:{TRAILING}|id|identity|identification|answer|account|word|phrase)(?![a-z])|_?\d\b){{0,2}}"
-)
+_NAME_AFTER = rf"(?i)(?:'s)?(?:[ _-]?(?:{TRAILING}|{_SECOND_WORDS})(?![a-z])|_?\d\b){{0,2}}"
 # A name may be closed, or qualified, before the sign that ties a value to it.
 _CLOSED = r"""[\\"'`\]_]{0,9}(?: \([\w ]{1,30}\))?[ \t]{0,40}"""
 _SIGN = r"(?::=|:(?!:)|=>|=(?!=))"
@@ -28,7 +27,7 @@ _TIES = (
     (
         Tie.NEAR,
         r"(?: (?:for|of) (?:[\w@.'-]{1,40} ){0,2}?[\w@.'-]{1,40}(?=:| is | was ))?"
-        rf"""(?:[\s:|,>)\]_→是为]| ==|=(?!=)|-(?=[ >])|\.(?= ?:| \d{{3}})|#(?=[ :])|["'`](?![^\W_])"""
+        rf"""(?:[\s:|,>)\]_→是为]| ==|=(?!=)|-(?=[ >])|\.(?= ?:| [A-Z]?\d{{3}})|#(?=[ :])|["'`](?![^\W_])"""
         rf"""|</?\w+>|\b(?:{_LINKING_WORDS})\b){{1,60}}+""",
     ),
 )

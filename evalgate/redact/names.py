@@ -104,18 +104,19 @@ TRAILING = r"numbers?|num|no|nr|code|value|hash|plain(?:text)?|confirm(?:ation)?
 _ENDING = rf"s?(?: ?(?:{TRAILING}|\d+)){{0,2}}$"
 
 # Every name has one of these words, so a text without any needs no closer look.
-_HINTS = frozenset(
-    ("pw", "pwd", "pass", "passe", "auth", "sig", "signature", "authorization", "key", "keys", "security")
-)
+_HINTS = frozenset(("pw", "pwd", "pass", "passe", "auth", "sig", "signature", "authorization", "key", "keys"))
 # The words that frame a value in `shapes.py` are looked for in the same pass.
 _HINTS |= {"bearer", "basic", "curl", "mysql", "sshpass"}
 _HINT_ENDINGS = (*_PASSWORDS.split(), "secret", "cookie", "token", "credential", "cvv", "cvc")
 _HINT_ENDINGS += ("apikey", "accesskey", "privatekey", "secretkey", "accountkey", "signingkey", "subscriptionkey")
 # These are everyday words, and count only in a text that has a number.
 _NUMBER_HINTS = (
-    r"pin|pincode|t?otp|verification|m?fa|\w*phone(?:number)?|tel|telefono?|mobile|cell|fax|whatsapp|msisdn|ssn|nino|cpf"
-    r"|aadhaar|passport|insurance|nhs|national|tax|taxpayer|licen[cs]e|iban|bank|routing|card|cardnumber|creditcard"
+    r"pin|pincode|t?otp|\w*phone(?:number)?|tel|telefono?|mobile|cell|fax|whatsapp|msisdn|ssn|nino|cpf|aadhaar|passport"
+    r"|iban|card|cardnumber|creditcard"
 )
+# These count only before the second word of their name.
+_FIRST_WORDS = r"security|verification|m?fa|social|national|tax|taxpayer|nhs|drivers?|bank|routing"
+_SECOND_WORD = r"(?i:(?:'s)?[\W_]{0,3}(?:code|answer|security|insurance|id|num|licen|account))"
 _LETTERS_ONLY = bytes(code if chr(code).isalpha() and code < 128 else 32 for code in range(256))
 _DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
@@ -136,7 +137,7 @@ def hint_words(text: str, encoded: bytes) -> list[str]:
         kind = _kind_of_hint(run)
         if kind is None:
             _PLAIN_RUNS.add(run)
-        else:
+        elif kind != "first" or compiled(run.decode() + _SECOND_WORD).search(text):
             (of_numbers if kind == "number" else words).append(run.decode())
     if of_numbers and b"000" in encoded.translate(_DIGITS_ALIKE, b" -.?"):
         words += of_numbers
@@ -144,7 +145,7 @@ def hint_words(text: str, encoded: bytes) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _kind_of_hint(letters: bytes) -> Literal["secret", "number"] | None:
+def _kind_of_hint(letters: bytes) -> Literal["secret", "number", "first"] | None:
     run = letters.decode()
     is_one_word = run[1:].islower() or run.isupper()
     words = [run.lower()] if is_one_word else [word.lower() for word in compiled(_WORD).findall(run)]
@@ -152,6 +153,10 @@ def _kind_of_hint(letters: bytes) -> Literal["secret", "number"] | None:
         # `tokens` are nearly always counted.
         if word in _HINTS or (word != "tokens" and word.removesuffix("s").endswith(_HINT_ENDINGS)):
             return "secret"
+    if any(map(compiled(_FIRST_WORDS).fullmatch, words[:-1])):
+        return "secret"
+    if compiled(_FIRST_WORDS).fullmatch(words[-1]):
+        return "first"
     return "number" if any(map(compiled(_NUMBER_HINTS).fullmatch, words)) else None
 
 

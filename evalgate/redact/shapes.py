@@ -184,11 +184,16 @@ def shaped_values(text: str, encoded: bytes) -> Iterator[tuple[int, int, str]]:
                     yield *found.span(found.lastindex), shape.kind
 
 
+def as_hinted(shape: Shape, encoded: bytes) -> str:
+    """The text in the form in which the shape's hints are written."""
+    return (encoded.translate(_DIGITS_ALIKE) if shape in _BY_DIGITS else encoded.lower()).decode()
+
+
 def _places(shape: Shape, encoded: bytes) -> set[tuple[int, int]]:
     """The start and end of each line that has a hint."""
     if len(encoded) < _LONG_CHARS or shape is _PRIVATE_KEY:
         return {(0, len(encoded))}
-    text = (encoded.translate(_DIGITS_ALIKE) if shape in _BY_DIGITS else encoded.lower()).decode()
+    text = as_hinted(shape, encoded)
     lines = set()
     for hint in shape.hints:
         end = 0

@@ -22,7 +22,7 @@ def with_changes(run, positions, **fields):
 
 
 def stored(path="b.jsonl"):
-    return {line["id"]: line["trials"] for line in map(json.loads, Path(path).read_text().splitlines()[1:])}
+    return {line["id"]: line["trials"] for line in map(json.loads, Path(path).read_text().splitlines()[1:-1])}
 
 
 def test_renumbered_cases_pair_by_content():

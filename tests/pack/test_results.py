@@ -2,15 +2,17 @@ import pytest
 
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.results import pack_rows
+from evalgate.pack.secrets import has_placeholder
+from evalgate.redact import Redactor
 from tests.pack.planted import CARD, PASSWORD
 from tests.pack.samples import agent, failure, incident, otlp, tool
 
 STEPS = [{"op": "lookup", "input": {"order": "A-1", "full": True}}, "note", {"op": "escalate"}]
 
 
-def row_of(stated, output=None, steps=()):
-    pack = compile_pack([incident(**stated)])
-    [row] = pack_rows(pack, [[{"id": pack.cases[0].case_id, "output": output, "steps": list(steps)}]])
+def row_of(stated, output=None, steps=(), redactor=None):
+    pack = compile_pack([incident(**stated)], redactor=redactor)
+    [row] = pack_rows(pack, [[{"id": pack.cases[0].case_id, "output": output, "steps": list(steps)}]], redactor)
     return row
 
 
@@ -43,8 +45,13 @@ def row_of(stated, output=None, steps=()):
     ],
 )
 def test_checks_of_the_output(check, good, bad):
-    assert row_of({"checks": [check]}, good).passed is True
-    assert row_of({"checks": [check]}, bad).passed is False
+    stated, allowing = {"checks": [check]}, Redactor(allow=[".*"])
+    assert row_of(stated, good, redactor=allowing).passed is True
+    assert row_of(stated, bad, redactor=allowing).passed is False
+    # A placeholder that is not in the input may be any value of its kind.
+    is_redacted = has_placeholder(compile_pack([incident(**stated)]).cases[0].checks)
+    assert row_of(stated, good).passed is (None if is_redacted else True)
+    assert row_of(stated, bad).passed in ((None, False) if is_redacted else (False,))
 
 
 @pytest.mark.parametrize(
@@ -88,7 +95,8 @@ def test_no_spelling_of_a_step_hides_a_forbidden_call(step):
 def test_any_key_of_a_checks_path_can_show_a_secret(path, output):
     stated = {"checks": [{"equals": PASSWORD, "path": path}]}
     assert PASSWORD not in repr(compile_pack([incident(**stated)]))
-    assert row_of(stated, {"password": output}).passed is True
+    row = row_of(stated, {"password": output})
+    assert (row.passed, PASSWORD in repr(row)) == (None, False)
 
 
 def test_a_tools_report_with_a_trace_id_is_not_taken_for_traces():

@@ -199,5 +199,5 @@ def test_an_address_is_hidden_in_every_format(cli, write, format):
     rows = labels("bob@example.com", {"rationale": "Ask eve@example.com."}, fact=1) + labels("plain", fact=1)
     result = cli("score", "--rubric", write("r.jsonl", RUBRIC), "--labels", write("l.jsonl", rows), "--format", format)
     assert "@example.com" not in result.out + result.err
-    assert Redactor().text("bob@example.com") in result.out
+    assert "[redacted-email-" in result.out
     assert "plain" in result.out
