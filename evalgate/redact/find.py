@@ -58,9 +58,13 @@ class Finder:
 
 
 def _lines_with(text: str, hints: Sequence[str]) -> set[int]:
-    present = [hint for hint in hints if hint in text]
-    lines = text.split("\n") if present else []
-    return {number for hint in present for number, line in enumerate(lines) if hint in line}
+    numbers = set()
+    for hint in hints:
+        number = 0
+        for before in text.split(hint)[:-1]:
+            number += before.count("\n")
+            numbers.add(number)
+    return numbers
 
 
 def _without_escapes(text: str) -> str:

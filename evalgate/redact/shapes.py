@@ -49,7 +49,7 @@ _IBAN = "|".join(
     rf"(?:{countries.replace(' ', '|')})\d\d(?:[ -]?[A-Z0-9]){{{length - 4}}}"
     for length, countries in _IBAN_COUNTRIES.items()
 )
-_WORDS_ALIKE = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_-" else " ") for code in range(256))
+_WORDS_ALIKE = bytes(ord("a" if chr(code).isalnum() or chr(code) in "_-./" else " ") for code in range(256))
 # Any other dash or space is `?` by the time that this is applied.
 _DIGITS_ALIKE = bytes.maketrans(b"123456789-.?(BCDEFGHIJKLMNOPQRSTUVWXYZ", b"000000000    " + b"A" * 25)
 
@@ -163,16 +163,31 @@ def evident_shapes(encoded: bytes) -> list[Shape]:
     """Those that need no word, and are worth trying on a text in ASCII. Fixed hints are far quicker than a pattern."""
     shapes = []
     # Only a long word can be a key, which saves looking for each issuer's prefix.
-    if "a" * 15 in encoded.translate(_WORDS_ALIKE).decode():
-        shapes += _hinted(_IN_LONG_WORDS, encoded.lower().decode())
+    if long_words := _long_words(encoded):
+        shapes += _hinted(_IN_LONG_WORDS, long_words)
     digits = encoded.translate(_DIGITS_ALIKE).decode()
     if "0000" in digits or "+" in digits:
         shapes += _hinted(_BY_DIGITS, digits)
     return shapes
 
 
+def _long_words(encoded: bytes) -> str:
+    alike = encoded.translate(_WORDS_ALIKE).decode() + " "
+    words = []
+    end = 0
+    while (start := alike.find("a" * 15, end)) >= 0:
+        end = alike.find(" ", start)
+        words.append(encoded[start:end])
+    return b" ".join(words).lower().decode()
+
+
 def _hinted(shapes: Sequence[Shape], text: str) -> list[Shape]:
-    return [shape for shape in shapes if any(map(text.__contains__, shape.hints))]
+    """Each with just those of its hints that the text has."""
+    hinted = []
+    for shape in shapes:
+        if hints := list(filter(text.__contains__, shape.hints)):
+            hinted.append(shape._replace(hints=hints))
+    return hinted
 
 
 def shaped_values(text: str, encoded: bytes) -> Iterator[tuple[int, int, str]]:
@@ -186,12 +201,13 @@ def shaped_values(text: str, encoded: bytes) -> Iterator[tuple[int, int, str]]:
 
 def as_hinted(shape: Shape, encoded: bytes) -> str:
     """The text in the form in which the shape's hints are written."""
-    return (encoded.translate(_DIGITS_ALIKE) if shape in _BY_DIGITS else encoded.lower()).decode()
+    is_number = any(shape.kind == other.kind for other in _BY_DIGITS)
+    return (encoded.translate(_DIGITS_ALIKE) if is_number else encoded.lower()).decode()
 
 
 def _places(shape: Shape, encoded: bytes) -> set[tuple[int, int]]:
     """The start and end of each line that has a hint."""
-    if len(encoded) < _LONG_CHARS or shape is _PRIVATE_KEY:
+    if len(encoded) < _LONG_CHARS or shape.kind == _PRIVATE_KEY.kind:
         return {(0, len(encoded))}
     text = as_hinted(shape, encoded)
     lines = set()
