@@ -4,8 +4,10 @@ import copy
 import functools
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from glob import glob
 from typing import Any
 
 import click
@@ -14,7 +16,7 @@ from evalgate.cli.console import no_color, say, wants_colour
 from evalgate.cli.protect import protect_inputs, protect_project
 from evalgate.config.load import load_config, redacted_error
 from evalgate.config.settings import Config
-from evalgate.errors import EvalgateError
+from evalgate.errors import EvalgateError, NeedsOptions
 from evalgate.files.source import FieldMap, Source
 from evalgate.files.write import write_file, write_stream
 from evalgate.redact import Redactor
@@ -27,9 +29,9 @@ _SUFFIX_FORMATS = {".txt": "text", ".md": "markdown", ".htm": "html", ".xml": "j
 class Call:
     """One invocation's shared options."""
 
-    def __init__(self, format: str, out: str | None, config: str | None, maps: dict[str, str]) -> None:
+    def __init__(self, format: str, out: str | None, config: str | None, fields: FieldMap) -> None:
         self.format, self.out, self.config_path = format, out, config
-        self.fields = FieldMap(maps)
+        self.fields = fields
 
     @functools.cached_property
     def config(self) -> Config:
@@ -44,7 +46,11 @@ class Call:
         return Source.of(path, self.fields)
 
     def sources(self, paths: Iterable[str]) -> list[Source]:
-        return [self.source(path) for path in paths]
+        """With globs expanded, which no shell does on Windows."""
+        files = []
+        for path in paths:
+            files += [path] if os.path.exists(path) else sorted(glob(path, recursive=True)) or [path]
+        return [self.source(file) for file in files]
 
     def redirected(self, out: str | None, format: str) -> "Call":
         """The same invocation, writing to another place or in another format."""
@@ -116,6 +122,14 @@ def _flattened(options: dict[str, Any]) -> list[Any]:
     return values
 
 
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keep the command as it was given, for an error that can complete it."""
+        below_root = ctx.command_path.removeprefix(ctx.find_root().command_path)
+        ctx.meta["command"] = shlex.join(["evalgate", *below_root.split(), *args])
+        return super().parse_args(ctx, args)
+
+
 def command(
     name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: str | None = None
 ) -> Callable[[Callable[..., int | None]], click.Command]:
@@ -128,16 +142,19 @@ def command(
         @functools.wraps(function)
         def run(format: str | None, out: str | None, config: str | None, maps: dict[str, str], **options: Any) -> int:
             out = None if out == "-" else out
+            fields = FieldMap(maps, scale=options.pop("score_scale", None))
             try:
                 # Such a command reads its output on purpose, or has its own check.
                 protect_inputs([out], [config] if rewrites else [config, *_flattened(options)])
                 protect_project(out, config, rewrites)
-                return function(Call(format or _format_of(out, formats), out, config, maps), **options) or 0
+                return function(Call(format or _format_of(out, formats), out, config, fields), **options) or 0
+            except NeedsOptions as error:
+                raise redacted_error(error.after(click.get_current_context().meta["command"]), config) from None
             except EvalgateError as error:
                 raise redacted_error(error, config) from None
 
         epilog = "\b\nExample:\n  " + example.replace("\n", "\n  ")
-        built = click.command(name, epilog=epilog)(run)
+        built = click.command(name, cls=_Command, epilog=epilog)(run)
         format_help = f"Output format.  [default: from the ending of --out, else {formats[0]}]"
         map_help = "Read a field under another name. Repeatable."
         for option in (

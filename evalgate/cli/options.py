@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from evalgate.errors import FAIL_ON
-from evalgate.files.values import to_date
+from evalgate.files.scores import Scale, to_scale
+from evalgate.files.values import to_date, to_texts
 
 VERDICT_FORMATS = ("text", "json", "markdown", "html", "junit")
 REPORT_FORMATS = ("text", "json", "jsonl", "markdown", "html")
@@ -21,6 +22,16 @@ def parse_date(_: click.Context, __: click.Parameter, text: str | None) -> date 
         raise click.BadParameter(f"write {expected}") from None
 
 
+def _parse_scale(_: click.Context, __: click.Parameter, text: str | None) -> Scale | None:
+    try:
+        return None if text is None else to_scale(text)
+    except ValueError:
+        raise click.BadParameter("write the lowest score and then the highest, such as 1,5") from None
+
+
+scale_option = click.option(
+    "--scale", "score_scale", metavar="LOW,HIGH", callback=_parse_scale, help="The range of scores.  [default: 0,1]"
+)
 fail_on_option = click.option(
     "--fail-on",
     type=click.Choice(list(FAIL_ON)),
@@ -57,4 +68,12 @@ def marking(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--mark", "failed", metavar="TRACE_ID", multiple=True, help="This trace failed. Repeatable."),
     ):
         function = option(function)
+    return function
+
+
+def sheet_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that say what the columns of a sheet of labels are."""
+    for name, each in (("--criteria", "criterion"), ("--reviewers", "reviewer")):
+        meaning = f"The columns of a sheet that has one for each {each}."
+        function = click.option(name, metavar="A,B,...", default="", type=to_texts, help=meaning)(function)
     return function

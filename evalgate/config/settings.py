@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, StringConstraints, ValidationInfo, model_validator
 
 from evalgate.files import values
+from evalgate.files.scores import Scale, to_scale
+from evalgate.model.label import FEWEST_ITEMS
 from evalgate.model.row import PASS_THRESHOLD
 from evalgate.model.severity import Severity
 from evalgate.redact import Redactor
@@ -16,7 +18,7 @@ from evalgate.validation import Amount, Closed, Finite, Fraction, Id, Invalid, S
 CONFIG_NAMES = ("evalgate.toml", "pyproject.toml")
 PATH_KEYS = (
     *("rubrics", "run", "sources", "reference"),
-    *("rubric", "responses", "labels", "predictions", "pack", "baseline", "input"),
+    *("rubric", "responses", "labels", "predictions", "pack", "baseline", "input", "gold"),
 )
 RESULT_KEYS = ("run", "responses", "labels", "predictions")
 # The validation context for a config that a person wrote, as opposed to the copy in an evidence file.
@@ -98,9 +100,11 @@ class Suite(Table):
     pack: Path | None = None
     sources: Paths = ()
     baseline: Path | None = None
+    gold: Path | None = None
     history: bool = False
     depends_on: Paths = ()
     map: dict[str, str] = {}
+    scale: Annotated[Scale, BeforeValidator(to_scale)] | None = None
     pass_threshold: Fraction = PASS_THRESHOLD
     lower_is_better: Texts = ()
     higher_is_better: Texts = ()
@@ -158,13 +162,15 @@ class Suite(Table):
         for key, needed in (("labels", "rubric"), ("responses", "labels"), ("scorers", "predictions")):
             if getattr(self, key) and not getattr(self, needed):
                 raise Invalid(f"`{key}` is of no use without `{needed}`", f"Add `{needed}`", key)
-        for key in ("lower_is_better", "higher_is_better"):
+        for key in ("scale", "lower_is_better", "higher_is_better"):
             if getattr(self, key) and (self.labels or self.predictions or not self.has_results):
-                remedy = "Remove it; in a rubric, give such a criterion a negative weight"
+                remedy = "Remove it; a rubric has its own scale, and a negative weight for what is better low"
                 raise Invalid(f"`{key}` is about the metrics of a `run`", remedy, key)
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
             if getattr(self, key) is not None and not (self.has_baseline or self.command):
                 raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`, or `history = true`", key)
+        if self.gold and self.min_pass_rate is None and self.min_mean is None:
+            raise Invalid("`gold` is of no use without a floor", "Add `min_pass_rate` or `min_mean`", "gold")
         for key in ("history", "depends_on"):
             if getattr(self, key) and not self.has_results:
                 raise Invalid(f"`{key}` is of no use without results", "Add `command` or `run`", key)
@@ -173,9 +179,9 @@ class Suite(Table):
 _CHECK_OF_KEY = {
     "min_alpha": "agreement",
     "level": "agreement",
-    "reviewers": "agreement",
     "pass_threshold": "judge-calibrate",
     "min_accuracy": "judge-calibrate",
+    "gold": "judge-calibrate",
     "reference": "leakage-check",
     "near_duplicate_threshold": "leakage-check",
 }
@@ -190,6 +196,9 @@ class QaCheck(Table):
     level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None
     min_alpha: Annotated[float, Field(ge=-1, le=1)] | None = None
     reviewers: Texts = ()
+    criteria: Texts = ()
+    gold: Path | None = None
+    min_items: Annotated[int, Field(ge=1)] = FEWEST_ITEMS
     min_accuracy: Fraction | None = None
     pass_threshold: Finite | None = None
     reference: Paths = ()
@@ -197,6 +206,9 @@ class QaCheck(Table):
     on_failure: Literal["block", "warn"] = "block"
 
     def refuse_mistakes(self) -> None:
+        for key in ("reviewers", "criteria"):
+            if getattr(self, key) and self.check not in ("agreement", "drift"):
+                raise Invalid(f"`{key}` belongs to the check `agreement` or `drift`", "Remove it", key)
         for key, check in _CHECK_OF_KEY.items():
             is_set = getattr(self, key) not in (None, ())
             if is_set and self.check != check:

@@ -6,7 +6,7 @@ from itertools import chain
 from statistics import fmean, median
 from typing import Literal, get_args
 
-from evalgate.gate.texts import shown
+from evalgate.gate.texts import redacted_together, shown
 from evalgate.model.columns import column
 from evalgate.model.result import OwnText, Result
 from evalgate.model.run import CRASH, FAIL, NOT_RUN, PASS, Case, Run
@@ -132,6 +132,6 @@ def _lowest_first(scores_by_name: dict[str, list[float]]) -> dict[str, PartMean]
 
 
 def _texts(case: Case, redactor: Redactor) -> dict[str, str]:
-    worst = case.worst_first()[0].texts
+    [worst] = redacted_together(redactor, case.worst_first()[0].texts)
     values = {"Input": worst.input, "Expected": worst.expected, "Output": worst.error or worst.output}
-    return dict.fromkeys(values, "") | shown(redactor, values)
+    return {label: shown(redactor, value) or "" for label, value in values.items()}

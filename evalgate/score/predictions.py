@@ -117,7 +117,7 @@ def prediction_rows(
     """A run for the gate: each scorer is a criterion, and `answer_score` gives the score."""
     source = Source.of(predictions)
     rows, numbered_keys = [], []
-    for line, record, scores, _ in _score_records(source, choose(scorers), redactor):
+    for line, record, scores, lacks_reference in _score_records(source, choose(scorers), redactor):
         if record.id is None:
             remedy = "Add one, or use `--map id=FIELD`: a position would pair the wrong cases after an edit"
             raise source.error("a row has neither `id` nor `input`", remedy, line)
@@ -126,6 +126,9 @@ def prediction_rows(
         del scores["mean"]
         row.score = answer_score(scores)
         row.criteria = dict(scores)
+        if row.score != 1 and not row.error:
+            unmet = ", ".join([name for name, score in scores.items() if score < 1])
+            row.reason = "There is no reference" if lacks_reference else f"Not met: {unmet}"
         rows.append(row)
         numbered_keys.append((line, key))
     require_distinct(source, numbered_keys)

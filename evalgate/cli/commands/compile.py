@@ -24,6 +24,7 @@ from evalgate.pack.rubrics import standalone
 from evalgate.redact.placeholders import outdated_in
 from evalgate.report.document import with_next_step
 from evalgate.report.views import pack_drift, pack_report
+from evalgate.text import quote_some
 
 _MOST_DOUBTS = 10
 _OUTDATED = (
@@ -119,7 +120,8 @@ def _configured_jobs(call: Call) -> list[_Job]:
 
 def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool) -> Pack:
     protect_inputs([job.path], [source.name for source in job.sources])
-    builder = PackBuilder.of(job.sources, call.redactor, marks, stored_pack(job.path))
+    previous = stored_pack(job.path)
+    builder = PackBuilder.of(job.sources, call.redactor, marks, previous)
     pack = builder.pack(name or stored_name(job.path))
     job.sources[0].fields.require_all_found()
     if not pack.cases and not check:
@@ -128,6 +130,9 @@ def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool
     _object(builder, refuse=not check)
     if outdated_in(canonical(pack).decode()):
         say(f"warning: {_OUTDATED}", "yellow")
+    gone = sorted(previous.severities.keys() - pack.severities.keys()) if previous else []
+    if gone and not check:
+        say(f"Leaving the pack, with any waiver and baseline result: {quote_some(gone)}.", "yellow")
     return pack
 
 

@@ -126,7 +126,7 @@ class _Session:
         """The base's own command, scored as the change is. It is checked out only once it is needed."""
         inputs, folder = head.inputs, head.folder
         if suite.base and suite.base.suite.command:
-            own = {key: getattr(suite.base.suite, key) for key in ("command", "map", *RESULT_KEYS)}
+            own = {key: getattr(suite.base.suite, key) for key in ("command", "map", "scale", *RESULT_KEYS)}
             inputs = replace(inputs, suite=inputs.suite.model_copy(update=own))
             folder = os.path.abspath(suite.base.config.path("."))
 
@@ -145,5 +145,5 @@ class _Session:
         assert plan.base
         results = [plan.config.path(path) for suite in plan.config.suites.values() for path in suite.result_paths]
         return self.stack.enter_context(
-            checked_out(plan.base.repository, plan.base.name, Outputs(results, self._began), plan.options.credentials)
+            checked_out(plan.base.repository, plan.base.name, Outputs(results, self._began))
         )

@@ -57,7 +57,7 @@ class Inquiry:
         self.strict = StrictCases(self.comparison)
         counts_crashes = bool(self.comparison.unwaived("newly_errored"))
         measured = [(part, Measure.of(part, counts_crashes)) for part in self._measured_parts()]
-        self.suspects = Suspects(measured, exempt=self.comparison.severities.keys())
+        self.suspects = Suspects(measured, self.comparison.severities.keys(), self.comparison.mending)
         self.spreads = list(spreads(noise, counts_crashes)) if measured else []
         for fresh in reruns.rounds:
             self.add(fresh)
