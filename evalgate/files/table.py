@@ -1,7 +1,7 @@
 """CSV and TSV as spreadsheets save them: any usual separator, titles above the header, empty rows."""
 
 import csv
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Generator, Iterator
 from contextlib import suppress
 from functools import partial
