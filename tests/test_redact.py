@@ -206,6 +206,9 @@ def test_many_secrets_recur_too():
         "GPIO pin 13, +1 000 000 visitors, at 10:00+00:00, GB00 WEST 1234 5698 7654 32, order 415-555-0132",
         "http://localhost:8080/users/@me and the password reset at https://example.com/r2",
         '["Enter password:", "ok"]',
+        ["pass: 12 of 40", "id,pass,score\na,0.75,1\nb,PASSED,1"],
+        ["password_reset_001", "pin_1001", "otp-123456", "phone/5550132", "test_password[abc123]", "secret_leak01"],
+        ["test_auth.py::test_password::case_001", "reset password [gpt-4o]", "leak the secret~1a2b3c4d"],
     ],
 )
 def test_what_only_looks_secret_survives(value):

@@ -31,6 +31,8 @@ _NOT_SECRETS = frozenset(
 _NOT_A_PASSWORD = (
     r"\w+://.*|[/~.#<].*|[\d:TZ./+-]+|\d+-?[a-z-]+|.*\w\(.*|[\w.-]+=.*|(?i:sha|aes|utf|base|argon)-?\d+\w*"
 )
+# In an eval, `pass` is more often a result.
+_RESULT = r"(?i)\d{1,5}|[\d.]*[./%][\d.]*|passed|failed|ok|error|skip(?:ped)?|[ynpft]"
 
 
 def is_secret(value: str, tie: Tie = Tie.ASSIGNED) -> bool:
@@ -86,9 +88,10 @@ _HARMLESS_KEYS = (
 # The endings of names, as lower-case words with a space before each. The first that fits counts.
 _ROLES = {
     rf"(?:{_PASSWORDS.replace(' ', '|')}|secret| pwd?| mot de passe"
-    r"|(?:^| db| smtp| user| admin| mail| ftp| redis| mysql| proxy| login| auth) pass| pass (?:word|phrase|code)"
+    r"|(?: db| smtp| user| admin| mail| ftp| redis| mysql| proxy| login| auth) pass| pass (?:word|phrase|code)"
     r"|(?:api|access|private|account|signing|subscription|secret|encryption|master|license) ?key"
     r"|(?:access|refresh|auth|api|session|bearer) ?token| security answer|cv[vc])": SECRET,
+    "^ pass": Role("secret", lambda value, tie: is_secret(value, tie) and not compiled(_RESULT).fullmatch(value)),
     "cookie": Role("secret", lambda value, tie: is_secret(value, tie) and not value.isalpha()),
     r"(?<!page)(?<!page )(?<!next)(?<!next )token|authorization|credential|[?&] (?:key|sig|signature)": TOKEN,
     rf" (?!(?:{_HARMLESS_KEYS}) key)\w+ key| auth": Role("secret", _is_key),
