@@ -3,6 +3,7 @@
 import copy
 import functools
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -12,11 +13,12 @@ from typing import Any
 import click
 
 from evalgate.cli.console import no_color, say, wants_colour
+from evalgate.cli.protect import protect_inputs, protect_project
 from evalgate.config.load import load_config, redacted_error
 from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError, NeedsOptions
 from evalgate.files.source import FieldMap, Source
-from evalgate.files.write import write_file
+from evalgate.files.write import write_file, write_stream
 from evalgate.redact import Redactor
 from evalgate.report.document import Document
 from evalgate.report.output import AnyResult, Content, render
@@ -69,22 +71,34 @@ class Call:
             say(f"Wrote {self.out}")
             return
         for chunk in [content] if isinstance(content, bytes) else content:
-            # click translates colour codes for a Windows console only when it is given text.
-            click.echo(chunk.decode() if sys.stdout.isatty() else chunk, nl=False)
+            _print(_without_commands(chunk, self.format))
 
 
-def protect_inputs(outputs: Iterable[str | None], inputs: Sequence[Any]) -> None:
-    """Refuse to write over an input: any text that names a file, also as a glob or after `SUITE=`."""
-    existing = [out for out in outputs if out and os.path.isfile(out)]
-    if not existing:
+def _without_commands(chunk: bytes, format: str) -> bytes:
+    """Standard output may be a CI job's log, in which the runner obeys `##[` and a line that starts with `::`."""
+    if format == "github":
+        # These commands are our own, and its view escapes what they quote.
+        return chunk
+    if format.endswith(("json", "jsonl", "sarif")):
+        return chunk.replace(b"##[", rb"##\u005b")
+    return re.sub(rb"(?m)((?:^|\r)[^\S\n\r]*)::", rb"\1: :", chunk).replace(b"##[", b"## [")
+
+
+def _print(chunk: bytes) -> None:
+    if sys.stdout.isatty():
+        # click translates colour codes for a Windows console only when it is given text.
+        click.echo(chunk.decode(), nl=False)
         return
-    paths: set[str] = set()
-    for text in inputs:
-        for name in (text, text.partition("=")[2]) if isinstance(text, str) else ():
-            paths.update([name], glob(name, recursive=True))
-    for out in existing:
-        if any(os.path.isfile(path) and os.path.samefile(path, out) for path in paths):
-            raise EvalgateError("is both an input and the output", "Write to another file", out)
+    try:
+        sys.stdout.flush()
+        write_stream(sys.stdout.buffer, chunk)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python would try the rest again while it exits, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        cause = f"the output was cut short ({error.strerror})"
+        raise EvalgateError(cause, "Check the free space, and write it again with `-o`") from None
 
 
 def _parse_maps(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
@@ -117,11 +131,11 @@ class _Command(click.Command):
 
 
 def command(
-    name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: bool = False
+    name: str, *, example: str, formats: Sequence[str] = ("text", "json"), rewrites: str | None = None
 ) -> Callable[[Callable[..., int | None]], click.Command]:
     """A command with the shared options. Its function takes a `Call` first and returns the exit code, if not 0.
 
-    Only one that `rewrites` its output, keeping what is there, may have that file among its inputs.
+    `rewrites` is the key of the config whose files this command keeps up to date, and so may write.
     """
 
     def build(function: Callable[..., int | None]) -> click.Command:
@@ -130,8 +144,9 @@ def command(
             out = None if out == "-" else out
             fields = FieldMap(maps, scale=options.pop("score_scale", None))
             try:
-                if not rewrites:
-                    protect_inputs([out], [config, *_flattened(options)])
+                # Such a command reads its output on purpose, or has its own check.
+                protect_inputs([out], [config] if rewrites else [config, *_flattened(options)])
+                protect_project(out, config, rewrites)
                 return function(Call(format or _format_of(out, formats), out, config, fields), **options) or 0
             except NeedsOptions as error:
                 raise redacted_error(error.after(click.get_current_context().meta["command"]), config) from None

@@ -68,6 +68,7 @@ def _trial_texts(runs: Sequence[Run | None], id: str) -> list[Texts]:
 
 def _case_text(pack_case: PackCase | None, now: Texts, before: Texts, redactor: Redactor, most: int) -> CaseText:
     title, asked = _pack_texts(pack_case) if pack_case else (None, NO_TEXTS)
+    asked, now, before = redacted_together(redactor, asked, now, before)
     question = shown(redactor, asked.input, now.input, before.input)
     has_calls = now.steps is not None or before.steps is not None
     return CaseText(
@@ -103,6 +104,11 @@ def _calls(redactor: Redactor, texts: Texts, most: int) -> str | None:
         return shown(redactor, texts.steps, most=most)
     calls = [f"{step.op}({shown(redactor, step.input) or ''})" for step in steps]
     return shown(redactor, "\n".join(calls) or "none", most=most)
+
+
+def redacted_together(redactor: Redactor, *texts: Texts) -> list[Texts]:
+    """A case is one record: what its input shows to be secret is so in its output too."""
+    return [Texts(**fields) for fields in redactor.together(*(each._asdict() for each in texts))]
 
 
 def shown(redactor: Redactor, *choices: Any, most: int = _KEPT_CHARS) -> str | None:

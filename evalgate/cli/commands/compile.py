@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import click
 
-from evalgate.cli.common import Call, command, protect_inputs
+from evalgate.cli.common import Call, command
 from evalgate.cli.console import say
 from evalgate.cli.options import marking
+from evalgate.cli.protect import protect_inputs
 from evalgate.errors import FINDINGS, EvalgateError
 from evalgate.files.source import Source
-from evalgate.files.write import to_json, to_jsonl
+from evalgate.files.write import canonical, to_json, to_jsonl
 from evalgate.gate.inputs import Inputs
 from evalgate.git import Disk
 from evalgate.importers.traces.read import NO_MARKS, Marks
@@ -20,11 +21,16 @@ from evalgate.pack.drift import PackDrift, file_drift
 from evalgate.pack.model import Pack, stored_name, stored_pack
 from evalgate.pack.release import PackReport
 from evalgate.pack.rubrics import standalone
+from evalgate.redact.placeholders import outdated_in
 from evalgate.report.document import with_next_step
 from evalgate.report.views import pack_drift, pack_report
 from evalgate.text import quote_some
 
 _MOST_DOUBTS = 10
+_OUTDATED = (
+    "the sources have placeholders of an earlier release, against which a guess can be tested. "
+    "Change those secrets, and see `Scrubbing old files` in docs/redaction.md."
+)
 
 
 class _Job(NamedTuple):
@@ -38,6 +44,7 @@ class _Job(NamedTuple):
     "compile",
     example="evalgate compile evals/traces.jsonl evals/incidents.json -o evals/pack.json\nevalgate compile --check",
     formats=("text", "json", "jsonl", "markdown", "html"),
+    rewrites="pack",
 )
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 @click.option("--name", help="The pack's name.  [default: the one it has]")
@@ -121,6 +128,8 @@ def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool
         remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
         raise job.sources[0].error("has no failing trace, golden trace or incident", remedy)
     _object(builder, refuse=not check)
+    if outdated_in(canonical(pack).decode()):
+        say(f"warning: {_OUTDATED}", "yellow")
     gone = sorted(previous.severities.keys() - pack.severities.keys()) if previous else []
     if gone and not check:
         say(f"Leaving the pack, with any waiver and baseline result: {quote_some(gone)}.", "yellow")
