@@ -141,6 +141,8 @@ WORD, HEX = "Zt4!quillon9", "7be19c04d2a85f36e0b1c97d48f2a653"
         (f"API key: {HEX}", HEX),
         (f"export SEARCH_SERVICE_KEY='{HEX}'", HEX),
         (f'os.environ["SERVICE_TOKEN"] = "{HEX}"', HEX),
+        ("exp 12/28 cvc 737", "737"),
+        ("my passcode's 8841", "8841"),
         ("mysql -u root -ptulips shop", "tulips"),
         ("redis://app:tu/lips@cache:6379/0", "lips"),
         ({"headers": [["Accept", "*/*"], ["X-Api-Key", HEX]]}, HEX),

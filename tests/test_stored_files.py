@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from evalgate import reproduce
+from evalgate import __version__, reproduce
 from evalgate.config.load import load_config
 from evalgate.files.source import Source
 from evalgate.files.write import to_json
@@ -19,6 +19,7 @@ STORED = ROOT / "tests/fixtures/stored"
 # Every input hashes as it did.
 OTHER_REASONS = [
     "The gate's rules have changed since it was recorded, and this verdict is by today's.",
+    f"It was recorded by evalgate `0.1.0`, and this is `{__version__}`.",
     "What differs: `the outcome`.",
 ]
 

@@ -217,6 +217,11 @@ def _baselines(plan: Plan, suite: SuitePlan) -> tuple[Run | None, Run | None]:
 
 
 def _load(suite: SuitePlan, sources: Sequence[Source]) -> Run | None:
+    for source in sources:
+        if source.records is None and not source.head:
+            raise source.error(
+                "is empty, and so is no baseline", "Record it with `evalgate baseline`, or restore it from git"
+            )
     settings = suite.head.suite
     directions = Directions(settings.lower_is_better, settings.higher_is_better)
     return load_run(sources, settings.pass_threshold, suite.head.redactor, directions) if sources else None

@@ -93,6 +93,10 @@ def _regressed_cases(verdict: Verdict, suites: dict[str, SuiteEvidence]) -> set[
             cause = f"{quote(name)} has no results here, so there is no telling what regressed"
             remedy = "Run the eval first, name the cases, leave it out with `--suite`, or use `evalgate accept`"
             raise EvalgateError(cause, remedy, suite.absent[0])
+        if all(other.baseline is None and other.pack is None for other in suites.values()):
+            raise EvalgateError(
+                f"{quote(name)} has no baseline, so there is no telling what regressed", "Name the cases"
+            )
     targets = set()
     for objection in verdict.reasons:
         if objection.suite in suites and (objection.rule == "regression" or objection.code == "pack-regressed"):

@@ -87,10 +87,13 @@ _HARMLESS_KEYS = (
 )
 # The endings of names, as lower-case words with a space before each. The first that fits counts.
 _ROLES = {
+    r"(?:cv[vc]|passcode)": Role(
+        "secret", lambda value, tie: is_secret(value, tie) or (value.isdigit() and len(value) > 2)
+    ),
     rf"(?:{_PASSWORDS.replace(' ', '|')}|secret| pwd?| mot de passe"
     r"|(?: db| smtp| user| admin| mail| ftp| redis| mysql| proxy| login| auth) pass| pass (?:word|phrase|code)"
     r"|(?:api|access|private|account|signing|subscription|secret|encryption|master|license) ?key"
-    r"|(?:access|refresh|auth|api|session|bearer) ?token| security answer|cv[vc])": SECRET,
+    r"|(?:access|refresh|auth|api|session|bearer) ?token| security answer)": SECRET,
     "^ pass": Role("secret", lambda value, tie: is_secret(value, tie) and not compiled(_RESULT).fullmatch(value)),
     "cookie": Role("secret", lambda value, tie: is_secret(value, tie) and not value.isalpha()),
     r"(?<!page)(?<!page )(?<!next)(?<!next )token|authorization|credential|[?&] (?:key|sig|signature)": TOKEN,
@@ -104,7 +107,7 @@ _ROLES = {
 }
 # Words that may follow without changing what a name means.
 TRAILING = r"numbers?|num|no|nr|code|value|hash|plain(?:text)?|confirm(?:ation)?|field|input|prod|dev|test|old|new"
-_ENDING = rf"s?(?: ?(?:{TRAILING}|\d+)){{0,2}}$"
+_ENDING = rf"(?: ?s)?(?: ?(?:{TRAILING}|\d+)){{0,2}}$"
 
 # Every name has one of these words, so a text without any needs no closer look.
 _HINTS = frozenset(("pw", "pwd", "pass", "passe", "auth", "sig", "signature", "authorization", "key", "keys"))

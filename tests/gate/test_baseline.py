@@ -85,3 +85,8 @@ def test_a_damaged_baseline_is_refused(cli, write, lines, said):
     write("b.jsonl", '{"format":"evalgate/baseline/v1"}\n' + lines)
     result = cli("gate", "--run", write("a.jsonl", [{"id": "a", "score": 1}]), "--baseline", "b.jsonl")
     assert (result.code, said in result.err) == (2, True)
+
+
+def test_a_baseline_that_was_cut_to_nothing_is_an_error(cli, write):
+    result = cli("gate", "--run", write("run.jsonl", [{"id": "a", "score": 0}]), "--baseline", write("base.jsonl", ""))
+    assert (result.code, "is empty" in result.err) == (2, True)

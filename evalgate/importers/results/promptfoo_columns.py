@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from evalgate.files.source import Source
 from evalgate.files.write import digest
+from evalgate.redact import Redactor
 from evalgate.text import quote
 
 Key = TypeVar("Key")
@@ -64,7 +65,7 @@ def _distinct_prompt_names(prompt_names: Mapping[Column, str | None]) -> dict[st
     distinct = {}
     for label, name in names.items():
         # A position would pair one prompt with another after a reordering.
-        distinct[label] = name if name and uses[name] == 1 else f"prompt-{digest(label, 8)}"
+        distinct[label] = name if name and uses[name] == 1 else f"prompt-{digest(Redactor().text(label), 8)}"
     return distinct
 
 
