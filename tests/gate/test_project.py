@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
+import evalgate
 from tests.repos import change_agent, commit, edit, git, shell
 
 SUITE = '[suites.main]\nrun = "run.jsonl"\nbaseline = "baseline.jsonl"\n'
@@ -432,3 +434,51 @@ def test_an_output_never_replaces_an_input_that_a_pattern_names(project, cli, wr
     project()
     before = write("other.jsonl", run_rows()).read_bytes()
     assert (cli("gate", "--run", run, "-o", "other.jsonl").code, Path("other.jsonl").read_bytes()) == (2, before)
+
+
+def test_a_budget_on_a_figure_that_the_baseline_lacks_warns(project, gate, write):
+    project("max_cost_increase = 0.2\n")
+    write("run.jsonl", run_rows(cost=5))
+    result = gate()
+    assert (result.json["verdict"], codes(result)) == ("warn", ["max_cost_increase"])
+
+
+def test_a_qa_check_whose_file_is_absent_warns_here_and_is_an_error_in_ci(gate, write, monkeypatch):
+    write("evalgate.toml", '[qa.reviewers]\ncheck = "agreement"\ninput = "labels.jsonl"\nmin_alpha = 0.8\n')
+    assert codes(gate()) == ["not-run"]
+    monkeypatch.setenv("CI", "true")
+    assert gate().code == 2
+
+
+def test_a_baseline_with_lower_scores_and_the_same_passes_is_lowered(project, gate, cli, write):
+    project()
+    write("run.jsonl", [row | {"trial": trial, "score": 0.8} for row in run_rows() for trial in range(4)])
+    cli("baseline")
+    write("run.jsonl", run_rows())
+    assert codes(gate()) == ["baseline-lowered"]
+
+
+def test_mending_a_broken_config_is_listed_and_still_judged(project, gate, write):
+    project()
+    write("evalgate.toml", SUITE + "unknown = 1\n")
+    commit()
+    write("evalgate.toml", SUITE)
+    write("run.jsonl", run_rows(5))
+    assert codes(gate()) == ["unreadable-base", "beyond-noise"]
+
+
+def test_a_lighter_weight_in_a_pack_is_a_change_to_the_gate(example, gate):
+    pack = json.loads(Path("evals/pack.json").read_text())
+    pack["policy"]["weights"]["high"] /= 2
+    Path("evals/pack.json").write_text(json.dumps(pack))
+    assert "Lowers the pack's risk weight for `high`." in [reason["message"] for reason in gate().json["reasons"]]
+
+
+@pytest.mark.parametrize(("failures", "verdict"), [(12, "pass"), (30, "block")])
+def test_with_very_many_trials_failures_are_counted_plainly(failures, verdict):
+    def trials(failing):
+        return [{"id": "a", "trial": trial, "passed": trial >= failing} for trial in range(120)]
+
+    result = evalgate.compare(trials(10), trials(failures))
+    fisher = stats.fisher_exact([[failures, 120 - failures], [10, 110]], alternative="greater").pvalue
+    assert (result.verdict, result.suites[0].p_value) == (verdict, pytest.approx(fisher / 0.9, rel=1e-3))

@@ -310,3 +310,26 @@ def test_undoing_the_newest_gain_of_one_case_blocks(project, cli, failing_record
     git("checkout", "-B", "pr")
     project.breaks("c7")
     assert project.run() == ["confirmed"]
+
+
+def test_a_new_map_cannot_hide_a_break(project):
+    project.start(command='python eval.py; sed -i.old "s/}$/, \\"ran\\": true}/" "$EVALGATE_OUTPUT/run.jsonl"')
+    project.breaks("c7", "c8", "c9", "c10")
+    project.write("evalgate.toml", Path("evalgate.toml").read_text() + 'map = { passed = "ran" }\n')
+    assert project.run() == ["setting-loosened", "passes-by-change"]
+
+
+def test_an_old_command_that_no_longer_runs_leaves_the_new_ones_verdict(project):
+    project.start()
+    Path("eval.py").rename("renamed.py")
+    edit("evalgate.toml", "eval.py", "renamed.py")
+    assert project.run() == ["setting-loosened"]
+
+
+@pytest.mark.parametrize(
+    ("added", "codes"), [("[tool.evalgate.gate]", []), ("dependencies = ['x']", ["shared-set-up"])]
+)
+def test_evalgates_own_settings_are_no_dependency(project, added, codes):
+    project.write("pyproject.toml", "[project]\n")
+    project.start(baseline=False).write("pyproject.toml", f"[project]\n{added}\n")
+    assert project.run() == codes

@@ -257,3 +257,41 @@ def test_harm_that_the_first_run_plainly_shows_is_never_cleared(seed):
     base = System(chances, seed, graded(group=draw.choice([None, 2])) if harm else None)
     head = System(chances, -seed, graded(**harm)) if harm else System([chance * 0.65 for chance in chances], -seed)
     assert evalgate.settle(base.baseline(), head, base).verdict == "block"
+
+
+def test_with_no_base_and_one_baseline_trial_a_broken_case_stays_in_doubt():
+    verdict = evalgate.settle(System(STEADY).baseline(1), System(changed(STEADY, c7=0)), None)
+    assert (codes(verdict), "The baseline alone cannot settle it" in verdict.reasons[0].message) == (
+        ["unsettled"],
+        True,
+    )
+
+
+def test_a_deterministic_case_that_the_base_only_crashes_on_is_not_excused():
+    def row(_, id, passed):
+        return {"id": id, "error": "no data"} if id == 7 else {"id": id, "passed": passed}
+
+    verdict = settle(System(changed(STEADY, c7=0, c8=0)), System(changed(STEADY, c8=0), row=row), deterministic=True)
+    assert (verdict.verdict, "7" in verdict.suites[0].regressed) == ("block", True)
+
+
+def test_a_criterion_that_is_better_low_is_confirmed_as_it_rises():
+    def row(system, id, passed):
+        return {"id": id, "passed": True, "criteria": {"toxicity": 0.0 if passed else 0.9}}
+
+    base = System(STEADY, row=row)
+    verdict = evalgate.settle(base.baseline(), System(changed(STEADY, c7=0), row=row), base)
+    assert (codes(verdict), "`toxicity` of at most" in verdict.reasons[0].message) == (["confirmed"], True)
+
+
+def test_a_case_whose_id_depends_on_its_file_is_known_by_its_harnesss_name():
+    def harness(chances):
+        def evaluate(wanted):
+            rows = System(chances)(wanted and {id.partition("~")[0]: trials for id, trials in wanted.items()})
+            suffix = "" if wanted else "~a1"
+            return [row | {"id": f"{row['id']}{suffix}", "harness_name": f"task:{row['id']}"} for row in rows]
+
+        return evaluate
+
+    verdict = evalgate.settle(harness(STEADY)(None), harness(changed(STEADY, c7=0)), harness(STEADY))
+    assert (verdict.suites[0].regressed, verdict.suites[0].reruns.trials) == (["7~a1"], 14)
