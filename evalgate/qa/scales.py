@@ -1,6 +1,7 @@
 """Labels as numbers. Each criterion has a scale of its own: numbers, verdicts, or categories without an order."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from evalgate.text import quote
 
 # What `read_label` gives.
 _Label = float | str | None
+# Beside 0 and 1, `unsure` is a third category, but a spreadsheet's error or `about 1` is not.
+_SPOILT_NUMBER = re.compile(r"^#|\d|^[-+]?inf(inity)?$")
 
 
 class Scale(NamedTuple):
@@ -41,12 +44,13 @@ def read_scores(table: LabelTable, fields: Sequence[str], as_text: bool = False)
         verdicts = _verdict_words(distinct)
         used = set().union(*distinct)
         other_words = _words(used) - verdicts
+        spoilt = set(filter(_SPOILT_NUMBER.search, other_words))
         if not other_words:
             scale, score_of = _as_numbers(used)
-        elif as_text or len(_numbers(used)) <= 2:
+        elif as_text or not _numbers(used) or (len(_numbers(used)) <= 2 and not spoilt):
             scale, score_of = _as_categories(used, verdicts)
         else:
-            word = min(other_words)
+            word = min(spoilt or other_words)
             cause = f"has {quote(word)} among scores that are numbers"
             has_word = (labels[:, rows] == word).any(axis=0)
             raise table.error(cause, "Write a number, or leave it empty if there is no label", rows[has_word])

@@ -219,3 +219,9 @@ def test_a_reviewer_who_spells_verdicts_otherwise_is_not_dropped_from_a_sheet(sp
         {"id": n, "rater_a": words[n % 2], "rater_b": words[n % 2], "rater_c": spelling[n % 3 == 0]} for n in range(30)
     ]
     assert [*agreement(sheet).per_reviewer] == ["rater_a", "rater_b", "rater_c"]
+
+
+@pytest.mark.parametrize(("cell", "code"), [("#DIV/0!", 2), ("about 1", 2), ("inf", 2), ("unsure", 0)])
+def test_a_spoilt_number_among_zeros_and_ones_is_no_category(cli, write, cell, code):
+    sheet = write("sheet.csv", f"item_id,rater_a,rater_b\n1,1,1\n2,{cell},1\n3,0,0\n")
+    assert cli("qa", "agreement", sheet).code == code
