@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "support-agent"
+EVAL = r"""{ for (n = 0; n < $5; n++) printf "{\"id\":\"%s\",\"score\":%d}\n", $3, $3 != "none" }"""
 
 
 class Inputs:
@@ -36,10 +37,25 @@ class Inputs:
 
     def example(self, _):
         shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
-        git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
-        for words in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-            subprocess.run([*git, *words], check=True, capture_output=True)
+        self._commit()
         self.rubric(10)
+
+    def _commit(self):
+        git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+        for words in (["init"], ["add", "."], ["commit", "--allow-empty", "-m", "Start"]):
+            subprocess.run([*git, *words], check=True, capture_output=True)
+
+    def project(self, cases):
+        """A command that takes no time, with four records, and a change that breaks one case."""
+        self.write("all.jsonl", ({"id": f"case-{number}", "trials": 1} for number in range(cases)))
+        Path("eval.awk").write_text(EVAL)
+        command = """awk -F '[": ,}]+' -f eval.awk "${EVALGATE_CASES:-all.jsonl}" > "$EVALGATE_OUTPUT/run.jsonl" """
+        Path("evalgate.toml").write_text(f"[suites.main]\nhistory = true\ncommand = {json.dumps(command)}\n")
+        for _ in range(4):
+            self._commit()
+            self._evalgate("run", "--max-extra", "0", "--fail-on", "never")
+            self._evalgate("record")
+        Path("eval.awk").write_text(EVAL.replace("none", "case-7"))
 
     def rubric(self, criteria):
         shared = {"domain": "support", "task_type": "reply", "severity": "warning", "scoring_type": "binary"}

@@ -65,6 +65,7 @@ WORK = [
             "inspect traces.jsonl": [],
         },
     ),
+    ("project", 1000, {"run --fail-on never": [], "record": [], "trend": [], "init": []}),
     ("pack", 500, {"replay pack.json --call echo:replay -o run.jsonl": []}),
     (
         "ratings",
@@ -157,10 +158,16 @@ def library_calls(seed):
         [{"id": n, "trial": t, "score": int(inputs.random.random() < 0.9)} for n in range(100) for t in range(trials)]
         for trials in (4, 1)
     )
+
+    def rerun(wanted):
+        trials = wanted or dict.fromkeys(range(100), 1)
+        return [{"id": id, "score": int(inputs.random.random() < 0.9)} for id in trials for _ in range(trials[id])]
+
     calls = {
         "score_pair, 100 words": lambda: evalgate.score_pair(pair["prediction"], reference, ["rouge_l", "token_f1"]),
         "evaluate, 100 pairs": lambda: evalgate.evaluate([pair] * 100, ["rouge_l", "token_f1"]),
         "compare, 100 cases": lambda: evalgate.compare(base, head),
+        "settle, 100 cases": lambda: evalgate.settle(base, rerun, rerun),
     }
     for name, call in calls.items():
         yield name, min(timeit.repeat(call, number=50, repeat=3)) / 50
