@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from evalgate.errors import EvalgateError
-from evalgate.git import Repository
+from evalgate.git.repository import Repository
 from evalgate.text import quote
 
 

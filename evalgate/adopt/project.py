@@ -6,7 +6,8 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
-from evalgate.git import Repository
+from evalgate.git.command import listed
+from evalgate.git.repository import Repository
 
 _FOREIGN_FOLDERS = ("node_modules", "site-packages", "__pycache__", "vendor")
 _MOST_BYTES, _MOST_TEXT_BYTES = 100 << 20, 1 << 20
@@ -27,8 +28,8 @@ class Project:
     @cached_property
     def own_files(self) -> list[str]:
         """Those that a checkout in CI will have, once everything is committed."""
-        listed = self.repository.git("-C", os.getcwd(), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return sorted({name for name in os.fsdecode(listed).split("\0") if os.path.isfile(name)})
+        output = self.repository.git("-C", os.getcwd(), "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted({name for name in listed(output) if os.path.isfile(name)})
 
     def named(self, *patterns: str) -> list[str]:
         """Own files, by their last name."""

@@ -24,7 +24,7 @@ from evalgate.files.scores import Scale
 from evalgate.files.source import FieldMap, Source
 from evalgate.files.write import write_file
 from evalgate.gate.load import suite_run
-from evalgate.git import DEFAULT_BRANCHES, Repository
+from evalgate.git.repository import DEFAULT_BRANCHES, Repository
 from evalgate.model.run import Run
 from evalgate.model.setup import Setup, Step
 from evalgate.report.templating import template

@@ -10,10 +10,10 @@ from evalgate.adopt.discover import Found, FoundRun
 from evalgate.adopt.harnesses import Harness
 from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError
+from evalgate.files.tree import Disk
 from evalgate.files.write import to_json, write_file
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.new_baseline import Target, new_baseline, write_baseline
-from evalgate.git import Disk
 from evalgate.model.setup import Setup
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.drift import pack_drift

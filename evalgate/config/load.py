@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from evalgate.config.settings import AS_WRITTEN, CONFIG_NAMES, Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import ABSENT, Source, dig
-from evalgate.git import Disk, Tree
+from evalgate.files.tree import Disk, Tree
 from evalgate.redact import Redactor
 from evalgate.validation import Problem, first_problem
 

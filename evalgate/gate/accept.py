@@ -9,10 +9,10 @@ from evalgate.config.edit import editing
 from evalgate.config.load import load_config
 from evalgate.config.settings import Acceptance, Config
 from evalgate.errors import EvalgateError, suggest
+from evalgate.files.tree import Disk
 from evalgate.gate.base import choose_base, config_at
 from evalgate.gate.locate import nothing_configured
 from evalgate.gate.options import Options
-from evalgate.git import Disk
 from evalgate.model.result import Result
 from evalgate.text import quote
 from evalgate.validation import first_problem

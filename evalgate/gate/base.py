@@ -6,8 +6,11 @@ from contextlib import suppress
 from evalgate.config.load import config_in, find_config
 from evalgate.config.settings import CONFIG_NAMES, Config
 from evalgate.errors import EvalgateError
+from evalgate.files.tree import Tree
 from evalgate.gate.options import Options
-from evalgate.git import GitError, Repository, Snapshot, Tree
+from evalgate.git.command import GitError
+from evalgate.git.repository import Repository
+from evalgate.git.snapshot import Snapshot
 
 
 def choose_base(config: Config, head: Tree, options: Options) -> Snapshot | None:
@@ -20,17 +23,17 @@ def choose_base(config: Config, head: Tree, options: Options) -> Snapshot | None
             raise EvalgateError("this folder is not in a git repository", "Leave out `--base`")
         return None
     if options.base:
-        return repository.at(repository.obtain(options.base))
+        return Snapshot.at(repository, repository.obtain(options.base))
     commit = repository.resolve("HEAD")
     if commit is None or isinstance(head, Snapshot):
-        return repository.at(commit) if commit else None
+        return Snapshot.at(repository, commit) if commit else None
 
     fork = _fork_point(repository, options.in_ci) or commit
-    with repository.at(fork) as snapshot, suppress(EvalgateError):
+    with Snapshot.at(repository, fork) as snapshot, suppress(EvalgateError):
         if options.in_ci or config_at(snapshot, config, head):
             return snapshot
     # On the branch that sets evalgate up, there is only the last commit to compare with.
-    return repository.at(commit)
+    return Snapshot.at(repository, commit)
 
 
 def _fork_point(repository: Repository, in_ci: bool) -> str | None:

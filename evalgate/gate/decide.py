@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evalgate.config.load import load_config
 from evalgate.config.settings import CONFIG_NAMES, Config
 from evalgate.files.source import Input
+from evalgate.files.tree import Disk, Tree
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.gather import gather
 from evalgate.gate.judge import judge
@@ -15,7 +16,6 @@ from evalgate.gate.options import Options, file_name
 from evalgate.gate.pasting import name_config
 from evalgate.gate.plan import Plan, open_plan
 from evalgate.gate.verdict import Verdict
-from evalgate.git import Disk, Tree
 from evalgate.model.severity import Severity
 
 

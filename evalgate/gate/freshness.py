@@ -12,7 +12,7 @@ from evalgate.files.source import Source
 from evalgate.gate.evidence import Staleness
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.load import suite_run
-from evalgate.git import Snapshot
+from evalgate.git.snapshot import Snapshot
 
 
 def written_at(file: Source) -> int:

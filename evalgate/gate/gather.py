@@ -9,6 +9,7 @@ from typing import TypeVar
 from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
+from evalgate.files.tree import find
 from evalgate.gate.evidence import Evidence, PackFacts, SuiteEvidence
 from evalgate.gate.freshness import Change
 from evalgate.gate.history.facts import HistoryFacts
@@ -17,7 +18,7 @@ from evalgate.gate.load import suite_run
 from evalgate.gate.locate import required_sources
 from evalgate.gate.plan import Plan, SuitePlan
 from evalgate.gate.texts import case_texts
-from evalgate.git import GitError, find
+from evalgate.git.command import GitError
 from evalgate.importers.detect import detect
 from evalgate.importers.results.read import load_run
 from evalgate.model.direction import Directions

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from evalgate.git import Repository
+from evalgate.git.repository import Repository
 
 
 def gitlab_base(environment: Mapping[str, str], folder: str) -> str | None:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
+from evalgate.files.tree import Disk, Tree, find
 from evalgate.gate.kept import kept_folder
 from evalgate.gate.locate import required_sources
-from evalgate.git import Disk, Tree, find
 from evalgate.importers.detect import detect
 from evalgate.model.direction import Directions
 from evalgate.redact import Redactor

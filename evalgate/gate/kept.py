@@ -6,7 +6,7 @@ from urllib.parse import quote as percent_encoded
 
 from evalgate.config.settings import Config
 from evalgate.files.write import write_file
-from evalgate.git import Repository
+from evalgate.git.repository import Repository
 
 _FOLDER = ".evalgate"
 

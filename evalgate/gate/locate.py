@@ -9,7 +9,9 @@ from evalgate.config.load import find_config, load_config
 from evalgate.config.settings import Config
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Source
-from evalgate.git import Disk, Repository, Snapshot, Tree, find
+from evalgate.files.tree import Disk, Tree, find
+from evalgate.git.repository import Repository
+from evalgate.git.snapshot import Snapshot
 
 
 @contextmanager
@@ -18,7 +20,7 @@ def staged_project(config_path: str | os.PathLike[str] | None) -> Iterator[tuple
     repository = Repository.around(".")
     if repository is None:
         raise EvalgateError("this folder is not in a git repository", "Run the hook inside one")
-    with repository.staged() as index:
+    with Snapshot.staged(repository) as index:
         config = find_config(index, config_path)
         if config.file is None:
             if unstaged := load_config(config_path).file:

@@ -9,12 +9,12 @@ from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.locks import locked
 from evalgate.files.source import FieldMap, Input, Source
+from evalgate.files.tree import Disk
 from evalgate.files.write import write_file
 from evalgate.gate.compare import has_moved
 from evalgate.gate.evidence import PackFacts
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.load import formula_of, suite_run
-from evalgate.git import Disk
 from evalgate.importers.detect import detect
 from evalgate.model.baseline import FORMAT, baseline_bytes, read_baseline
 from evalgate.model.collect import RunBuilder

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 from evalgate.config.settings import CONFIG_NAMES, Config, Suite, Table
 from evalgate.errors import EvalgateError, suggest
 from evalgate.files.source import FieldMap, Input, Source
-from evalgate.git import Disk, Repository, find
+from evalgate.files.tree import Disk, find
+from evalgate.git.repository import Repository
 from evalgate.text import quote, quote_some
 from evalgate.validation import first_problem
 

@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Literal
 from evalgate.config.settings import PATH_KEYS, Acceptance, Config, Suite, today
 from evalgate.errors import EvalgateError
 from evalgate.files.source import FieldMap, Input, Source
+from evalgate.files.tree import Disk, Tree, find
 from evalgate.gate.acceptance import added_acceptances
 from evalgate.gate.base import choose_base, config_at
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.locate import nothing_configured
 from evalgate.gate.options import NO_HISTORY, Options, by_suite, file_name
-from evalgate.git import Disk, GitError, Repository, Snapshot, Tree, find
+from evalgate.git.command import GitError
+from evalgate.git.repository import Repository
+from evalgate.git.snapshot import Snapshot
 from evalgate.importers.detect import detect
 
 if TYPE_CHECKING:
@@ -127,7 +130,7 @@ def _config_at_fork(plan: Plan, written: Config) -> Config | None:
     head = plan.head
     if not written.accepted or not isinstance(head, Snapshot) or not (fork := head.repository.fork_point()):
         return None
-    with head.repository.at(fork) as snapshot, suppress(EvalgateError):
+    with Snapshot.at(head.repository, fork) as snapshot, suppress(EvalgateError):
         return config_at(snapshot, written, head)
     return None
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from evalgate.gate.evidence_file import EVIDENCE_NAME
 from evalgate.gate.pasting import name_folder
 from evalgate.gate.verdict import Verdict
-from evalgate.git import Repository
+from evalgate.git.repository import Repository
 from evalgate.github.event import lacking_secrets
 from evalgate.github.job import Inputs
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.git import GitError, Repository, Setting
+from evalgate.git.command import GitError, Setting
+from evalgate.git.repository import Repository
 
 
 def read_event(environment: Mapping[str, str]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from evalgate.gate.evidence_file import EVIDENCE_NAME, evidence_bytes
 from evalgate.gate.options import Options
 from evalgate.gate.reproduce import reproduce
 from evalgate.gate.verdict import Reason, Verdict
-from evalgate.git import Repository, git_settings, log_in_with
+from evalgate.git.command import git_settings, log_in_with
+from evalgate.git.repository import Repository
 from evalgate.github.comment import MAX_COMMENT_BYTES, marker
 from evalgate.github.context import add_context
 from evalgate.github.event import base_commit, credentials, is_of_default_branch

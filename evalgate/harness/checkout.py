@@ -9,7 +9,8 @@ from fnmatch import fnmatch
 from typing import NamedTuple
 
 from evalgate.errors import EvalgateError
-from evalgate.git import GitError, Repository, git_settings
+from evalgate.git.command import GitError, git_settings, listed
+from evalgate.git.repository import Repository
 from evalgate.text import quote
 
 # Ignored files that were made from this change's code, or that hold its replies.
@@ -83,8 +84,8 @@ def checked_out(repository: Repository, commit: str, outputs: Outputs) -> Iterat
 
 def _add_ignored_files(repository: Repository, checkout: Checkout, outputs: Outputs) -> None:
     """Such as `.env` and data. They are copied, so that the base cannot write to them, unless they are large."""
-    listed = repository.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    for inside in os.fsdecode(listed).split("\0")[:-1]:
+    ignored = repository.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    for inside in listed(ignored):
         source, target = (os.path.normpath(os.path.join(root, inside)) for root in checkout)
         if outputs.include(source) or os.path.lexists(target) or not os.path.isdir(os.path.dirname(target)):
             continue

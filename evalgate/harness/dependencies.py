@@ -5,7 +5,7 @@ import tomllib
 from contextlib import suppress
 from fnmatch import fnmatch
 
-from evalgate.git import Snapshot
+from evalgate.git.snapshot import Snapshot
 
 _SET_UP = (
     *("requirements*.txt", "constraints*.txt", "*.lock", "pylock*.toml", "pyproject.toml", "setup.py", "setup.cfg"),

@@ -55,7 +55,7 @@ def action(github, tmp_path, capfd, monkeypatch, write):
         waits = []
         with monkeypatch.context() as patch, mock.patch.dict(os.environ):
             patch.chdir(folder)
-            patch.setattr("evalgate.git._login", [])
+            patch.setattr("evalgate.git.command._login", [])
             code = run_action(variables, lambda *given: Client(*given, sleep=waits.append))
         outputs = dict(line.split("=", 1) for line in (tmp_path / "GITHUB_OUTPUT").read_text().splitlines())
         verdict = json.loads(Path(outputs["json"]).read_text()) if "json" in outputs else None

@@ -12,9 +12,9 @@ from evalgate.cli.options import marking
 from evalgate.cli.protect import protect_inputs
 from evalgate.errors import FINDINGS, EvalgateError
 from evalgate.files.source import Source
+from evalgate.files.tree import Disk
 from evalgate.files.write import canonical, to_json, to_jsonl
 from evalgate.gate.inputs import Inputs
-from evalgate.git import Disk
 from evalgate.importers.traces.read import NO_MARKS, Marks
 from evalgate.pack.compile import PackBuilder, only_entrypoint
 from evalgate.pack.drift import PackDrift, file_drift

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from evalgate.errors import EvalgateError
 from evalgate.gate.history.remote import Remote
-from evalgate.git import GitError
+from evalgate.git.command import GitError
 from evalgate.text import quote
 
 BRANCH = "evalgate-history"

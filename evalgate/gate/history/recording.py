@@ -11,6 +11,7 @@ from evalgate.config.load import load_config
 from evalgate.config.settings import Acceptance, Config, today
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Input, Source
+from evalgate.files.tree import Disk
 from evalgate.gate.compare import waived_cases
 from evalgate.gate.evidence import PackFacts
 from evalgate.gate.freshness import leave_out_superseded, written_at
@@ -28,7 +29,7 @@ from evalgate.gate.options import Options, by_suite
 from evalgate.gate.plan import named_sources
 from evalgate.gate.rules.reason import accept_command, reason
 from evalgate.gate.verdict import Reason
-from evalgate.git import Disk, Repository
+from evalgate.git.repository import Repository
 from evalgate.model.digests import file_digest
 from evalgate.model.matching import match_runs
 from evalgate.model.redaction import redacted

@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalgate.git import Repository, Setting, git_settings
+from evalgate.git.command import Setting, git_settings
+from evalgate.git.repository import Repository
 
 # The settings that say where a remote is and how to log in to it.
 _CONNECTION = r"^(remote\.origin\.url|core\.(sshcommand|askpass)|(http|credential|url|protocol|ssh)\..*)$"

@@ -25,7 +25,8 @@ from evalgate.gate.history.record import (
 )
 from evalgate.gate.history.remote import Remote
 from evalgate.gate.options import NO_HISTORY
-from evalgate.git import GitError, Snapshot
+from evalgate.git.command import GitError
+from evalgate.git.snapshot import Snapshot
 from evalgate.text import quote
 
 
@@ -134,7 +135,7 @@ def open_store(
         if to_write:
             branch.catch_up()
         tip = _obtained(remote, pinned) if pinned else branch.tip(published_only=in_ci)
-    store.snapshot = repository.at(tip) if tip else None
+    store.snapshot = Snapshot.at(repository, tip) if tip else None
     with store.snapshot or nullcontext():
         yield store
 

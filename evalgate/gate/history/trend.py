@@ -19,7 +19,7 @@ from evalgate.gate.history.store import Store, open_store
 from evalgate.gate.history.timeline import Timeline
 from evalgate.gate.locate import nothing_configured
 from evalgate.gate.options import Options
-from evalgate.git import Repository
+from evalgate.git.repository import Repository
 from evalgate.model.result import OwnText, Result
 from evalgate.model.run import Tally, mean_of, tally_of
 from evalgate.stats.states import FAILING, FLAKY, PASSING, likeliest_states

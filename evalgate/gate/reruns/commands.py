@@ -9,6 +9,7 @@ from functools import cached_property
 
 from evalgate.config.settings import RESULT_KEYS, Config
 from evalgate.errors import EvalgateError
+from evalgate.files.tree import Disk
 from evalgate.gate.decide import Decision, judged
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.freshness import Change
@@ -20,7 +21,6 @@ from evalgate.gate.plan import Plan, SuitePlan, open_plan
 from evalgate.gate.reruns.runner import Runner
 from evalgate.gate.reruns.settling import Harnesses, Settler, no_base
 from evalgate.gate.reruns.side import Harness
-from evalgate.git import Disk
 from evalgate.harness.checkout import Checkout, Outputs, checked_out
 from evalgate.harness.dependencies import changed_set_up
 from evalgate.harness.wanted import Wanted

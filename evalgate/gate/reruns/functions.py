@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from evalgate.config.settings import Config
 from evalgate.files.source import Input, Source
+from evalgate.files.tree import Disk
 from evalgate.gate.evidence import Evidence
 from evalgate.gate.gather import gather
 from evalgate.gate.judge import judge
@@ -13,7 +14,6 @@ from evalgate.gate.reruns.loop import BaseUnfit
 from evalgate.gate.reruns.settling import Harnesses, Settler, no_base
 from evalgate.gate.reruns.side import Harness
 from evalgate.gate.verdict import Verdict
-from evalgate.git import Disk
 from evalgate.harness.wanted import Wanted
 from evalgate.importers.results.read import load_run
 from evalgate.model.row import PASS_THRESHOLD, Row

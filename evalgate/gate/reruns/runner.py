@@ -11,9 +11,9 @@ from pathlib import Path
 
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
+from evalgate.files.tree import Disk
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.load import suite_run
-from evalgate.git import Disk
 from evalgate.harness.command import Ending, call
 from evalgate.harness.wanted import Wanted, command_environment
 from evalgate.importers.detect import detect

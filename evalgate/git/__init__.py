@@ -1,0 +1,1 @@
+"""Asking git: about a repository, and for the files of a commit or of the index."""
