@@ -1,11 +1,11 @@
 """What to judge: the config and the options, resolved into suites with their inputs at the head and at the base."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from evalgate.config.settings import PATH_KEYS, Acceptance, Config, Suite, today
 from evalgate.errors import EvalgateError
@@ -23,6 +23,8 @@ from evalgate.importers.detect import detect
 
 if TYPE_CHECKING:
     from evalgate.gate.history.store import Store
+
+_Content = TypeVar("_Content")
 
 
 @dataclass
@@ -73,6 +75,18 @@ class Plan:
         base = self.base.name if self.base else None
         history = (self.history.tip or NO_HISTORY) if self.history else None
         return self.options.command(config_file, base, history, self.as_of if self.config.waivers else None)
+
+    def read_at_base(self, read: Callable[[], _Content]) -> _Content | None:
+        """None for a file that is broken at the base commit, which must not stop the change that mends it."""
+        try:
+            return read()
+        except GitError:
+            raise
+        except EvalgateError as error:
+            file = error.file or ""
+            if self.base and file.startswith(self.base.label) and file not in self.unreadable_at_base:
+                self.unreadable_at_base.append(file)
+            return None
 
 
 @contextmanager
@@ -150,7 +164,16 @@ def _add_suites(plan: Plan) -> None:
         plan.suites[name] = _suite_plan(plan, name, head, _base_inputs(plan, name), baselines[name])
         if options.in_ci and suite.baseline and not suite.history and not baselines[name]:
             _require_baseline(plan, name, config.path(suite.baseline))
-    for name in sorted(plan.base_config.suites if plan.base_config else ()):
+    _add_suites_as_before(plan, runs, baselines)
+
+
+def _add_suites_as_before(
+    plan: Plan, runs: Mapping[str, Sequence[Input]], baselines: Mapping[str, Sequence[Input]]
+) -> None:
+    if plan.base_config is None:
+        return
+    config = plan.config
+    for name in sorted(plan.base_config.suites):
         base = _base_inputs(plan, name)
         if base and (name not in config.suites or _reading(base.suite) != _reading(config.suites[name])):
             head = replace(base, tree=plan.head)
