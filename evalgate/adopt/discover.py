@@ -50,6 +50,23 @@ class Found:
 def discover(project: Project, read: Callable[[str], Run], fields: FieldMap) -> Found:
     """Of several result files for the same cases, or of one pattern, only the newest counts."""
     found = Found()
+    runs, unrecognised = _sort_files(project, fields, found)
+    for path in sorted(runs + unrecognised, key=_preference, reverse=True):
+        try:
+            run = read(path)
+        except EvalgateError as error:
+            if advice := _how_to_read(path, fields):
+                found.skipped[path] = advice
+            elif path in runs:
+                found.skipped[path] = error.cause
+        else:
+            _add_run(path, run, found)
+    found.runs = dict(sorted(found.runs.items()))
+    return found
+
+
+def _sort_files(project: Project, fields: FieldMap, found: Found) -> tuple[list[str], list[str]]:
+    """Add the rubrics, packs and traces to `found`. Give the result files, and the others that may hold results."""
     runs: list[str] = []
     unrecognised: list[str] = []
     paths_by_kind = {"pack": found.packs, "run": runs, "traces": found.sources}
@@ -60,32 +77,34 @@ def discover(project: Project, read: Callable[[str], Run], fields: FieldMap) -> 
                 found.rubrics.append(path)
             elif source.suffix in _DATA_SUFFIXES:
                 kind = detect(source).kind
-                if kind == "unknown" and (fields.paths or _NAMED_LIKE_RESULTS.search(path)):
+                if kind in paths_by_kind:
+                    paths_by_kind[kind].append(path)
+                elif kind == "unknown" and (fields.paths or _NAMED_LIKE_RESULTS.search(path)):
                     unrecognised.append(path)
-                paths_by_kind.get(kind, []).append(path)
+    return runs, unrecognised
 
-    # JUnit XML says the least, so it comes last.
-    for path in sorted(
-        runs + unrecognised, key=lambda path: (not path.endswith(".xml"), os.path.getmtime(path), path), reverse=True
-    ):
-        try:
-            run = read(path)
-        except EvalgateError as error:
-            if reading := likely_reading(Source.of(path, fields)):
-                options = shlex.join(Reading(fields.paths | reading.map, fields.scale or reading.scale).options())
-                found.skipped[path] = f"if it holds results, they seem to need {quote(f'evalgate init {options}')}"
-            elif path in runs:
-                found.skipped[path] = error.cause
-            continue
-        provenance = run.provenance or Provenance()
-        new = FoundRun(_pattern(path), frozenset(run.cases), provenance.tool, provenance.model)
-        newer = [other for other, kept in found.runs.items() if kept.cases == new.cases or kept.pattern == new.pattern]
-        if newer:
-            found.skipped[path] = f"an earlier run than {quote(newer[0])}"
-        else:
-            found.runs[path] = new
-    found.runs = dict(sorted(found.runs.items()))
-    return found
+
+def _preference(path: str) -> tuple[bool, float, str]:
+    """Higher for a newer file. JUnit XML says the least, so it is lowest."""
+    return not path.endswith(".xml"), os.path.getmtime(path), path
+
+
+def _how_to_read(path: str, fields: FieldMap) -> str | None:
+    likely = likely_reading(Source.of(path, fields))
+    if not likely:
+        return None
+    options = shlex.join(Reading(fields.paths | likely.map, fields.scale or likely.scale).options())
+    return f"if it holds results, they seem to need {quote(f'evalgate init {options}')}"
+
+
+def _add_run(path: str, run: Run, found: Found) -> None:
+    provenance = run.provenance or Provenance()
+    candidate = FoundRun(_pattern(path), frozenset(run.cases), provenance.tool, provenance.model)
+    for newer_path, newer in found.runs.items():
+        if newer.cases == candidate.cases or newer.pattern == candidate.pattern:
+            found.skipped[path] = f"an earlier run than {quote(newer_path)}"
+            return
+    found.runs[path] = candidate
 
 
 def _pattern(path: str) -> str:

@@ -54,15 +54,16 @@ def _inspect(project: Project, found: Found) -> Iterator[Harness]:
     for path in _importing(project, "inspect_ai"):
         text = project.text(path)
         tasks = re.findall(r"(?m)^@(?:inspect_ai\.)?task\b(?:\([^)]*\))?\s+def (\w+)", text)
-        own = re.search(r"""\bTask\((?:(?!\n\S).)*?\bmodel\s*=\s*(?:["']([^"']+))?""", text, re.DOTALL)
-        model = own[1] if own else next(iter(configured + logged), None)
+        # Group 1 is the name of the task's model, if that is written out.
+        sets_model = re.search(r"""\bTask\((?:(?!\n\S).)*?\bmodel\s*=\s*(?:["']([^"']+))?""", text, re.DOTALL)
+        model = sets_model[1] if sets_model else next(iter(configured + logged), None)
         for task in tasks:
             words = ["inspect", "eval", f"{path}@{task}" if len(tasks) > 1 else path, "--no-fail-on-error"]
-            if model and not own:
+            if model and not sets_model:
                 words += ["--model", model]
             harness = Harness(task, "inspect", f"{shlex.join(words)} --log-dir {_OUTPUT}", ["inspect-ai"])
             harness.packages += [sdk for sdk in ("openai", "anthropic") if model and model.startswith(f"{sdk}/")]
-            if not (own or model):
+            if not (sets_model or model):
                 harness.to_do = f"The task {quote(task)} names no model: add `--model` to its `command`."
             yield harness
 
@@ -93,20 +94,24 @@ def _pydantic_evals(project: Project, found: Found) -> Iterator[Harness]:
 
 def _lm_eval(project: Project, found: Found) -> Iterator[Harness]:
     """It has no file of its own, so its options come from a script that calls it, or else from its last results."""
-    options = _lm_eval_options(project)
+    options = _lm_eval_options_in_scripts(project) or _lm_eval_options_in_results(project)
     for task in re.split("[, ]+", options.pop("--tasks", "")):
         if task:
             words = ["lm_eval", *(word for pair in options.items() for word in pair if word), "--tasks", task]
             yield Harness(task, "lm-eval", f"{shlex.join(words)} --log_samples --output_path {_OUTPUT}", ["lm-eval"])
 
 
-def _lm_eval_options(project: Project) -> dict[str, str]:
+def _lm_eval_options_in_scripts(project: Project) -> dict[str, str]:
     for path in project.named("*.sh", "Makefile", "justfile", "*.yml", "*.yaml", "README*"):
         call = _LM_EVAL_CALL.search(project.text(path).replace("\\\n", " "))
         if call and "--tasks" in call[1] and "$" not in call[1]:
             pairs = re.findall(r"(--[\w-]+)[= ]*((?:(?! --).)*)", call[1] + " ")
             options = {name: value.strip().strip("\"'") for name, value in pairs}
             return {name: value for name, value in options.items() if not re.match("--(log|output|use).", name)}
+    return {}
+
+
+def _lm_eval_options_in_results(project: Project) -> dict[str, str]:
     for path in sorted((path for path in project.files if _stem(path).startswith("results")), reverse=True):
         with suppress(EvalgateError, KeyError, TypeError):
             document = read_document(Source.of(path))
@@ -129,13 +134,19 @@ def _pytest(project: Project, found: Found) -> Iterator[Harness]:
     evals = [path for path in tests if "eval" in path.lower() or _CALLS_A_MODEL.search(project.text(path))]
     has_other_results = found.rubrics or found.sources or any(run.tool != "junit" for run in found.runs.values())
     if evals or (tests and not has_other_results):
-        folders = {os.path.dirname(path) for path in evals} - {
-            os.path.dirname(path) for path in set(tests) - set(evals)
-        }
-        chosen = sorted({os.path.dirname(path) if os.path.dirname(path) in folders - {""} else path for path in evals})
         # With `-m`, the project's own modules can be imported without installing it.
-        words = shlex.join(["python", "-m", "pytest", *chosen])
+        words = shlex.join(["python", "-m", "pytest", *_pytest_targets(evals, tests)])
         yield Harness("evals", "junit", f'{words} --junitxml "$EVALGATE_OUTPUT/junit.xml"', ["pytest"])
+
+
+def _pytest_targets(evals: list[str], tests: list[str]) -> list[str]:
+    """A folder stands for its evals, unless it is the top one or has other tests too."""
+    mixed_folders = {os.path.dirname(path) for path in set(tests) - set(evals)}
+    targets = set()
+    for path in evals:
+        folder = os.path.dirname(path)
+        targets.add(folder if folder and folder not in mixed_folders else path)
+    return sorted(targets)
 
 
 _RECOGNISERS: tuple[Callable[[Project, Found], Iterator[Harness]], ...] = (

@@ -53,11 +53,19 @@ def _python_lines(project: Project, files: set[str]) -> list[str]:
         return ["pip install uv", "uv sync --active --inexact --frozen --all-groups"]
     if "poetry.lock" in files:
         return ["pipx run poetry install --all-groups"]
-    names = [
-        "requirements.txt",
-        *(f"{a}-{b}.txt" for kind in _FOR_EVALS for a, b in (("requirements", kind), (kind, "requirements"))),
-    ]
-    lines = [f"pip install -r {name}" for name in (*names, "evals/requirements.txt") if name in files]
+    return _requirements_lines(files) + _pyproject_lines(project, files)
+
+
+def _requirements_lines(files: set[str]) -> list[str]:
+    names = ["requirements.txt"]
+    for kind in _FOR_EVALS:
+        names += [f"requirements-{kind}.txt", f"{kind}-requirements.txt"]
+    names.append("evals/requirements.txt")
+    return [f"pip install -r {name}" for name in names if name in files]
+
+
+def _pyproject_lines(project: Project, files: set[str]) -> list[str]:
+    lines = []
     document: dict[str, Any] = {}
     with suppress(ValueError):
         document = tomllib.loads(project.text("pyproject.toml"))

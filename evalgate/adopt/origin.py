@@ -1,6 +1,7 @@
 """Where this copy of evalgate came from, which is where the Action and the hooks are to be had too."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from importlib import metadata
@@ -29,11 +30,21 @@ def installed_origin() -> Origin | None:
     """From the record that pip keeps of a direct install (PEP 610): a git URL, or a clone that has a remote."""
     with suppress(metadata.PackageNotFoundError, EvalgateError):
         record = json.loads(metadata.distribution("evalgate-kit").read_text("direct_url.json") or "{}")
-        url, commit = record.get("url", ""), record.get("vcs_info", {}).get("commit_id")
-        folder = url2pathname(urlsplit(url).path)
-        if url.startswith("file:") and (clone := Repository.around(folder)) and clone.inside(folder + "/x") == "x":
-            url, commit = clone.git("config", "remote.origin.url").decode().strip(), commit or clone.resolve("HEAD")
+        url = record.get("url", "")
+        commit = record.get("vcs_info", {}).get("commit_id")
+        if clone := _clone_at(url):
+            url = clone.git("config", "remote.origin.url").decode().strip()
+            commit = commit or clone.resolve("HEAD")
         place = re.fullmatch(r"(?:(?:https|ssh)://)?(?:[^@/]+@)?([\w.-]+\.\w+)[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?", url)
         if place and commit:
             return Origin(place[1], place[2], commit)
     return None
+
+
+def _clone_at(url: str) -> Repository | None:
+    """The repository whose very root a `file:` URL names."""
+    if not url.startswith("file:"):
+        return None
+    folder = url2pathname(urlsplit(url).path)
+    clone = Repository.around(folder)
+    return clone if clone and clone.root == os.path.realpath(folder) else None

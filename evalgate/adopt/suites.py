@@ -82,14 +82,15 @@ class Proposal:
             self.setup.add(baseline, "kept", "a baseline")
             return
         try:
-            made = new_baseline(Target(inputs_of(path, self.reading), baseline), False, False, False)
+            made = new_baseline(
+                Target(inputs_of(path, self.reading), baseline), append=False, update=False, allow_missing=False
+            )
         except EvalgateError as error:
             self.setup.add(baseline, "skipped", error.cause)
             self.setup.to_do.append("Run the eval again, then `evalgate baseline`.")
         else:
-            self.setup.add(
-                baseline, "wrote", f"{count(write_baseline(baseline, made).cases, 'case')} from {quote(path)}"
-            )
+            recorded = write_baseline(baseline, made)
+            self.setup.add(baseline, "wrote", f"{count(recorded.cases, 'case')} from {quote(path)}")
 
 
 def inputs_of(path: str, reading: Settings) -> Inputs:
