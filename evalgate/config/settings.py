@@ -156,9 +156,10 @@ class Suite(Table):
             raise Invalid(cause, "Put each in a suite of its own", kinds[0])
         if not (kinds or self.command or self.pack or self.sources):
             raise Invalid("nothing gives results", "Add `command`, `run`, `labels`, `predictions` or `pack`")
-        self._refuse_idle_keys()
+        self._refuse_idle_scoring_keys()
+        self._refuse_idle_gating_keys()
 
-    def _refuse_idle_keys(self) -> None:
+    def _refuse_idle_scoring_keys(self) -> None:
         for key, needed in (("labels", "rubric"), ("responses", "labels"), ("scorers", "predictions")):
             if getattr(self, key) and not getattr(self, needed):
                 raise Invalid(f"`{key}` is of no use without `{needed}`", f"Add `{needed}`", key)
@@ -166,6 +167,8 @@ class Suite(Table):
             if getattr(self, key) and (self.labels or self.predictions or not self.has_results):
                 remedy = "Remove it; a rubric has its own scale, and a negative weight for what is better low"
                 raise Invalid(f"`{key}` is about the metrics of a `run`", remedy, key)
+
+    def _refuse_idle_gating_keys(self) -> None:
         for key in ("max_pass_rate_drop", "max_mean_drop", "max_latency_increase", "max_cost_increase"):
             if getattr(self, key) is not None and not (self.has_baseline or self.command):
                 raise Invalid(f"`{key}` is relative to a baseline", "Add `baseline`, or `history = true`", key)

@@ -87,7 +87,7 @@ class Comparison:
         ids = sorted(self.head.cases | self.base.cases | self.severities)
         self.changes = [self._change(id) for id in ids]
         self.paired = [change for change in self.changes if change.drop is not None]
-        self.unsettled = self._from_history(evidence.history.unsettled) if evidence.history else set()
+        self.unsettled = self._unsettled()
         self.tested = [change for change in self.paired if not change.waived and change.id not in self.unsettled]
         self._by_kind: dict[ChangeKind, list[CaseChange]] = defaultdict(list)
         self._classify()
@@ -99,10 +99,17 @@ class Comparison:
         chosen = set(cases)
         self._by_kind[kind] = [change for change in self.changes if change.id in chosen]
 
+    def _unsettled(self) -> set[str]:
+        history = self.evidence.history
+        return self._from_history(history.unsettled) if history else set()
+
     def _from_history(self, ids: Iterable[str]) -> set[str]:
         """Cases that the history names, under this change's ids. A pack's cases have rules of their own."""
-        later_ids = {old: new for new, old in self.matching.earlier_ids.items()}
-        return {later_ids.get(id, id) for id in ids} - self.severities.keys()
+        return {self._later_ids.get(id, id) for id in ids} - self.severities.keys()
+
+    @cached_property
+    def _later_ids(self) -> dict[str, str]:
+        return {old: new for new, old in self.matching.earlier_ids.items()}
 
     @property
     def base_moved_lately(self) -> bool:
@@ -117,9 +124,8 @@ class Comparison:
     @property
     def mending(self) -> dict[str, int]:
         """The cases that have just begun to pass on the default branch, with their passes since."""
-        later_ids = {old: new for new, old in self.matching.earlier_ids.items()}
         passes = self.evidence.history.mending if self.evidence.history else {}
-        return {later_ids.get(id, id): number for id, number in passes.items()}
+        return {self._later_ids.get(id, id): number for id, number in passes.items()}
 
     def of_kind(self, kind: ChangeKind) -> list[CaseChange]:
         """In the order of their ids."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalgate.config.settings import PATH_KEYS, Config, Suite, Table
 from evalgate.files.write import digest
-from evalgate.gate.evidence import Evidence
+from evalgate.gate.evidence import Evidence, SuiteEvidence
 from evalgate.gate.verdict import Reason
 from evalgate.model.columns import column
 from evalgate.model.result import worst_level
@@ -30,16 +30,22 @@ def part_digests(evidence: Evidence, reasons: Sequence[Reason]) -> dict[str, str
     if evidence.accepted:
         parts["the acceptances"] = sorted((entry.suite or "", entry.max_drop or -1) for entry in evidence.accepted)
     for name, suite in evidence.config.suites.items():
-        gathered = evidence.suites[name]
-        parts[f"the run of {name}"] = _deciding(gathered.run, suite)
-        parts[f"the baseline of {name}"] = _deciding(gathered.baseline, suite)
-        parts[f"the new baseline of {name}"] = _deciding(gathered.new_baseline, suite)
-        if gathered.reruns:
-            runs = [run for fresh in gathered.reruns.rounds for run in (fresh.head, fresh.base)]
-            parts[f"the reruns of {name}"] = [_deciding(run, suite) for run in runs]
-        parts[f"the gold labels of {name}"] = gathered.gold
-        parts[f"the pack of {name}"] = gathered.pack
+        parts |= _suite_parts(name, evidence.suites[name], suite)
     return {name: digest(part, 16) for name, part in parts.items() if part is not None}
+
+
+def _suite_parts(name: str, gathered: SuiteEvidence, suite: Suite) -> dict[str, Any]:
+    parts = {
+        f"the run of {name}": _deciding(gathered.run, suite),
+        f"the baseline of {name}": _deciding(gathered.baseline, suite),
+        f"the new baseline of {name}": _deciding(gathered.new_baseline, suite),
+    }
+    if gathered.reruns:
+        runs = [run for fresh in gathered.reruns.rounds for run in (fresh.head, fresh.base)]
+        parts[f"the reruns of {name}"] = [_deciding(run, suite) for run in runs]
+    parts[f"the gold labels of {name}"] = gathered.gold
+    parts[f"the pack of {name}"] = gathered.pack
+    return parts
 
 
 def _policy(config: Config) -> Any:

@@ -30,11 +30,7 @@ def judge(evidence: Evidence, command: str = "") -> Verdict:
     """`command` is shown as the way to get the same verdict."""
     judged = judge_suites(evidence)
     waivers = _waiver_uses(evidence, [suite.comparison for suite in judged])
-    reasons: list[Reason] = []
-    for suite in judged:
-        reasons += under_acceptance(suite, evidence.accepted)
-    reasons += [*check_reasons(evidence), *_expiry_reasons(waivers)]
-    reasons.sort(key=lambda reason: -LEVELS.index(reason.level))
+    reasons = _reasons_about_results(evidence, judged, waivers)
 
     changes = gate_changes(evidence)
     for suite in judged:
@@ -45,11 +41,14 @@ def judge(evidence: Evidence, command: str = "") -> Verdict:
     if by_base_rules == "block" and not is_blocked:
         changes.append(passes_by_change(evidence))
     reasons = acceptance_reasons(evidence.accepted) + changes + reasons
+    notes = list(evidence.notes)
+    for suite in judged:
+        notes += _notes(suite, evidence)
     return Verdict(
         verdict=worst_level(reason.level for reason in reasons),
         reasons=[completed(reason, evidence) for reason in reasons],
         verdict_without_gate_changes=by_base_rules if changes else None,
-        notes=[*evidence.notes, *(note for suite in judged for note in _notes(suite, evidence))],
+        notes=notes,
         fingerprint=fingerprint(evidence, reasons),
         risk_score=max((suite.risk.risk_score for suite in judged if suite.risk), default=None),
         suites=[summarise(suite, evidence.config.gate.false_block_rate) for suite in judged],
@@ -62,6 +61,16 @@ def judge(evidence: Evidence, command: str = "") -> Verdict:
         version=__version__,
         command=command,
     )
+
+
+def _reasons_about_results(evidence: Evidence, judged: list[JudgedSuite], waivers: list[WaiverUse]) -> list[Reason]:
+    """The worst first."""
+    reasons: list[Reason] = []
+    for suite in judged:
+        reasons += under_acceptance(suite, evidence.accepted)
+    reasons += check_reasons(evidence)
+    reasons += _expiry_reasons(waivers)
+    return sorted(reasons, key=lambda reason: -LEVELS.index(reason.level))
 
 
 def _has_other_settings(evidence: Evidence) -> bool:

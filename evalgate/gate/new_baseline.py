@@ -109,17 +109,22 @@ def new_baseline(target: Target, append: bool, update: bool, allow_missing: bool
     if old is None:
         return NewBaseline(run, repeats)
 
-    source = Source.of(str(path))
     if append and not old.files and old == run:
         return NewBaseline(old, [file.name for file in files.values()])
+    return NewBaseline(_successor(old, run, target, append, update, allow_missing), repeats)
+
+
+def _successor(old: Run, run: Run, target: Target, append: bool, update: bool, allow_missing: bool) -> Run:
+    """What takes the place of the baseline that is there."""
+    inputs, source = target.inputs, Source.of(str(target.path))
     old = match_runs(old, run).carried_over(old)
     if append or update:
         _require_same_system(source, old, run)
         old = _on_the_scale_of(run, old, inputs)
-        run = _appended(old, run, inputs.suite.pass_threshold) if append else _updated(old, run)
-    elif not allow_missing:
+        return _appended(old, run, inputs.suite.pass_threshold) if append else _updated(old, run)
+    if not allow_missing:
         _refuse_to_lose(source, old.cases.keys() - run.cases.keys(), inputs)
-    return NewBaseline(run, repeats)
+    return run
 
 
 def _earlier_baseline(path: str | None, is_needed: bool) -> Run | None:

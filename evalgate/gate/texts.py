@@ -8,7 +8,8 @@ from typing import Any
 from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
-from evalgate.gate.evidence import Evidence
+from evalgate.gate.compare import Comparison
+from evalgate.gate.evidence import Evidence, SuiteEvidence
 from evalgate.gate.highlights import ranked_changes
 from evalgate.gate.load import suite_run
 from evalgate.gate.plan import SuitePlan
@@ -28,31 +29,49 @@ _WHOLE_CASES, _WHOLE_CHARS = 50, 20_000
 def case_texts(name: str, suite: SuitePlan, gathered: Evidence) -> dict[str, CaseText]:
     """The texts of each shown case: from the head's worst trial, and the base's best."""
     evidence = gathered.suites[name]
-    head, base_run = suite.head, evidence.baseline
-    if not (head.pack or _has_texts(evidence.run) or _has_texts(base_run)):
+    head = suite.head
+    if not (head.pack or _has_texts(evidence.run) or _has_texts(evidence.baseline)):
         return {}
-    comparison, noise = compared(gathered, name)
-    if noise and (outcome := rerun_outcome(noise, gathered.config.gate.false_block_rate)):
-        outcome.revise_comparison()
-    rounds = evidence.reruns.rounds if evidence.reruns else []
-    if comparison.of_kind("regressed") and suite.base and not _has_texts(base_run):
-        # A baseline holds no output, but the base commit often has the run itself.
-        with suppress(EvalgateError):
-            base_run = suite_run(suite.base)
+    comparison = _after_reruns(gathered, name)
+    base_run = _base_run(suite, comparison)
     pack_cases = {case.case_id: case for case in head.pack.cases} if head.pack else {}
 
     texts = {}
     for kind, changes in ranked_changes(comparison).items():
         for rank, change in enumerate(changes[:MOST_DETAILED]):
             most = _WHOLE_CHARS if kind in _WHOLE_KINDS and rank < _WHOLE_CASES else _KEPT_CHARS
-            now = _trial_texts([evidence.run, *(fresh.head for fresh in rounds)], change.id)[0]
-            before = _trial_texts([fresh.base for fresh in rounds], change.id)[-1]
-            if before == NO_TEXTS:
-                before = _trial_texts([base_run], comparison.matching.earlier_ids.get(change.id, change.id))[-1]
+            earlier_id = comparison.matching.earlier_ids.get(change.id, change.id)
+            now, before = _worst_and_best(evidence, base_run, change.id, earlier_id)
             text = _case_text(pack_cases.get(change.id), now, before, head.redactor, most)
             if text.written_fields():
                 texts[change.id] = text
     return dict(sorted(texts.items()))
+
+
+def _after_reruns(gathered: Evidence, name: str) -> Comparison:
+    comparison, noise = compared(gathered, name)
+    if noise and (outcome := rerun_outcome(noise, gathered.config.gate.false_block_rate)):
+        outcome.revise_comparison()
+    return comparison
+
+
+def _base_run(suite: SuitePlan, comparison: Comparison) -> Run | None:
+    """A baseline holds no output, but the base commit often has the run itself."""
+    baseline = comparison.evidence.baseline
+    if comparison.of_kind("regressed") and suite.base and not _has_texts(baseline):
+        with suppress(EvalgateError):
+            return suite_run(suite.base)
+    return baseline
+
+
+def _worst_and_best(evidence: SuiteEvidence, base_run: Run | None, id: str, earlier_id: str) -> tuple[Texts, Texts]:
+    """The head's worst trial, and the base's best: from its reruns, if those have any texts."""
+    rounds = evidence.reruns.rounds if evidence.reruns else []
+    worst = _trial_texts([evidence.run, *(fresh.head for fresh in rounds)], id)[0]
+    best = _trial_texts([fresh.base for fresh in rounds], id)[-1]
+    if best == NO_TEXTS:
+        best = _trial_texts([base_run], earlier_id)[-1]
+    return worst, best
 
 
 def _has_texts(run: Run | None) -> bool:

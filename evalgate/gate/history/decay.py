@@ -67,14 +67,9 @@ def find_decay(
 
 
 def _questions(names: Sequence[Name], entry: Reader, deterministic: bool) -> Iterator[_Question]:
-    """Levels at doubling distances, and the one that the branch was last found to be below."""
     now = len(names)
     allowances, first = _allowances(names, entry)
-    level_ends = {first + 1, *(now - 2**power + 1 for power in range(now.bit_length()))}
-    level_ends.add(min(first + _LEVEL_RECORDS, (first + now + 1) // 2))
-    earlier = entry(now - 1).record.decay if now else None
-    level_ends |= {index + 1 for index, name in enumerate(names) if earlier and name.text == earlier.level}
-    for end in sorted(level_ends):
+    for end in _level_ends(names, entry, first):
         if not first < end <= now or entry(end - 1).record.scale != entry(now).record.scale:
             continue
         start = max([first, end - (1 if deterministic else _LEVEL_RECORDS), *(at for at in allowances if at < end)])
@@ -84,6 +79,17 @@ def _questions(names: Sequence[Name], entry: Reader, deterministic: bool) -> Ite
         for recent in _RECENT_RECORDS[: 1 if deterministic else None]:
             if recent <= now + 1 - end:
                 yield _Question(range(start, end), range(now + 1 - recent, now + 1), allowed)
+
+
+def _level_ends(names: Sequence[Name], entry: Reader, first: int) -> list[int]:
+    """Of levels at doubling distances, and of the one that the branch was last found to be below."""
+    now = len(names)
+    ends = {first + 1, min(first + _LEVEL_RECORDS, (first + now + 1) // 2)}
+    for power in range(now.bit_length()):
+        ends.add(now - 2**power + 1)
+    if now and (last_found := entry(now - 1).record.decay):
+        ends |= {index + 1 for index, name in enumerate(names) if name.text == last_found.level}
+    return sorted(ends)
 
 
 def _allowances(names: Sequence[Name], entry: Reader) -> tuple[dict[int, float], int]:

@@ -121,14 +121,7 @@ class Entry:
 def entry_of(run: Run, lower_is_better: Sequence[str], commit: str, date: datetime) -> Entry:
     """A run as a record that has no name yet."""
     cases = [run.cases[id] for id in sorted(run.cases)]
-    listed = CaseList(
-        format=FORMAT,
-        ids=[case.id for case in cases],
-        digests=_if_any([case.digest for case in cases]),
-        groups=_if_any([case.group for case in cases]),
-        tags=_if_any([case.tags for case in cases]),
-        lower_is_better=sorted(lower_is_better),
-    )
+    listed = _case_list(cases, lower_is_better)
     names = sorted({name for case in cases for name in case.criteria or ()})
     record = Record(
         format=FORMAT,
@@ -146,6 +139,17 @@ def entry_of(run: Run, lower_is_better: Sequence[str], commit: str, date: dateti
         cost=_if_any([_rounded(case.cost) for case in cases]),
     )
     return Entry("", record, listed)
+
+
+def _case_list(cases: Sequence[Case], lower_is_better: Sequence[str]) -> CaseList:
+    return CaseList(
+        format=FORMAT,
+        ids=[case.id for case in cases],
+        digests=_if_any([case.digest for case in cases]),
+        groups=_if_any([case.group for case in cases]),
+        tags=_if_any([case.tags for case in cases]),
+        lower_is_better=sorted(lower_is_better),
+    )
 
 
 _Value = TypeVar("_Value")

@@ -91,13 +91,14 @@ class Timeline:
         """In a group, every case has as many letters in a record as any other, so that their trials line up."""
         letters = self.column(lambda entry: entry.letters, "")
         lengths: dict[str, list[int]] = {}
-        for case, own in zip(self.cases, letters, strict=True):
+        for case, by_record in zip(self.cases, letters, strict=True):
             if case.group:
-                lengths[case.group] = list(map(max, map(len, own), lengths.get(case.group) or [0] * len(own)))
+                longest = lengths.get(case.group) or [0] * len(by_record)
+                lengths[case.group] = list(map(max, map(len, by_record), longest))
         for row, case in enumerate(self.cases):
             if case.group:
                 pairs = zip(letters[row], lengths[case.group], strict=True)
-                letters[row] = tuple(own.ljust(length, NOT_RUN) for own, length in pairs)
+                letters[row] = tuple(trials.ljust(length, NOT_RUN) for trials, length in pairs)
         return letters
 
     @cached_property
@@ -150,16 +151,10 @@ class Timeline:
 
     def pooled(self, starts: Sequence[int]) -> Run:
         """One run, in which each case has its trials from the record that `starts` gives on."""
-        amounts = {name: self._amounts(name) for name in ("latency", "cost")}
         cases = [self._pooled_case(row, start) for row, start in enumerate(starts)]
-        for name, rows in self.criteria.items():
-            for row, by_record in rows.items():
-                values = _from(by_record, starts[row], cases[row], None)
-                if values.count(None) < len(values):
-                    cases[row].criteria = (cases[row].criteria or {}) | {name: values}
-        for name, column in amounts.items():
-            for case, start, spent in zip(cases, starts, column, strict=False):
-                setattr(case, name, sorted(amount for own in spent[start:] for amount in own or ()) or None)
+        self._pool_criteria(cases, starts)
+        self._pool_amounts("latency", cases, starts)
+        self._pool_amounts("cost", cases, starts)
         for case in cases:
             if not (case.group or case.scores or case.criteria):
                 case.trials = "".join(sorted(case.trials, reverse=True))
@@ -167,9 +162,20 @@ class Timeline:
         by_id = {case.id: case for case in cases if case.trials.strip(NOT_RUN)}
         return Run(by_id, newest.pass_threshold, newest.ruler, newest.inverted, newest.provenance)
 
-    def _amounts(self, name: str) -> list[tuple[Any, ...]]:
-        has_any = any(getattr(entry.record, name) for entry in self.entries)
-        return self.column(lambda entry: getattr(entry.record, name)) if has_any else []
+    def _pool_criteria(self, cases: Sequence[Case], starts: Sequence[int]) -> None:
+        for name, rows in self.criteria.items():
+            for row, by_record in rows.items():
+                values = _from(by_record, starts[row], cases[row], None)
+                if values.count(None) < len(values):
+                    cases[row].criteria = (cases[row].criteria or {}) | {name: values}
+
+    def _pool_amounts(self, name: str, cases: Sequence[Case], starts: Sequence[int]) -> None:
+        if not any(getattr(entry.record, name) for entry in self.entries):
+            return
+        column = self.column(lambda entry: getattr(entry.record, name))
+        for case, start, by_record in zip(cases, starts, column, strict=False):
+            amounts = [amount for recorded in by_record[start:] for amount in recorded or ()]
+            setattr(case, name, sorted(amounts) or None)
 
     def _pooled_case(self, row: int, start: int) -> Case:
         case = replace(self.cases[row])

@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalgate.config.load import load_config
 from evalgate.config.settings import Acceptance, Config
@@ -155,20 +156,16 @@ def _events(timeline: Timeline) -> list[Event]:
     rows = [row for row, letters in enumerate(timeline.letters) if tally_of("".join(set(letters))).flickers]
     if not rows:
         return []
-    tallies = {letters: tally_of(letters) for row in rows for letters in set(timeline.letters[row])}
-    passes_of = {letters: tally.scored - tally.failures for letters, tally in tallies.items()}
-    failures_of = {letters: tally.failures for letters, tally in tallies.items()}
-    passes = np.array([list(map(passes_of.__getitem__, timeline.letters[row])) for row in rows], dtype=np.int32)
-    failures = np.array([list(map(failures_of.__getitem__, timeline.letters[row])) for row in rows], dtype=np.int32)
+    passes, failures = _passes_and_failures([timeline.letters[row] for row in rows])
     plainly_flaky = sum(_is_plainly_flaky(timeline.letters[row]) for row in rows)
     states = likeliest_states(passes, failures, plainly_flaky / len(timeline.cases))
 
     events = []
     for index, row in enumerate(rows):
         bounds = [0, *(np.flatnonzero(np.diff(states[index])) + 1).tolist(), states.shape[1]]
-        spans = [slice(start, end) for start, end in pairwise(bounds)]
+        trials = passes[index] + failures[index]
         counts = [
-            (int(passes[index, span].sum()), int((passes[index] + failures[index])[span].sum())) for span in spans
+            (int(passes[index, start:end].sum()), int(trials[start:end].sum())) for start, end in pairwise(bounds)
         ]
         for point, (before, after) in zip(bounds[1:-1], pairwise(counts), strict=True):
             record, kind = timeline.entries[point].record, _EVENTS[states[index, point]]
@@ -176,6 +173,16 @@ def _events(timeline: Timeline) -> list[Event]:
             event = Event(commit=record.commit, date=record.date, case=case, kind=kind, before=before, after=after)
             events.append((-point, case, event))
     return [event for _, _, event in sorted(events, key=lambda found: found[:2])]
+
+
+def _passes_and_failures(letters_by_case: Sequence[Sequence[str]]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Each has a row for a case and a column for a record. The same letters are tallied only once."""
+    tallies = {letters: tally_of(letters) for letters in set().union(*letters_by_case)}
+    passes_of = {letters: tally.scored - tally.failures for letters, tally in tallies.items()}
+    failures_of = {letters: tally.failures for letters, tally in tallies.items()}
+    passes = [list(map(passes_of.__getitem__, by_record)) for by_record in letters_by_case]
+    failures = [list(map(failures_of.__getitem__, by_record)) for by_record in letters_by_case]
+    return np.array(passes, dtype=np.int32), np.array(failures, dtype=np.int32)
 
 
 def _is_plainly_flaky(letters_by_record: Sequence[str]) -> bool:
@@ -187,14 +194,16 @@ def _is_plainly_flaky(letters_by_record: Sequence[str]) -> bool:
 def _mark(tally: Tally) -> str:
     if not tally.scored:
         return "-"
-    return "M" if tally.flickers else "PF"[tally.always_fails]
+    if tally.flickers:
+        return "M"
+    return "F" if tally.always_fails else "P"
 
 
 def _grid(timeline: Timeline) -> dict[str, str]:
     """The cases that changed most lately come first."""
     grid = {}
     for case, letters in zip(timeline.cases, timeline.letters, strict=True):
-        marks = "".join(_mark(tally_of(own)) for own in letters[-GRID_RECORDS:])
+        marks = "".join(_mark(tally_of(trials)) for trials in letters[-GRID_RECORDS:])
         if marks.strip("P-"):
             grid[case.id] = marks
     return dict(sorted(grid.items(), key=lambda item: (-len(item[1].rstrip(item[1][-1])), item[0])))

@@ -170,7 +170,8 @@ def _baseline_changes(suite: Suite, evidence: SuiteEvidence) -> Iterator[_Change
         yield _Change("baseline-regrouped", f"Puts {count(len(regrouped), 'case')} in other groups", regrouped)
     yield from _dearer_baseline(before, after, suite)
     if kept:
-        yield from _weaker_baseline(kept)
+        yield from _lower_baseline(kept)
+        yield from _thinner_baseline(kept)
 
 
 def _dearer_baseline(before: Run, after: Run, suite: Suite) -> Iterator[_Change]:
@@ -182,7 +183,7 @@ def _dearer_baseline(before: Run, after: Run, suite: Suite) -> Iterator[_Change]
                 yield _Change("baseline-lowered", f"Raises or removes the baseline's {measure}")
 
 
-def _weaker_baseline(kept: list[tuple[Case, Case]]) -> Iterator[_Change]:
+def _lower_baseline(kept: list[tuple[Case, Case]]) -> Iterator[_Change]:
     old_mean = fmean(old.mean for old, _ in kept)
     new_mean = fmean(new.mean for _, new in kept)
     if lowered := [old.id for old, new in kept if old.tally.always_passes and new.tally.failures]:
@@ -190,6 +191,9 @@ def _weaker_baseline(kept: list[tuple[Case, Case]]) -> Iterator[_Change]:
         yield _Change("baseline-lowered", text, lowered)
     elif new_mean < old_mean - TOLERANCE:
         yield _Change("baseline-lowered", f"Lowers the baseline's mean score from {old_mean:.4g} to {new_mean:.4g}")
+
+
+def _thinner_baseline(kept: list[tuple[Case, Case]]) -> Iterator[_Change]:
     # The trials of a case that has been mended were of no more use.
     kept = [(old, new) for old, new in kept if not (new.mean > old.mean and has_moved(old, new))]
     old_trials = fmean([old.tally.scored for old, _ in kept] or [0])

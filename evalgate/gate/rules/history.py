@@ -108,13 +108,16 @@ def _unrecorded_gains(comparison: Comparison, noise: Noise | None) -> list[str]:
         return []
     better = [change for change in comparison.tested if (change.drop or 0) < -TOLERANCE]
     if better and not comparison.suite.deterministic:
-        moved = [change for change in better if has_moved(change.base, change.head)]
-        if noise.is_clearly_better():
-            better = moved or better
-        else:
-            better = [change for change in moved if change.before.scored >= _ENOUGH_TRIALS]
+        better = _beyond_luck(better, noise)
     recorded = comparison.evidence.new_baseline
     return [change.id for change in better if not (recorded and _has_gain(recorded, change))]
+
+
+def _beyond_luck(better: list[CaseChange], noise: Noise) -> list[CaseChange]:
+    moved = [change for change in better if has_moved(change.base, change.head)]
+    if noise.is_clearly_better():
+        return moved or better
+    return [change for change in moved if change.before.scored >= _ENOUGH_TRIALS]
 
 
 def _has_gain(baseline: Run, change: CaseChange) -> bool:
