@@ -86,7 +86,8 @@ def _add_ignored_files(repository: Repository, checkout: Checkout, outputs: Outp
     """Such as `.env` and data. They are copied, so that the base cannot write to them, unless they are large."""
     ignored = repository.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     for inside in listed(ignored):
-        source, target = (os.path.normpath(os.path.join(root, inside)) for root in checkout)
+        source = os.path.normpath(os.path.join(checkout.origin, inside))
+        target = os.path.normpath(os.path.join(checkout.root, inside))
         if outputs.include(source) or os.path.lexists(target) or not os.path.isdir(os.path.dirname(target)):
             continue
         if os.path.basename(source) == "node_modules":

@@ -54,9 +54,8 @@ def call(command: str, folder: str, environment: Mapping[str, str], timeout: flo
         try:
             return Ending(child.wait(timeout), _end_of(log, redactor))
         except subprocess.TimeoutExpired:
-            cause = (
-                f"the command did not end within {timeout:g} seconds; {Ending(None, _end_of(log, redactor)).describe()}"
-            )
+            ending = Ending(None, _end_of(log, redactor))
+            cause = f"the command did not end within {timeout:g} seconds; {ending.describe()}"
             raise TimedOut(cause, "Raise the suite's `timeout`") from None
         finally:
             # Also after a good run: a server that it left would answer for the other commit.

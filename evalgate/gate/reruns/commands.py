@@ -70,27 +70,32 @@ class _Session:
 
     def run_in_full(self) -> None:
         plan = self.plan
-        ran = {}
+        inputs_by_command: dict[str, Inputs] = {}
         for name, suite in plan.suites.items():
-            if suite.head.suite.command and self._is_spared(suite):
+            command = suite.head.suite.command
+            if not command:
+                continue
+            if self._is_spared(suite):
                 suite.ran = "skipped"
-            elif suite.head.suite.command:
-                suite.ran = "ran"
-                if not suite.head.named_runs:
-                    self.commands.run_in_full(name, suite.head)
-                ran[suite.head.suite.command] = suite.head
+                continue
+            suite.ran = "ran"
+            if not suite.head.named_runs:
+                self.commands.run_in_full(name, suite.head)
+            inputs_by_command[command] = suite.head
+
         for name, suite in plan.suites_as_before.items():
-            if same := ran.get(suite.head.suite.command or ""):
-                suite.head.read_from(same.results_folder)
+            command = suite.head.suite.command
+            if command in inputs_by_command:
+                suite.head.read_from(inputs_by_command[command].results_folder)
                 suite.ran = "ran"
-            elif suite.head.suite.command and not any(entry.suite in (None, name) for entry in plan.accepted):
+            elif command and not any(entry.suite in (None, name) for entry in plan.accepted):
                 self._run_as_before(name, suite)
 
     def _is_spared(self, suite: SuitePlan) -> bool:
         base = self.plan.base
-        return bool(
-            base and suite.base and not suite.head.named_runs and Change(base, suite.head, suite.base).is_elsewhere()
-        )
+        if not base or not suite.base or suite.head.named_runs:
+            return False
+        return Change(base, suite.head, suite.base).is_elsewhere()
 
     def _run_as_before(self, name: str, suite: SuitePlan) -> None:
         """A new command could hide what the old one would show of this change. The old one may well be gone."""
@@ -126,8 +131,8 @@ class _Session:
         """The base's own command, scored as the change is. It is checked out only once it is needed."""
         inputs, folder = head.inputs, head.folder
         if suite.base and suite.base.suite.command:
-            own = {key: getattr(suite.base.suite, key) for key in ("command", "map", "scale", *RESULT_KEYS)}
-            inputs = replace(inputs, suite=inputs.suite.model_copy(update=own))
+            base_settings = {key: getattr(suite.base.suite, key) for key in ("command", "map", "scale", *RESULT_KEYS)}
+            inputs = replace(inputs, suite=inputs.suite.model_copy(update=base_settings))
             folder = os.path.abspath(suite.base.config.path("."))
 
         def call(wanted: Sequence[Wanted] | None) -> Run:
@@ -144,6 +149,5 @@ class _Session:
         plan = self.plan
         assert plan.base
         results = [plan.config.path(path) for suite in plan.config.suites.values() for path in suite.result_paths]
-        return self.stack.enter_context(
-            checked_out(plan.base.repository, plan.base.name, Outputs(results, self._began))
-        )
+        outputs = Outputs(results, self._began)
+        return self.stack.enter_context(checked_out(plan.base.repository, plan.base.name, outputs))

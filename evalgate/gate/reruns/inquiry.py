@@ -4,7 +4,7 @@ It is a pure function of the first run, the baseline and the rounds, so the evid
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalgate.gate.compare import ids
@@ -37,13 +37,16 @@ class Request:
 
 
 def _together(requests: Sequence[Request]) -> Request:
-    head: dict[str, int] = {}
-    base: dict[str, int] = {}
-    for request in requests:
-        for all_wanted, wanted in ((head, request.head), (base, request.base)):
-            for id, trials in wanted.items():
-                all_wanted[id] = max(trials, all_wanted.get(id, 0))
-    return Request(head, base)
+    return Request(_most(request.head for request in requests), _most(request.base for request in requests))
+
+
+def _most(wishes: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """For each case, the most trials that any of them wants."""
+    most: dict[str, int] = {}
+    for wish in wishes:
+        for id, trials in wish.items():
+            most[id] = max(trials, most.get(id, 0))
+    return most
 
 
 class Inquiry:
@@ -93,13 +96,17 @@ class Inquiry:
             return request
         request = Request()
         for doubt in doubts:
-            once = Request(dict.fromkeys(doubt.head, 1), dict.fromkeys(doubt.base, 1))
-            # One trial each can still say something of many cases, but not of one.
-            for size in (doubt, once) if len(doubt.base) > 1 and not self.strict.waiting else (doubt,):
+            for size in self._sizes(doubt):
                 if is_affordable(more := _together([request, size])):
                     request = more
                     break
         return request if request.head else None
+
+    def _sizes(self, doubt: Request) -> list[Request]:
+        """The larger first. One trial each can still say something of many cases, but not of one."""
+        if len(doubt.base) <= 1 or self.strict.waiting:
+            return [doubt]
+        return [doubt, Request(dict.fromkeys(doubt.head, 1), dict.fromkeys(doubt.base, 1))]
 
     def _doubts(self) -> Iterator[Request]:
         if self.has_base and (asked := self.strict.asked()):
@@ -117,9 +124,8 @@ class Inquiry:
         """The cases that a reason would name, unless they are rerun."""
         unwaived = self.comparison.unwaived
         regressed = set(ids(unwaived("regressed"))) - {suspect.id for suspect in self.suspects.in_doubt}
-        return sorted(
-            {*regressed, *ids(unwaived("newly_errored")), *ids(unwaived("unscored"))} - {*self.strict.waiting}
-        )
+        without_result = {*ids(unwaived("newly_errored")), *ids(unwaived("unscored"))}
+        return sorted((regressed | without_result) - set(self.strict.waiting))
 
     def _about(self, suspect: Suspect) -> Request | None:
         if not self.rounds:
@@ -131,24 +137,20 @@ class Inquiry:
         return Request({suspect.id: min(lacking, 2 * suspect.head.trials)}) if lacking > 0 else None
 
     def _spreads_to_rerun(self) -> list[Spread]:
+        return self.open_spreads if self.has_base and not self._suspects_go_first() else []
+
+    def _suspects_go_first(self) -> bool:
         suspects = self.suspects.to_rerun
-        can_wait = not self.rounds or (
-            self.suspects.bets < 2 and any(each.all_odds >= _LIKELY_ODDS for each in suspects)
-        )
-        return self.open_spreads if self.has_base and not (suspects and can_wait) else []
+        if not self.rounds:
+            return bool(suspects)
+        return self.suspects.bets < 2 and any(each.all_odds >= _LIKELY_ODDS for each in suspects)
 
     def add(self, fresh: Round) -> None:
         threshold = self.comparison.suite.pass_threshold
         base = fresh.base.at_threshold(threshold) if fresh.base and self.has_base else None
         fresh = Round.model_construct(head=fresh.head.at_threshold(threshold), base=base)
         if base is not None:
-            payouts: dict[Suspects | Spread, float] = {}
-            for spread in self._spreads_to_rerun():
-                if spread.was_rerun(fresh):
-                    payouts[spread] = spread.bet(fresh)
-            if self.rounds and self.suspects.to_rerun:
-                payouts[self.suspects] = self.suspects.bet(fresh)
-            self.purse.collect(payouts)
+            self._bet(fresh)
         self.strict.learn(fresh)
         self.suspects.learn(fresh)
         self.rounds.append(fresh)
@@ -157,10 +159,21 @@ class Inquiry:
             for spread in self.spreads:
                 spread.leave_out(fallen)
 
+    def _bet(self, fresh: Round) -> None:
+        payouts: dict[Suspects | Spread, float] = {}
+        for spread in self._spreads_to_rerun():
+            if spread.was_rerun(fresh):
+                payouts[spread] = spread.bet(fresh)
+        if self.rounds and self.suspects.to_rerun:
+            payouts[self.suspects] = self.suspects.bet(fresh)
+        self.purse.collect(payouts)
+
     def fresh_trials(self, id: str) -> tuple[str, str]:
         """A case's letters in all the reruns, of the base and of the change."""
         base = head = ""
         for fresh in self.rounds:
-            base += fresh.base.cases[id].trials if fresh.base and id in fresh.base.cases else ""
-            head += fresh.head.cases[id].trials if id in fresh.head.cases else ""
+            if fresh.base and id in fresh.base.cases:
+                base += fresh.base.cases[id].trials
+            if id in fresh.head.cases:
+                head += fresh.head.cases[id].trials
         return base, head

@@ -87,7 +87,8 @@ class Loop:
 
     def _round(self, request: Request) -> Round:
         """The base goes first, so that nothing is spent on trials that have nothing to be compared with."""
-        budget, base = self.budget, None
+        budget = self.budget
+        base = None
         if request.base:
             try:
                 base = self._base_trials(request)
@@ -108,9 +109,7 @@ class Loop:
         _require_results(base, request.base, comparison)
         if _holds_any(base, comparison) or any(_holds_any(each.base, comparison) for each in budget.reruns.rounds):
             return base
-        sound = [change for change in comparison.tested if change.id not in request.base and change.base_mean > 0]
-        sound.sort(key=lambda change: -min(change.base_mean, change.head_mean))
-        controls = {change.id: 1 for change in sound[:_CONTROLS]}
+        controls = _controls(comparison, request.base)
         if controls and budget.allows(budget.base.price(controls) + reserved):
             self._announce("the base, as a check", controls)
             checked = budget.base.rerun(controls, budget.allows)
@@ -120,6 +119,13 @@ class Loop:
 
     def _announce(self, side: str, trials: Mapping[str, int]) -> None:
         self.tell(f"Rerunning {count(len(trials), 'case')} on {side} ({count(sum(trials.values()), 'trial')})")
+
+
+def _controls(comparison: Comparison, asked: Mapping[str, int]) -> dict[str, int]:
+    """A trial each of the other cases that did best on both sides."""
+    sound = [change for change in comparison.tested if change.id not in asked and change.base_mean > 0]
+    sound.sort(key=lambda change: -min(change.base_mean, change.head_mean))
+    return {change.id: 1 for change in sound[:_CONTROLS]}
 
 
 def _require_results(fresh: Run, wanted: Mapping[str, int], comparison: Comparison) -> None:
@@ -135,7 +141,9 @@ def _require_results(fresh: Run, wanted: Mapping[str, int], comparison: Comparis
 
 def _holds_any(base: Run | None, comparison: Comparison) -> bool:
     """Whether any trial has at least half of its case's score in the baseline."""
-    for id, case in base.cases.items() if base else ():
+    if base is None:
+        return False
+    for id, case in base.cases.items():
         before = comparison.base.cases[id].mean if id in comparison.base.cases else 0
         if before > 0 and any(score >= before / 2 for score in case.trial_scores if score is not None):
             return True

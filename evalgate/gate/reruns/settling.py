@@ -38,7 +38,8 @@ class Settler:
         if suite.run is None or not suite.run.is_scored or suite.run.is_outage():
             return
         reruns = Reruns(spent=Spent(), environment=list(harnesses.environment))
-        head, base = (Side(harness, suite.run, reruns.spent) for harness in harnesses[:2])
+        head = Side(harnesses.head, suite.run, reruns.spent)
+        base = Side(harnesses.base, suite.run, reruns.spent)
         head.knows_names = True
         budget = Budget(self.max_extra, reruns, head, base)
         if suite.baseline is None:

@@ -25,7 +25,8 @@ def eval_calls(trials: Mapping[str, int], names: Mapping[str, str]) -> int:
     """One reply serves all the scorers of a case."""
     by_name: dict[str, int] = {}
     for id, number in trials.items():
-        by_name[names.get(id, id)] = max(number, by_name.get(names.get(id, id), 0))
+        name = names.get(id, id)
+        by_name[name] = max(number, by_name.get(name, 0))
     return sum(by_name.values())
 
 
@@ -49,7 +50,8 @@ class Side:
     def know_as(self, own_ids: Mapping[str, str]) -> None:
         """`own_ids` are this commit's ids for the cases that the change renames."""
         self._own_ids = own_ids
-        self._ids = {id: id for id in self.full.cases if id not in own_ids} | {own: id for id, own in own_ids.items()}
+        self._head_ids = {id: id for id in self.full.cases if id not in own_ids}
+        self._head_ids |= {own: id for id, own in own_ids.items()}
 
     def price(self, trials: Mapping[str, int]) -> int:
         return max(eval_calls(trials, self.full.harness_names), self.least_calls * max(trials.values(), default=0))
@@ -63,16 +65,20 @@ class Side:
 
     def rerun(self, trials: Mapping[str, int], may_spend: Callable[[int], bool]) -> Run:
         """It calls again for as long as that brings trials that are still lacking."""
-        builder = RunBuilder(PASS_THRESHOLD)
         lacking = {self._own_ids.get(id, id): number for id, number in trials.items()}
         runs: list[Run] = []
         while lacking and (not runs or may_spend(self.price(dict.fromkeys(lacking, 1)))):
             runs.append(self._fresh(lacking, may_spend))
             got = trials_of(runs[-1])
             lacking = {id: number - got[id] for id, number in lacking.items() if 0 < got.get(id, 0) < number}
+        return self._under_head_ids(runs)
+
+    def _under_head_ids(self, runs: Sequence[Run]) -> Run:
+        """As one run, without the cases that the change does not have."""
+        builder = RunBuilder(PASS_THRESHOLD)
         for run in runs:
             builder.add_run(replace(run, pass_threshold=None))
-        cases = {self._ids[own]: case for own, case in builder.run().cases.items() if own in self._ids}
+        cases = {self._head_ids[own]: case for own, case in builder.run().cases.items() if own in self._head_ids}
         for id, case in cases.items():
             case.id = id
         return Run(cases, runs[0].pass_threshold)
@@ -109,10 +115,10 @@ class Side:
         """An id can depend on what else is in the file, as when two cases share a name."""
         absent = {_name_and_variant(id, self._names): id for id in wanted if id not in run.cases}
         ids = {id: id for id in run.cases}
-        for id in run.cases.keys() - self._ids.keys():
+        for id in run.cases.keys() - self._head_ids.keys():
             namesake = absent.get(_name_and_variant(id, run.harness_names))
             # A name may be a position, at which the base has another case.
-            if namesake in self._ids and run.cases[id].digest == self.full.cases[self._ids[namesake]].digest:
+            if namesake in self._head_ids and run.cases[id].digest == self.full.cases[self._head_ids[namesake]].digest:
                 ids[id] = namesake
         cases = {ids[id]: case for id, case in run.cases.items()}
         return replace(run, cases=cases, cached=[ids[id] for id in run.cached])

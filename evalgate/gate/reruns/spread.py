@@ -137,9 +137,8 @@ class Spread:
         """Learn from a round, and give the logarithm of the payout."""
         harm, payout = self._likeliest_harm, 0.0
         for cluster in self._chosen:
-            base, head = (
-                totals([self.measure.values(run, id) for id in cluster.ids]) for run in (fresh.base, fresh.head)
-            )
+            base = totals([self.measure.values(fresh.base, id) for id in cluster.ids])
+            head = totals([self.measure.values(fresh.head, id) for id in cluster.ids])
             if base and head:
                 # The limit on the stake does not depend on which side has which value, so the bet stays fair.
                 extent = max(*base, *head) - min(*base, *head)
@@ -161,9 +160,9 @@ class Spread:
     def _estimate(self) -> None:
         squares = [_squares(cluster.values) for cluster in self._clusters]
         average = sum(squares) / max(1, sum(len(cluster.values) - 1 for cluster in self._clusters))
-        for cluster, own in zip(self._clusters, squares, strict=True):
+        for cluster, its_squares in zip(self._clusters, squares, strict=True):
             freedom = len(cluster.values) - 1 + _BORROWED_TRIALS
-            cluster.variance = max(_TINY, (own + _BORROWED_TRIALS * average) / freedom)
+            cluster.variance = max(_TINY, (its_squares + _BORROWED_TRIALS * average) / freedom)
             cluster.effect = fmean(cluster.values) if self._shape == "everywhere" else cluster.variance
 
     def _choose(self) -> None:

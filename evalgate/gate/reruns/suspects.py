@@ -117,9 +117,10 @@ class Suspects:
             suspects = [_suspect(sample, measure) for sample in part.samples if sample.id not in exempt]
             suspects = [suspect for suspect in suspects if suspect.bar > 0]
             prior = Beta.fitted([suspect.baseline.plus(suspect.head) for suspect in suspects])
-            weight = min(_MOST_WEIGHT, max(1, _SMALL_SUITE / len(parts[0][0].samples))) / (
-                criteria if measure.is_criterion else 1
-            )
+            suite_size = len(parts[0][0].samples)
+            weight = min(_MOST_WEIGHT, max(1, _SMALL_SUITE / suite_size))
+            if measure.is_criterion:
+                weight /= criteria
             for suspect in suspects:
                 suspect.prior, suspect.weight = prior, weight
                 if suspect.id in mending and measure.name == "pass rate":

@@ -21,7 +21,8 @@ def rerun_reasons(outcome: Outcome, from_first_run: Sequence[Reason]) -> Iterato
     """`from_first_run` are the reasons that the baseline alone gives. They stand until the reruns can say better."""
     inquiry = outcome.inquiry
     if inquiry.comparison.suite.deterministic:
-        yield from from_first_run if inquiry.strict.standing or inquiry.strict.waiting else ()
+        if inquiry.strict.standing or inquiry.strict.waiting:
+            yield from from_first_run
     elif inquiry.is_confirmed:
         yield _confirmed(outcome)
     elif not inquiry.has_base:
@@ -62,7 +63,11 @@ def _without_base(outcome: Outcome, from_first_run: Sequence[Reason]) -> Iterato
         message = f"{count(len(cases), 'case')} collapsed in reruns: {_with_counts(outcome.inquiry, cases)}"
         remedy = fix_or_accept(outcome.inquiry.comparison.name)
         standing = [_about(outcome, reason("block", "regression", "case-collapse", message, remedy), cases)]
-    yield from standing or [*(each for each in from_first_run if each.code == "large-drop"), *_unsettled(outcome)]
+    if standing:
+        yield from standing
+    else:
+        yield from (each for each in from_first_run if each.code == "large-drop")
+        yield from _unsettled(outcome)
 
 
 def _standing(outcome: Outcome, from_first_run: Sequence[Reason]) -> list[Reason]:
@@ -81,21 +86,21 @@ def _unsettled(outcome: Outcome) -> Iterator[Reason]:
     left = [f"{count(len(cases), 'case')}: {_with_counts(inquiry, cases)}"] if cases else []
     parts = [spread.part for spread in inquiry.open_spreads if inquiry.has_base]
     left += dict.fromkeys(f"whether {part.describe_fall()}" for part in parts)
-    if not left:
-        return
+    if left:
+        why, remedy = _why_unsettled(inquiry, reruns)
+        message = f"{why}. Still in doubt: {'; '.join(left)}"
+        yield _about(outcome, reason("warn", "regression", "unsettled", message, remedy), cases)
+
+
+def _why_unsettled(inquiry: Inquiry, reruns: Reruns) -> tuple[str, str]:
+    """With the remedy."""
     if reruns.problem:
-        why, remedy = f"A rerun failed ({reruns.problem})", "Put that right, and run this again"
-    elif reruns.stopped == "cap":
-        why, remedy = (
-            f"The reruns stopped at {reruns.spent.trials:,} trials",
-            "Run this again with a higher `--max-extra`",
-        )
-    elif not inquiry.has_base:
-        why, remedy = "The baseline alone cannot settle it", "Make the base commit runnable, or add to the baseline"
-    else:
-        why, remedy = "The reruns did not settle it", "Run this again"
-    message = f"{why}. Still in doubt: {'; '.join(left)}"
-    yield _about(outcome, reason("warn", "regression", "unsettled", message, remedy), cases)
+        return f"A rerun failed ({reruns.problem})", "Put that right, and run this again"
+    if reruns.stopped == "cap":
+        return f"The reruns stopped at {reruns.spent.trials:,} trials", "Run this again with a higher `--max-extra`"
+    if not inquiry.has_base:
+        return "The baseline alone cannot settle it", "Make the base commit runnable, or add to the baseline"
+    return "The reruns did not settle it", "Run this again"
 
 
 def rerun_notes(name: str, reruns: Reruns, outcome: Outcome | None) -> Iterator[str]:
@@ -130,16 +135,23 @@ def _with_counts(inquiry: Inquiry, cases: Sequence[str]) -> str:
     wanted = set(cases[:_NAMED_CASES])
     suspects = sorted((each for each in inquiry.suspects.all if each.id in wanted), key=_plainest_last)
     likeliest = {each.id: each for each in suspects}
-    named = []
-    for id in cases[:_NAMED_CASES]:
-        tallies = map(tally_of, inquiry.fresh_trials(id))
-        counts, measure = [(tally.scored - tally.failures, tally.scored) for tally in tallies], ""
-        if (suspect := likeliest.get(id)) and suspect.measure.name != "pass rate":
-            counts = [(side.passes, side.trials) for side in (suspect.fresh_base, suspect.fresh_head)]
-            measure = suspect.measure.describe_bar(suspect.bar) + ": "
-        sides = [f"{side} {met}/{of}" for side, (met, of) in zip(("base", "this change"), counts, strict=True) if of]
-        named.append(f"{quote(id)} ({measure}{', '.join(sides)})" if sides else quote(id))
-    return ", ".join(named) + (f" and {len(cases) - len(named):,} more" if len(cases) > len(named) else "")
+    named = ", ".join(_with_count(inquiry, id, likeliest.get(id)) for id in cases[:_NAMED_CASES])
+    unnamed = len(cases) - _NAMED_CASES
+    return f"{named} and {unnamed:,} more" if unnamed > 0 else named
+
+
+def _with_count(inquiry: Inquiry, id: str, suspect: Suspect | None) -> str:
+    if suspect and suspect.measure.name != "pass rate":
+        counts = [(side.passes, side.trials) for side in (suspect.fresh_base, suspect.fresh_head)]
+        measure = suspect.measure.describe_bar(suspect.bar) + ": "
+    else:
+        counts = [(tally.scored - tally.failures, tally.scored) for tally in map(tally_of, inquiry.fresh_trials(id))]
+        measure = ""
+    sides = []
+    for side, (met, trials) in zip(("base", "this change"), counts, strict=True):
+        if trials:
+            sides.append(f"{side} {met}/{trials}")
+    return f"{quote(id)} ({measure}{', '.join(sides)})" if sides else quote(id)
 
 
 def _plainest_last(suspect: Suspect) -> tuple[bool, float]:
