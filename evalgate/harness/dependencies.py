@@ -8,9 +8,9 @@ from fnmatch import fnmatch
 from evalgate.git.snapshot import Snapshot
 
 _SET_UP = (
-    *("requirements*.txt", "constraints*.txt", "*.lock", "pylock*.toml", "pyproject.toml", "setup.py", "setup.cfg"),
+    *("*requirements*.txt", "constraints*.txt", "*.lock", "pylock*.toml", "pyproject.toml", "setup.py", "setup.cfg"),
     *("environment.y*ml", "package.json", "package-lock.json", "pnpm-lock.yaml", "Dockerfile*", ".gitlab-ci.yml"),
-    *(".github/workflows/*", "requirements/*"),
+    *(".github/workflows/*", "requirements/*", ".python-version"),
 )
 
 

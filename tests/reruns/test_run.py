@@ -146,7 +146,14 @@ def test_with_no_baseline_the_base_is_run_in_full(project):
 
 
 @pytest.mark.parametrize(
-    ("file", "verdict"), [("README.md", "warn"), ("uv.lock", "block"), (".github/workflows/evals.yml", "block")]
+    ("file", "verdict"),
+    [
+        ("README.md", "warn"),
+        ("uv.lock", "block"),
+        ("eval-requirements.txt", "block"),
+        (".python-version", "block"),
+        (".github/workflows/evals.yml", "block"),
+    ],
 )
 def test_the_base_excuses_nothing_if_the_set_up_changed(project, monkeypatch, file, verdict):
     project.start()
