@@ -43,13 +43,7 @@ def run_action(environment: Mapping[str, str], connect: Callable[[Mapping[str, s
 def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
     if inputs.install_failed:
         raise EvalgateError("installing evalgate failed", "See the job's log, and run the job again")
-    switches = {"comment": inputs.comment, "record": inputs.record or "false", "run-evals": inputs.run_evals or "false"}
-    chosen = [("fail-on", inputs.fail_on, [*FAIL_ON]), *((*switch, ["true", "false"]) for switch in switches.items())]
-    for name, value, choices in chosen:
-        if value.lower() not in choices:
-            raise EvalgateError(f"the input `{name}` is {quote(value)}", f"Use one of {', '.join(choices)}")
-    if inputs.max_extra and not inputs.max_extra.isdecimal():
-        raise EvalgateError(f"the input `max-extra` is {quote(inputs.max_extra)}", "Give a whole number of trials")
+    _refuse_invalid(inputs)
     if not os.path.isdir(inputs.working_directory or "."):
         raise EvalgateError(f"there is no folder {quote(inputs.working_directory)}", "Check `working-directory`")
     os.chdir(inputs.working_directory or ".")
@@ -60,6 +54,20 @@ def _judged(inputs: Inputs, environment: Mapping[str, str]) -> Rendered:
         return judge_and_render(inputs, environment)
     except EvalgateError as error:
         raise redacted_error(error, inputs.config or None) from None
+
+
+def _refuse_invalid(inputs: Inputs) -> None:
+    switch = ["true", "false"]
+    for name, value, choices in (
+        ("fail-on", inputs.fail_on, list(FAIL_ON)),
+        ("comment", inputs.comment, switch),
+        ("record", inputs.record or "false", switch),
+        ("run-evals", inputs.run_evals or "false", switch),
+    ):
+        if value.lower() not in choices:
+            raise EvalgateError(f"the input `{name}` is {quote(value)}", f"Use one of {', '.join(choices)}")
+    if inputs.max_extra and not inputs.max_extra.isdecimal():
+        raise EvalgateError(f"the input `max-extra` is {quote(inputs.max_extra)}", "Give a whole number of trials")
 
 
 def _failure(error: Exception, environment: Mapping[str, str]) -> Rendered:

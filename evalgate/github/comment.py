@@ -19,13 +19,21 @@ def upsert_comment(client: Client, number: int, key: str, text: str) -> None:
     url = f"{client.repository}/issues/{number}/comments"
 
     def attempt() -> None:
-        marked = [c for c in client.pages(url) if (c.get("body") or "").partition("\n")[0].strip() == marker(key)]
-        author = _own_login(client) if marked else None
-        edited = [_edit(client, c["id"], body) for c in marked if (c.get("user") or {}).get("login") == author]
+        marked = [comment for comment in client.pages(url) if _first_line(comment) == marker(key)]
+        own_login = _own_login(client) if marked else None
+        edited = []
+        for comment in marked:
+            if (comment.get("user") or {}).get("login") == own_login:
+                edited.append(_edit(client, comment["id"], body))
         if not any(edited):
             client.call("POST", url, body)
 
     client.retrying(attempt)
+
+
+def _first_line(comment: dict[str, Any]) -> str:
+    body: str = comment.get("body") or ""
+    return body.partition("\n")[0].strip()
 
 
 def _edit(client: Client, comment_id: int, body: dict[str, str]) -> bool:

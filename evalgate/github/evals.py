@@ -17,10 +17,10 @@ _RUNNER_FILES = ("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
 def commands(inputs: Inputs, environment: Mapping[str, str]) -> Commands:
     """The command gets the job's variables, but for the Action's own and any that holds its token."""
     _refuse_forks_with_secrets(environment)
-    own = {*_RUNNER_FILES, "EVALGATE_PYTHON", *(f"EVALGATE_{name.upper()}" for name in Inputs._fields)}
+    withheld = {*_RUNNER_FILES, "EVALGATE_PYTHON", *(f"EVALGATE_{name.upper()}" for name in Inputs._fields)}
     variables = {}
     for name, value in environment.items():
-        if name not in own and not (inputs.token and inputs.token in value):
+        if name not in withheld and not (inputs.token and inputs.token in value):
             variables[name] = value
     # Last, so that `evalgate replay` is found if the project has no evalgate of its own.
     variables["PATH"] = os.pathsep.join(filter(None, [variables.get("PATH"), os.path.dirname(sys.executable)]))

@@ -40,8 +40,9 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
         return _rendered(again.verdict, Redactor(), inputs)
 
     config = load_config(inputs.config or None)
-    options = _options(inputs, config, environment)
     repository = Repository.around(".")
+    _set_up_git(repository, environment, inputs.token)
+    options = _options(inputs, config)
     commands = None
     if inputs.run_evals.lower() == "true":
         from evalgate.github import evals
@@ -49,7 +50,7 @@ def judge_and_render(inputs: Inputs, environment: Mapping[str, str]) -> Rendered
         commands = evals.commands(inputs, environment)
     wants_record = inputs.record.lower() == "true"
     if wants_record and is_of_default_branch(environment, repository.resolve("HEAD") if repository else None):
-        return _recorded(options, config, commands, environment.get("GITHUB_EVENT_NAME") != "push")
+        return _recorded(options, config, commands, is_scheduled=environment.get("GITHUB_EVENT_NAME") != "push")
     options.base = base_commit(environment, config.path("."), inputs.base)
     if repository is None and not options.is_standalone(config):
         cause = "the checkout is not a git repository, so there is no base commit to compare with"
@@ -68,7 +69,8 @@ def _recorded(options: Options, config: Config, commands: "Commands | None", is_
 
     redactor = config.redact.redactor()
     run = commands.run_in_full if commands else None
-    recording = redacted(record_results(options, config, True, run, is_scheduled and run is not None), redactor)
+    recording = record_results(options, config, push=True, run=run, is_scheduled=is_scheduled and run is not None)
+    recording = redacted(recording, redactor)
     text, markdown, json = (joined(render(recording, format, redactor)) for format in ("text", "markdown", "json"))
     log = "\n".join([text.decode(), *_reason_annotations(recording.reasons, "block")])
     files = {"report": ("evalgate-report.md", markdown), "json": ("evalgate-recording.json", json)}
@@ -95,11 +97,14 @@ def _rendered(verdict: Verdict, redactor: Redactor, inputs: Inputs) -> Rendered:
     )
 
 
-def _options(inputs: Inputs, config: Config, environment: Mapping[str, str]) -> Options:
-    if repository := Repository.around("."):
+def _set_up_git(repository: Repository | None, environment: Mapping[str, str], token: str) -> None:
+    if repository:
         # In a container job the checkout belongs to another user, and git would refuse to read it.
         os.environ.update(git_settings(os.environ, ("safe.directory", repository.root)))
-    log_in_with(credentials(environment, inputs.token))
+    log_in_with(credentials(environment, token))
+
+
+def _options(inputs: Inputs, config: Config) -> Options:
     return Options(
         config=config.file,
         suites=_lines(inputs.suite),

@@ -49,7 +49,7 @@ def pool(entries: Sequence[Entry], suite: Suite) -> Pooled:
     facts = HistoryFacts(decay=entries[-1].record.decay)
     starts = [0] * len(timeline.cases)
     if suite.deterministic:
-        starts = [max(index for index, own in enumerate(letters) if own) for letters in timeline.letters]
+        starts = [max(index for index, trials in enumerate(letters) if trials) for letters in timeline.letters]
     elif any(entry.record.accepted for entry in entries[1:]) or _varies(timeline):
         starts = _after_shifts(timeline, facts)
     facts.mending = _mending(timeline, starts)

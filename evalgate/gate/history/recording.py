@@ -97,7 +97,8 @@ def record_results(
             inputs = Inputs(config, suite, Disk(), options.fields).with_kept_results(name)
             inputs.named_runs = named_sources(runs[name], inputs.fields)
             if suite.has_results or inputs.named_runs:
-                files |= _SuiteRecorder(name, inputs, store, recording, bool(options.suites), is_scheduled).files(run)
+                recorder = _SuiteRecorder(name, inputs, store, recording, bool(options.suites), is_scheduled)
+                files |= recorder.files(run)
     if not recording.suites:
         raise EvalgateError("has no suite with results to record", "Give a suite a `run`", config.file)
 
@@ -186,9 +187,8 @@ class _SuiteRecorder:
     def _check_work_tree(self) -> None:
         """The results are taken to be those of the commit."""
         results = {source.name for path in self.inputs.suite.result_paths for source in self.inputs.found(path)}
-        edited = [
-            path for path in self._repository.changed("HEAD", None, self.inputs.dependencies) if path not in results
-        ]
+        changed = self._repository.changed("HEAD", None, self.inputs.dependencies)
+        edited = [path for path in changed if path not in results]
         if edited and self.inputs.dependencies:
             cause = f"{quote(self.name)} depends on {quote_some(edited, 3)}, which the commit has otherwise"
             raise EvalgateError(cause, "Commit or undo that, and run the eval again")
@@ -201,9 +201,8 @@ class _SuiteRecorder:
         old = []
         for file in self.inputs.result_files:
             is_tracked = self._repository.tracks(file.name)
-            if self._was_recorded(file, by_content=is_tracked) or (
-                not is_tracked and 0 < written_at(file) < committed_at
-            ):
+            predates_commit = not is_tracked and 0 < written_at(file) < committed_at
+            if self._was_recorded(file, by_content=is_tracked) or predates_commit:
                 old.append(file)
         if left_out := leave_out_superseded(self.inputs, old):
             self.recording.notes.append(f"Left out, as newer results take their place: {quote_some(left_out)}.")

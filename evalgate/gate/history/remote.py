@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalgate.git.command import Setting, git_settings
+from evalgate.git.command import Setting, git_settings, listed
 from evalgate.git.repository import Repository
 
 # The settings that say where a remote is and how to log in to it.
@@ -43,6 +43,6 @@ class Remote:
             return repository.ancestry(commit, most, both)
 
     def _connection(self) -> list[Setting]:
-        listed = os.fsdecode(self.repository.git("config", "--null", "--get-regexp", _CONNECTION))
-        settings = [entry.partition("\n") for entry in listed.split("\0")[:-1]]
+        entries = listed(self.repository.git("config", "--null", "--get-regexp", _CONNECTION))
+        settings = [entry.partition("\n") for entry in entries]
         return [(key, value if has_value else "true") for key, has_value, value in settings]
