@@ -10,10 +10,10 @@ from evalgate.adopt.discover import Found, FoundRun
 from evalgate.adopt.harnesses import Harness
 from evalgate.config.settings import Config, Suite
 from evalgate.errors import EvalgateError
+from evalgate.files.tree import Disk
 from evalgate.files.write import to_json, write_file
 from evalgate.gate.inputs import Inputs
 from evalgate.gate.new_baseline import Target, new_baseline, write_baseline
-from evalgate.git import Disk
 from evalgate.model.setup import Setup
 from evalgate.pack.compile import compile_pack
 from evalgate.pack.drift import pack_drift
@@ -82,14 +82,15 @@ class Proposal:
             self.setup.add(baseline, "kept", "a baseline")
             return
         try:
-            made = new_baseline(Target(inputs_of(path, self.reading), baseline), False, False, False)
+            made = new_baseline(
+                Target(inputs_of(path, self.reading), baseline), append=False, update=False, allow_missing=False
+            )
         except EvalgateError as error:
             self.setup.add(baseline, "skipped", error.cause)
             self.setup.to_do.append("Run the eval again, then `evalgate baseline`.")
         else:
-            self.setup.add(
-                baseline, "wrote", f"{count(write_baseline(baseline, made).cases, 'case')} from {quote(path)}"
-            )
+            recorded = write_baseline(baseline, made)
+            self.setup.add(baseline, "wrote", f"{count(recorded.cases, 'case')} from {quote(path)}")
 
 
 def inputs_of(path: str, reading: Settings) -> Inputs:
