@@ -9,8 +9,9 @@ from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
 from evalgate.importers.detect import detect
-from evalgate.importers.results.advice import advised, likely_reading, refuse_wrong_file
+from evalgate.importers.results.advice import advised, likely_reading
 from evalgate.importers.results.read import load_run
+from evalgate.importers.results.wrong_file import refuse_wrong_file
 from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces, sources_of
 from evalgate.model.baseline import read_baseline
 from evalgate.model.result import OwnText, Result

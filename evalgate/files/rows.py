@@ -4,7 +4,6 @@ Keys match a model's fields whatever their letter case or spacing, and values ar
 where that is unambiguous.
 """
 
-import re
 import types
 import typing
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -17,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalgate.errors import EvalgateError
 from evalgate.files import values
-from evalgate.files.names import field_name
+from evalgate.files.names import field_name, snake_case
 from evalgate.files.records import Batch, read_batches
 from evalgate.files.scores import ReadBy
 from evalgate.files.source import Input, Record, Source
@@ -64,13 +63,13 @@ def mapped(source: Source, batch: Batch, model: type[RowModel]) -> Batch:
 
 def unwrapped(batch: Batch) -> Batch:
     """The rows inside a batch's one record, if that holds a single list of objects."""
-    lists = [value for value in batch.records[0].values() if _is_list_of_objects(value)]
+    lists = [value for value in batch.records[0].values() if is_list_of_objects(value)]
     if len(lists) != 1:
         return batch
     return Batch([getattr(record, "line", batch.lines[0]) for record in lists[0]], lists[0])
 
 
-def _is_list_of_objects(value: Any) -> bool:
+def is_list_of_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(member, dict) for member in value)
 
 
@@ -161,7 +160,7 @@ def keys_named(names: Iterable[str], keys: Collection[Any]) -> list[Any]:
 @lru_cache(maxsize=4096)
 def _readings(key: str) -> tuple[str, str]:
     """A key as it stands, and taken as camel case."""
-    return field_name(key), field_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key))
+    return field_name(key), snake_case(key)
 
 
 def _under_field_names(records: list[Record], keys_by_field: dict[str, list[Any]]) -> list[Record]:
@@ -191,8 +190,7 @@ def _converter(annotation: Any) -> _Converter:
     if annotation is str:
         return values.to_text
     if origin is Annotated:
-        own = [each.convert for each in arguments if isinstance(each, ReadBy)]
-        return own[0] if own else _converter(arguments[0])
+        return _annotated_converter(arguments)
     if origin in (typing.Union, types.UnionType):
         members = [member for member in arguments if member is not type(None)]
         return _converter(members[0] if len(members) == 1 else Any)
@@ -203,6 +201,13 @@ def _converter(annotation: Any) -> _Converter:
     if annotation in _SCALAR_CONVERTERS:
         return _unless_blank(_SCALAR_CONVERTERS[annotation])
     return lambda value: value
+
+
+def _annotated_converter(arguments: tuple[Any, ...]) -> _Converter:
+    for argument in arguments:
+        if isinstance(argument, ReadBy):
+            return argument.convert
+    return _converter(arguments[0])
 
 
 def _container_converter(origin: type, arguments: tuple[Any, ...]) -> _Converter:

@@ -95,12 +95,20 @@ class FieldMap:
             return [dict(zip(parts, values, strict=True)) for values in by_record]
         return ["/".join("" if value is None else str(value) for value in values) for values in by_record]
 
+    def found_columns(self, fields: Iterable[str], records: list[Record]) -> dict[str, list[Any]]:
+        """The column of each of these fields whose path the records have. Those fields then count as found."""
+        columns = {}
+        for field in fields:
+            column = self.column(field, records)
+            if column is not ABSENT:
+                columns[field] = column
+        self.found.update(columns)
+        return columns
+
     def apply(self, records: list[Record]) -> list[Record]:
         """The records with each mapped field set."""
-        for field, column in [(field, self.column(field, records)) for field in self.paths]:
-            if column is not ABSENT:
-                self.found.add(field)
-                records = [{**record, field: value} for record, value in zip(records, column, strict=True)]
+        for field, column in self.found_columns(self.paths, records).items():
+            records = [{**record, field: value} for record, value in zip(records, column, strict=True)]
         return records
 
     def require_all_found(self) -> None:

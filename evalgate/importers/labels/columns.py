@@ -59,7 +59,8 @@ def to_columns(source: Source, batches: Iterable[Batch], reading: Reading, notes
             columns[field] = _column(source, batch, field, field_keys)
             if field in _MEASURES and field_keys not in ([], [field]):
                 note = f"Read {quote_some(field_keys)} as `{field}`."
-                notes += [] if note in notes else [note]
+                if note not in notes:
+                    notes.append(note)
         for field in reading.required:
             _require(source, batch, reading, field, columns[field])
         yield LabelBatch(batch.lines, columns)

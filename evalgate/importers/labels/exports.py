@@ -41,24 +41,11 @@ def exported_labels(
     """The answers to the questions that are stated, or else to all that are not free text."""
     if layout.reviewers:
         raise source.error(f"is from {export.tool}, which names its reviewers itself", "Leave `--reviewers` out")
-    numbered: list[tuple[int, Record]] = []
-    records = (pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True))
-    for position, (line, record) in enumerate(records, 1):
-        try:
-            numbered += [(line, _item(record, position) | answer) for answer in export.answers(record)]
-        except (AttributeError, KeyError, TypeError):
-            raise source.error(
-                f"has a record that is not as {export.tool} writes it", "Export it again", line
-            ) from None
-
+    labels = _all_answers(source, export, batches)
     answers = defaultdict(list)
-    for _, label in numbered:
+    for _, label in labels:
         answers[str(label["criterion_id"])].append(label["score"])
-    questions = named_columns(source, list(answers), layout.criteria) or layout.in_rubric(answers)
-    if not questions:
-        questions = sorted(
-            name for name, cells in answers.items() if any(map(_is_given, cells)) and not is_prose(cells)
-        )
+    questions = _questions(source, answers, layout)
     if not questions:
         raise source.error(f"has no choice or rating submitted in {export.tool}", "Export it once items are labelled")
 
@@ -66,8 +53,28 @@ def exported_labels(
     if others := sorted(answers.keys() - questions):
         note += f", and not {quote_some(others, 12)}"
     notes.append(f"{note}.")
-    kept = [(line, label) for line, label in numbered if str(label["criterion_id"]) in questions]
+    kept = [(line, label) for line, label in labels if str(label["criterion_id"]) in questions]
     return Batch([line for line, _ in kept], [label for _, label in kept])
+
+
+def _all_answers(source: Source, export: Export, batches: Iterable[Batch]) -> list[tuple[int, Record]]:
+    """Each answer with its item's fields, after the line of its record."""
+    labels: list[tuple[int, Record]] = []
+    records = (pair for batch in batches for pair in zip(batch.lines, batch.records, strict=True))
+    for position, (line, record) in enumerate(records, 1):
+        try:
+            labels += [(line, _item(record, position) | answer) for answer in export.answers(record)]
+        except (AttributeError, KeyError, TypeError):
+            cause = f"has a record that is not as {export.tool} writes it"
+            raise source.error(cause, "Export it again", line) from None
+    return labels
+
+
+def _questions(source: Source, answers: dict[str, list[Any]], layout: Layout) -> list[str]:
+    stated = named_columns(source, list(answers), layout.criteria) or layout.in_rubric(answers)
+    if stated:
+        return stated
+    return sorted(name for name, cells in answers.items() if any(map(_is_given, cells)) and not is_prose(cells))
 
 
 def _is_given(answer: Any) -> bool:
@@ -76,14 +83,14 @@ def _is_given(answer: Any) -> bool:
 
 def _item(record: Record, position: int) -> Record:
     """The item's id and text, and its own data for `--map` to reach. An id in that data outranks the tool's."""
-    own = {key: record[key] for key in ("data", "fields", "metadata") if isinstance(record.get(key), dict)}
-    shown = own.get("data") or own.get("fields") or {}
+    nested = {key: record[key] for key in ("data", "fields", "metadata") if isinstance(record.get(key), dict)}
+    shown = nested.get("data") or nested.get("fields") or {}
     texts = {key: record[key] for key in ("input", "prompt", "question", "output", "response", "text") if key in record}
     if shown:
         texts = {"output": "\n".join(f"{key}: {value}" for key, value in shown.items())}
-    known = record | shown | own.get("metadata", {})
+    known = record | shown | nested.get("metadata", {})
     ids = (known.get("output_id"), known.get("item_id"), record.get("id"), record.get("external_id"), position)
-    return own | texts | {"item_id": next(filter(_is_given, ids))}
+    return nested | texts | {"item_id": next(filter(_is_given, ids))}
 
 
 def _annotations(task: Record) -> Any:
@@ -95,8 +102,10 @@ def _label_studio(task: Record) -> Iterator[Record]:
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             continue
         user = annotation.get("completed_by", position)
+        if isinstance(user, dict):
+            user = user.get("email") or user["id"]
         label = {
-            "reviewer_id": user.get("email") or user["id"] if isinstance(user, dict) else user,
+            "reviewer_id": user,
             "timestamp": annotation.get("created_at"),
             "adjudicated": annotation.get("ground_truth") or None,
         }

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
 from evalgate.files.names import field_name
 from evalgate.files.records import Batch, peek, read_batches
-from evalgate.files.rows import keys_named, unwrapped
+from evalgate.files.rows import is_list_of_objects, keys_named, unwrapped
 from evalgate.files.source import Source
 from evalgate.importers.labels.columns import LabelBatch, Reading, to_columns
 from evalgate.importers.labels.exports import export_of, exported_labels
@@ -51,7 +52,5 @@ def _out_of_wrapper(batches: Iterator[Batch]) -> Iterator[Batch]:
     yield from batches
 
 
-def _lists_items(value: object) -> bool:
-    if not isinstance(value, list) or not all(isinstance(member, dict) for member in value):
-        return False
-    return bool(value and keys_named(ITEM_NAMES, value[0]))
+def _lists_items(value: Any) -> bool:
+    return is_list_of_objects(value) and bool(keys_named(ITEM_NAMES, value[0]))

@@ -1,18 +1,18 @@
 """Sheets: files with several labels in a row, in a column for each reviewer or criterion, or in a list."""
 
 import re
-import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from evalgate.errors import EvalgateError, suggest
+from evalgate.errors import suggest
 from evalgate.files.names import field_name
 from evalgate.files.records import Batch
 from evalgate.files.rows import keys_named
 from evalgate.files.source import Record, Source
 from evalgate.importers.labels import recognise
 from evalgate.importers.labels.columns import LabelBatch, Reading, to_columns
+from evalgate.importers.labels.offers import columns_option, no_reviewers
 from evalgate.importers.labels.recognise import Cells, Place
 from evalgate.importers.labels.rows import Rows, cells_of, flattened, item_names, one_for_each_member
 from evalgate.model.label import FIELD_NAMES, ITEM_NAMES, PERSON_NAMES, read_label
@@ -73,8 +73,7 @@ def _score_may_describe_item(records: list[Record], keys: set[Any]) -> bool:
 
 def read_sheet(source: Source, batches: list[Batch], reading: Reading, layout: Layout, notes: list[str]) -> LabelBatch:
     """A label for each filled cell of the columns that hold them."""
-    rows = Rows([line for batch in batches for line in batch.lines], [])
-    rows.records.extend(flattened(record) for batch in batches for record in batch.records)
+    rows = _flat_rows(batches)
     if not layout.rubric_names and (nested := _list_of_reviews(source, cells_of(rows.records), layout)):
         rows, layout = one_for_each_member(rows, nested), layout._replace(reviewers=())
         notes.append(f"Read each member of {quote(nested)} as one reviewer's labels.")
@@ -82,18 +81,30 @@ def read_sheet(source: Source, batches: list[Batch], reading: Reading, layout: L
     mapped = set(source.fields.paths.values())
     cells = {name: column for name, column in cells_of(rows.records).items() if name not in mapped}
     places = _places(source, rows, cells, layout)
-    are_lists = any(place.reviewer and recognise.holds_lists(cells[name]) for name, place in places.items())
-    notes.append(_note(places, cells, are_lists))
+    notes.append(_note(places, cells))
+    return _spread(rows, places, _row_fields(source, rows, places, reading))
 
+
+def _flat_rows(batches: list[Batch]) -> Rows:
+    rows = Rows([], [])
+    for batch in batches:
+        rows.lines.extend(batch.lines)
+        rows.records.extend(map(flattened, batch.records))
+    return rows
+
+
+def _row_fields(source: Source, rows: Rows, places: dict[str, Place], reading: Reading) -> LabelBatch:
+    """What all the labels of a row share, such as their item."""
     # A column of labels is nothing else, even if it is named `human` or `judge`.
     rest = [{key: value for key, value in record.items() if key not in places} for record in rows.records]
-    names_items = any(place.reviewer for place in places.values())
-    if names_items:
+    if any(place.reviewer for place in places.values()):
         rest = [record | {"item_id": name} for record, name in zip(rest, item_names(rows.lines, rest), strict=True)]
-    given = {"score", "reviewer_id"} if names_items else {"score", "criterion_id"}
-    required = [field for field in reading.required if field not in given]
-    (shared,) = to_columns(source, [Batch(rows.lines, rest, True)], reading._replace(required=required), [])
-    return _spread(rows, places, shared)
+        set_by_place = {"score", "reviewer_id"}
+    else:
+        set_by_place = {"score", "criterion_id"}
+    required = [field for field in reading.required if field not in set_by_place]
+    (shared,) = to_columns(source, [Batch(rows.lines, rest, from_table=True)], reading._replace(required=required), [])
+    return shared
 
 
 def _list_of_reviews(source: Source, cells: Cells, layout: Layout) -> str | None:
@@ -107,7 +118,7 @@ def _list_of_reviews(source: Source, cells: Cells, layout: Layout) -> str | None
     named = [name for name in recognise.lists_of_ratings(cells) if name in nested]
     if len(named) > 1:
         cause = f"has several lists of reviews: {quote_some(named)}"
-        raise source.error(cause, f"Choose one, as with {_option('reviewers', named[:1])}")
+        raise source.error(cause, f"Choose one, as with {columns_option('reviewers', named[:1])}")
     return named[0] if named else None
 
 
@@ -126,14 +137,19 @@ def _places(source: Source, rows: Rows, cells: Cells, layout: Layout) -> dict[st
         if places := recognise.reviewers_by_name(cells):
             return places
     if not keys_named(FIELD_NAMES["reviewer_id"], cells):
-        raise _no_reviewers(source, rows, _spare(cells))
-    criteria = criteria or _recognised_criteria(source, rows, _spare(cells))
+        raise no_reviewers(source, rows, _spare(cells))
+    return _places_of_criteria(cells, criteria or _recognised_criteria(source, rows, _spare(cells)))
+
+
+def _places_of_criteria(cells: Cells, criteria: list[str]) -> dict[str, Place]:
+    """A lone column is just the score, if it is so named or the rows name their criteria."""
     if len(criteria) == 1 and (keys_named(FIELD_NAMES["criterion_id"], cells) or criteria[0] in FIELD_NAMES["score"]):
         return {criteria[0]: Place()}
     return {name: Place(criterion=name) for name in criteria}
 
 
 def _spare(cells: Cells) -> Cells:
+    """The columns that are none of a row's own fields."""
     taken = keys_named(_ROW_NAMES, cells)
     return {name: column for name, column in cells.items() if name not in taken}
 
@@ -152,7 +168,7 @@ def _places_of_lists(source: Source, cells: Cells, names: list[str]) -> dict[str
     criteria = [recognise.criterion_of_list(name) for name in names]
     if len(names) > 1 and (None in criteria or len(set(criteria)) < len(names)):
         cause = f"has several lists of ratings: {quote_some(names)}"
-        raise source.error(cause, f"Choose one, as with {_option('reviewers', names[:1])}")
+        raise source.error(cause, f"Choose one, as with {columns_option('reviewers', names[:1])}")
     return {name: Place("reviewer", criterion) for name, criterion in zip(names, criteria, strict=True)}
 
 
@@ -169,7 +185,7 @@ def _recognised_criteria(source: Source, rows: Rows, cells: Cells) -> list[str]:
     are_alike = set(columns) <= set(recognise.alike_columns(cells))
     if varying != columns or not are_alike or keys_named(FIELD_NAMES["score"], columns):
         cause = f"has no `score`, and its columns {quote_some(columns, 12)} may or may not all be criteria"
-        raise source.error(cause, f"Name those that are, as with {_option('criteria', varying or columns)}")
+        raise source.error(cause, f"Name those that are, as with {columns_option('criteria', varying or columns)}")
     return columns
 
 
@@ -180,37 +196,17 @@ def _varies_within_items(records: list[Record], id_key: str, column: str) -> boo
     return any(len(distinct - {None}) > 1 for distinct in labels.values())
 
 
-def _no_reviewers(source: Source, rows: Rows, cells: Cells) -> EvalgateError:
-    """Offers the column that tells an item's rows apart, or else the columns that look alike."""
-    cause = f"does not say who gave each label (it has {quote_some(list(cells), 12) or 'no other field'})"
-    id_keys = keys_named(ITEM_NAMES, set().union(*rows.records))
-    ids = [str(record.get(id_keys[0])) for record in rows.records] if id_keys else []
-    if ids and max(Counter(ids).values()) > 1:
-        for name in sorted(cells, key=lambda name: len(set(map(str, cells[name])))):
-            pairs = {(id, str(record.get(name))) for id, record in zip(ids, rows.records, strict=True)}
-            if len(pairs) == len(ids) and name not in FIELD_NAMES["score"]:
-                return source.error(cause, f"If {quote(name)} does, add `--map {shlex.quote(f'reviewer_id={name}')}`")
-    lists = [name for name in recognise.label_columns(cells) if recognise.holds_lists(cells[name])]
-    alike = recognise.alike_columns(cells)
-    if recognise.names_form_a_grid(alike):
-        cause = f"has columns such as {quote_some(alike, 3)}, which seem to name both a reviewer and a criterion"
-        return source.error(cause, "Name them as `rater1_tone` is, or give one criterion's columns with `--reviewers`")
-    if lists or len(alike) > 1:
-        option = _option("reviewers", lists[:1] or alike)
-        return source.error(cause, f"If these are reviewers' labels, and not criteria, add {option}")
-    return source.error(cause, "Name that field with `--map reviewer_id=FIELD`, or columns with `--reviewers A,B`")
-
-
-def _option(name: str, columns: Sequence[str]) -> str:
-    return f"`--{name} {shlex.quote(','.join(columns))}`"
-
-
-def _note(places: dict[str, Place], cells: Cells, are_lists: bool) -> str:
+def _role(places: dict[str, Place], cells: Cells) -> str:
+    if any(place.reviewer and recognise.holds_lists(cells[name]) for name, place in places.items()):
+        return "lists, with a reviewer at each position"
     first = next(iter(places.values()))
-    role = "reviewers" if first.reviewer else "criteria" if first.criterion else "the score"
-    if are_lists:
-        role = "lists, with a reviewer at each position"
-    note = f"Read the columns {quote_some(sorted(places), 12)} as {role}"
+    if first.reviewer:
+        return "reviewers"
+    return "criteria" if first.criterion else "the score"
+
+
+def _note(places: dict[str, Place], cells: Cells) -> str:
+    note = f"Read the columns {quote_some(sorted(places), 12)} as {_role(places, cells)}"
     if ignored := sorted(_spare(cells).keys() - places.keys()):
         note += f", and not {quote_some(ignored, 12)}"
     return f"{note}."

@@ -1,12 +1,11 @@
 """How a result file that evalgate does not recognise could be read. This is only ever offered, never applied."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice, product
+from itertools import chain, islice
 
 from evalgate.errors import EvalgateError, NeedsOptions
 from evalgate.files.records import first_batch
@@ -37,14 +36,22 @@ class Reading:
     finds_failures: bool = False
 
     def options(self) -> list[str]:
-        words = [word for name, path in self.map.items() for word in ("--map", f"{name}={path}")]
-        return [*words, "--scale={:g},{:g}".format(*self.scale)] if self.scale else words
+        words = []
+        for name, path in self.map.items():
+            words += ["--map", f"{name}={path}"]
+        if self.scale:
+            words.append("--scale={:g},{:g}".format(*self.scale))
+        return words
 
     def settings(self) -> list[str]:
         """Its lines in a suite's table."""
-        pairs = ", ".join(f"{name} = {json.dumps(path, ensure_ascii=False)}" for name, path in self.map.items())
-        lines = [f"map = {{ {pairs} }}"] if pairs else []
-        return [*lines, "scale = [{:g}, {:g}]".format(*self.scale)] if self.scale else lines
+        lines = []
+        if self.map:
+            pairs = ", ".join(f"{name} = {json.dumps(path, ensure_ascii=False)}" for name, path in self.map.items())
+            lines.append(f"map = {{ {pairs} }}")
+        if self.scale:
+            lines.append("scale = [{:g}, {:g}]".format(*self.scale))
+        return lines
 
 
 def likely_reading(source: Source) -> Reading | None:
@@ -97,86 +104,126 @@ def _places(source: Source) -> Iterator[dict[str, str]]:
 
 def _is_keyed(value: object) -> bool:
     """Whether it has a member for each case: numbers under names are as likely to be a run's totals."""
-    members = list(value.values()) if isinstance(value, dict) else []
-    if len(members) > 1 and all(isinstance(each, dict) for each in members):
-        return 2 * len(set(members[0]).intersection(*members)) >= len(members[0])
-    return len(members) > 1 and any(all(isinstance(each, kind) for each in members) for kind in (list, bool))
+    if not isinstance(value, dict) or len(value) < 2:
+        return False
+    members = list(value.values())
+    if all(isinstance(each, dict) for each in members):
+        shared_keys = set(members[0]).intersection(*members)
+        return 2 * len(shared_keys) >= len(members[0])
+    return all(isinstance(each, list) for each in members) or all(isinstance(each, bool) for each in members)
 
 
 def _reading(source: Source, place: dict[str, str]) -> Reading | None:
-    rows = (record for batch in row_batches(_under(source, Reading(place))) for record in batch.records)
-    records = list(islice(rows, _SAMPLE))
-    columns = Columns(chain(records, rows))
-    own = {name: str(keys[0]) for name, keys in spellings(Row, records).items()}
-    given = source.fields.paths
-    names = {} if "id" in given else _naming(columns, own.get("id"))
-    reading = _results(columns, own, given)
+    """How to read the rows at this place, if they look like cases and their results."""
+    rows = chain.from_iterable(batch.records for batch in row_batches(_under(source, Reading(place))))
+    sample = list(islice(rows, _SAMPLE))
+    columns = Columns(chain(sample, rows))
+    # Both give a field's column: as its name alone implies, and as the user has said.
+    implied = {name: str(keys[0]) for name, keys in spellings(Row, sample).items()}
+    mapped = source.fields.paths
+    naming = {} if "id" in mapped else _naming(columns, implied.get("id"))
+    reading = _results(columns, implied, mapped)
+    if naming is None or reading is None:
+        return None
     # One row without an id of its own is a run's totals.
-    if names is None or reading is None or (columns.rows < 2 and "id" not in own | given):
+    if columns.rows < 2 and "id" not in implied | mapped:
         return None
     # Whole runs one after another may be of any age, and so are no trials.
-    if place and names.get("trial") == POSITION:
+    if place and naming.get("trial") == POSITION:
         return None
-    chosen = place | names | reading.map
-    for name in _SIDE_FIELDS:
-        if name in own and name not in chosen | given and _mostly_misfits(source, records, name, own[name], reading):
-            chosen[name] = NOWHERE
-    reading.map = {name: path for name, path in chosen.items() if name not in given and own.get(name) != path}
+    chosen = place | naming | reading.map
+    for name in _namesakes(source, sample, implied, reading):
+        chosen.setdefault(name, NOWHERE)
+    reading.map = {name: path for name, path in chosen.items() if name not in mapped and implied.get(name) != path}
     if source.fields.scale:
         reading.scale = None
     return reading
 
 
-def _naming(columns: Columns, own_id: str | None) -> dict[str, str] | None:
+def _naming(columns: Columns, implied_id: str | None) -> dict[str, str] | None:
     """The `id`, and the `trial` if it takes one, that tell all the rows apart."""
     ids, trials = columns.ids(), columns.trials()[:1]
-    if own_id in columns.by_path and not trials:
-        ids = [columns.by_path[own_id]]
+    if implied_id in columns.by_path and not trials:
+        ids = [columns.by_path[implied_id]]
     ids = [column for column in ids if columns.distinct(column) > 1] or ids
     if not ids:
         return None
-    case = [ids[0]]
-    choices = [case]
-    for variant in columns.variants(ids[0]):
-        if columns.distinct(*case, variant) > columns.distinct(*case):
-            case = [*case, variant]
-            choices.append(case)
-    choices += [[column] for column in ids[1:]] + [[ids[0], column] for column in columns.ids()]
-    for choice, trial in product(choices, ([], trials)):
-        if columns.distinct(*choice, *trial) == columns.rows:
-            naming = {"id": "+".join(column.path for column in choice)}
-            return naming | {"trial": trial[0].path} if trial else naming
+    choices = _with_more_variants(columns, ids[0])
+    fullest = choices[-1]
+    choices += [[column] for column in ids[1:]]
+    choices += [[ids[0], column] for column in columns.ids()]
+    for choice in choices:
+        if columns.distinct(*choice) == columns.rows:
+            return {"id": _joined(choice)}
+        if columns.distinct(*choice, *trials) == columns.rows:
+            return {"id": _joined(choice), "trial": trials[0].path}
     # A few repeated ids are a mistake, and so is a repeat that has its number.
-    if not trials and 2 * columns.distinct(*case) <= columns.rows > 2:
-        return {"id": "+".join(column.path for column in case), "trial": POSITION}
+    if not trials and columns.rows > 2 and 2 * columns.distinct(*fullest) <= columns.rows:
+        return {"id": _joined(fullest), "trial": POSITION}
     return None
 
 
-def _results(columns: Columns, own: dict[str, str], given: dict[str, str]) -> Reading | None:
-    if chosen := given.keys() & {"score", "passed", "failed", "criteria"}:
-        paths = [path for name in chosen - {"passed", "failed"} for path in given[name].split("+")]
-        return Reading(scale=_common_scale([columns.by_path[path] for path in paths if path in columns.by_path]))
-    verdicts, overall, metrics = columns.verdicts(), columns.overall_scores(), columns.metrics()
-    reading = Reading()
-    # A column such as `status` or `label` is the result only for want of any other.
-    if verdicts and (verdicts[0].is_plainly_a_verdict or verdicts[0].path == own.get("passed") or not metrics):
-        reading.map["passed"] = verdicts[0].path
-    if overall or (len(metrics) == 1 and not reading.map):
-        score = (overall or metrics)[0]
-        reading.map["score"], reading.scale = score.path, _common_scale([score])
-    elif metrics and not reading.map:
-        alike = [column for column in metrics if (column.scale == (0, 1)) == (metrics[0].scale == (0, 1))]
-        reading.map["criteria"], reading.scale = "+".join(column.path for column in alike), _common_scale(alike)
-    if not reading.map and (failures := columns.failures()):
-        reading.map["failed"] = failures[0].path
-    if "score" in own and "score" not in reading.map:
+def _with_more_variants(columns: Columns, id: Column) -> list[list[Column]]:
+    """The id alone, and then with one more variant at a time, for each that tells more rows apart."""
+    choices = [[id]]
+    for variant in columns.variants(id):
+        so_far = choices[-1]
+        if columns.distinct(*so_far, variant) > columns.distinct(*so_far):
+            choices.append([*so_far, variant])
+    return choices
+
+
+def _joined(columns: list[Column]) -> str:
+    return "+".join(column.path for column in columns)
+
+
+def _results(columns: Columns, implied: dict[str, str], mapped: dict[str, str]) -> Reading | None:
+    """The columns that hold the result, with their scale. Where the user has named them, only the scale."""
+    if mapped.keys() & {"score", "passed", "failed", "criteria"}:
+        return Reading(scale=_common_scale(_mapped_scores(columns, mapped)))
+    reading = _likeliest_result(columns, implied.get("passed"))
+    if not reading.map:
+        failures = columns.failures()
+        if failures:
+            reading.map["failed"] = failures[0].path
+    if "score" in implied and "score" not in reading.map:
+        score = columns.by_path.get(implied["score"])
         # A `score` that is mostly numbers from 0 to 1 has a mistake in it, which no option should hide.
-        if own["score"] in columns.by_path and columns.by_path[own["score"]].has_fractions:
+        if score and score.has_fractions:
             return None
         reading.map["score"] = NOWHERE
-    used = {part for path in reading.map.values() for part in (path, *path.split("+"))}
-    reading.others = list(dict.fromkeys(each.path for each in verdicts + overall + metrics if each.path not in used))
-    return reading if used - {NOWHERE} else None
+    used = FieldMap(reading.map).columns
+    if used <= {NOWHERE}:
+        return None
+    for column in columns.verdicts() + columns.overall_scores() + columns.metrics():
+        if column.path not in used and column.path not in reading.others:
+            reading.others.append(column.path)
+    return reading
+
+
+def _mapped_scores(columns: Columns, mapped: dict[str, str]) -> list[Column]:
+    paths = []
+    for name in mapped.keys() & {"score", "criteria"}:
+        paths += mapped[name].split("+")
+    return [columns.by_path[path] for path in paths if path in columns.by_path]
+
+
+def _likeliest_result(columns: Columns, implied_verdict: str | None) -> Reading:
+    """A verdict, an overall score or both; or else the metrics, of which several are criteria."""
+    verdicts, overall, metrics = columns.verdicts(), columns.overall_scores(), columns.metrics()
+    paths = {}
+    # A column such as `status` or `label` is the result only for want of any other.
+    if verdicts and (verdicts[0].is_plainly_a_verdict or verdicts[0].path == implied_verdict or not metrics):
+        paths["passed"] = verdicts[0].path
+    if overall:
+        return Reading(paths | {"score": overall[0].path}, _common_scale(overall[:1]))
+    if paths or not metrics:
+        return Reading(paths)
+    if len(metrics) == 1:
+        return Reading({"score": metrics[0].path}, _common_scale(metrics))
+    are_fractions = metrics[0].scale == (0, 1)
+    alike = [column for column in metrics if (column.scale == (0, 1)) == are_fractions]
+    return Reading({"criteria": _joined(alike)}, _common_scale(alike))
 
 
 def _common_scale(columns: list[Column]) -> Scale | None:
@@ -186,8 +233,17 @@ def _common_scale(columns: list[Column]) -> Scale | None:
     return min(low for low, _ in scales), max(high for _, high in scales)
 
 
-def _mostly_misfits(source: Source, records: list[Record], name: str, key: str, reading: Reading) -> bool:
-    """Whether a field only shares its name with one of ours."""
+def _namesakes(source: Source, records: list[Record], implied: dict[str, str], reading: Reading) -> Iterator[str]:
+    """The fields whose columns only share their names with ours."""
+    for name in _SIDE_FIELDS:
+        # Criteria that do not fit as they stand will once they are scaled.
+        if name == "criteria" and reading.scale:
+            continue
+        if name in implied and _mostly_misfits(source, records, name, implied[name]):
+            yield name
+
+
+def _mostly_misfits(source: Source, records: list[Record], name: str, key: str) -> bool:
     stated = [record[key] for record in records if record.get(key) is not None]
     misfits = 0
     for value in stated:
@@ -195,26 +251,4 @@ def _mostly_misfits(source: Source, records: list[Record], name: str, key: str, 
             to_row(source, 0, {"id": "case", name: value}, Row)
         except EvalgateError:
             misfits += 1
-    return 2 * misfits > len(stated) and not (name == "criteria" and reading.scale)
-
-
-def refuse_wrong_file(source: Source) -> None:
-    """Name the right file, if this is another of a tool's files."""
-    batch = first_batch(source.unmapped())
-    record = batch.records[0] if batch else {}
-    cells = [str(cell) for cell in record.values()] if batch and batch.from_table else []
-    has_table_header = any(re.match(r"\[.+\] ", str(key)) for key in record)
-    if has_table_header and any(re.match(r"\[?(PASS|FAIL|ERROR)\b", cell) for cell in cells):
-        raise source.error("is promptfoo's table, not its results", "Give the file of `promptfoo eval -o results.json`")
-    for keys, what, remedy in _WRONG_FILES:
-        if record.keys() >= set(keys):
-            raise source.error(f"is {what}, not its results", remedy)
-
-
-_DEEPEVAL = "Set `DEEPEVAL_RESULTS_FOLDER`, and give the `test_run_*.json` that it writes there"
-_WRONG_FILES = (
-    (("testRunLink",), "DeepEval's link to a test run", _DEEPEVAL),
-    (("test_cases_lookup_map",), "DeepEval's cache", _DEEPEVAL),
-    (("prompts", "providers"), "promptfoo's config", "Give the file of `promptfoo eval -o results.json`"),
-    (("eval_set_id", "tasks"), "Inspect's list of an eval set", "Give the `.eval` logs beside it"),
-)
+    return 2 * misfits > len(stated)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from evalgate.files.names import field_name
+from evalgate.files.names import field_name, snake_case
 from evalgate.files.scores import Scale, is_missing, on_scale, to_verdict
 from evalgate.files.source import Record
 from evalgate.importers.results.trials import UUID
@@ -25,12 +25,12 @@ _IDS = (
 )
 _VARIANTS = (r"(.*_)?(model|provider|system|agent|variant|config|condition|mode|method|strategy|key)(_(id|name))?",)
 _TRIALS = (r"trial|(trial|run|repeat|repetition|rep|epoch|attempt|iteration|seed)(_(id|idx|index|no|num|number))?",)
-_VERDICTS = (
-    r"(overall_)?(pass|passed)|pass_fail",
-    r"(is_)?(correct|resolved|solved)",
+_SURE_VERDICTS = (r"(overall_)?(pass|passed)|pass_fail", r"(is_)?(correct|resolved|solved)")
+_LIKELY_VERDICTS = (
+    *_SURE_VERDICTS,
     r"(.*_)?(pass|passed|correct|correctness|resolved|solved|verdict|judge?ment|match|matched|hit|accuracy)",
-    r"(.*_)?(success|ok|result|outcome|status|grade|label|value|evaluation)",
 )
+_VERDICTS = (*_LIKELY_VERDICTS, r"(.*_)?(success|ok|result|outcome|status|grade|label|value|evaluation)")
 _OVERALL = (r"score|reward", r"score_value|.*_reward|(.*_)?(overall|final|total|average|avg|mean|weighted)(_score)?")
 _METRIC = re.compile(
     r"score|reward|rating|grade|accura|(^|_)(acc|em|f1|mrr|ndcg|value)($|_)|precision|recall|faithful|relevan|correct"
@@ -49,10 +49,14 @@ _ONLY_RAN = {"success", "succeeded", "ok", "error", "timeout"}
 class Column:
     def __init__(self, path: str, values: list[Any]) -> None:
         self.path, self.values = path, values
-        self.name = field_name(re.sub(r"(?<=[a-z])(?=[A-Z])|[^\w]", "_", path))
+        self.name = snake_case(re.sub(r"\W", "_", path))
 
     def rank(self, patterns: tuple[str, ...]) -> int | None:
-        return next((rank for rank, pattern in enumerate(patterns) if re.fullmatch(pattern, self.name)), None)
+        """The place of the first pattern that its name fits."""
+        for rank, pattern in enumerate(patterns):
+            if re.fullmatch(pattern, self.name):
+                return rank
+        return None
 
     @cached_property
     def stated(self) -> list[Any]:
@@ -69,14 +73,13 @@ class Column:
 
     @property
     def is_plainly_a_verdict(self) -> bool:
-        is_pass_or_fail = {str(value).lower()[:4] for value in self.stated} & {"pass", "fail"}
         # A metric whose numbers are all 0 or 1 today may have others tomorrow.
-        is_metric = (
-            self.rank(_VERDICTS[:2]) is None
-            and _METRIC.search(self.name)
-            and all(str(value)[0].isdigit() for value in self.stated)
-        )
-        return not is_metric and (self.rank(_VERDICTS[:-1]) is not None or bool(is_pass_or_fail))
+        has_metric_name = self.rank(_SURE_VERDICTS) is None and _METRIC.search(self.name)
+        if has_metric_name and all(str(value)[0].isdigit() for value in self.stated):
+            return False
+        if self.rank(_LIKELY_VERDICTS) is not None:
+            return True
+        return any(str(value).lower().startswith(("pass", "fail")) for value in self.stated)
 
     @property
     def has_fractions(self) -> bool:
@@ -120,12 +123,12 @@ class Columns:
             elif not isinstance(value, dict | list):
                 self._values[path][self.rows] = value
 
-    def _own(self) -> list[Column]:
+    def _of_rows(self) -> list[Column]:
         """Those that are about a row, and not the run around it."""
         return [column for column in self.by_path.values() if not column.path.startswith("parent.")]
 
     def _named(self, patterns: tuple[str, ...]) -> list[Column]:
-        named = [column for column in self._own() if column.rank(patterns) is not None]
+        named = [column for column in self._of_rows() if column.rank(patterns) is not None]
         return sorted(named, key=lambda column: (column.rank(patterns), column.path.count(".")))
 
     def _filled(self, patterns: tuple[str, ...]) -> list[Column]:
@@ -139,12 +142,13 @@ class Columns:
     def variants(self, case: Column) -> list[Column]:
         """What the cases were run with, such as a model: it is so named, or every case has each of its values."""
         variants = []
+        cases = self.distinct(case)
         for column in self.by_path.values():
             kinds = self.distinct(column)
             if kinds < 2 or column is case or len(column.stated) < self.rows or _MOMENT.search(column.name):
                 continue
             is_text = isinstance(column.values[0], str) and not column.is_verdict and not column.values[0][0].isdigit()
-            is_crossed = self.distinct(case, column) == self.distinct(case) * kinds > kinds
+            is_crossed = cases > 1 and self.distinct(case, column) == cases * kinds
             if column.rank(_VARIANTS) is not None or (is_text and is_crossed):
                 variants.append(column)
         return sorted(variants, key=lambda column: column.rank(_VARIANTS) is None)
@@ -162,7 +166,7 @@ class Columns:
         return [each for each in self._named(_OVERALL) if not _NO_RESULT.search(each.name) and each.scale]
 
     def metrics(self) -> list[Column]:
-        named = [column for column in self._own() if _METRIC.search(column.name)]
+        named = [column for column in self._of_rows() if _METRIC.search(column.name)]
         return [column for column in named if not _NO_RESULT.search(column.name) and column.scale]
 
     def distinct(self, *columns: Column) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalgate.files.names import field_name
 from evalgate.files.records import Batch, read_batches
-from evalgate.files.rows import column_names, spellings
+from evalgate.files.rows import column_names, is_list_of_objects, spellings
 from evalgate.files.source import ABSENT, NOWHERE, Record, Source, dig
 from evalgate.model.row import Row
 from evalgate.text import quote_some
@@ -38,19 +38,29 @@ def row_batches(source: Source) -> Iterator[Batch]:
 def rows_in(source: Source, batch: Batch, is_document: bool) -> Batch:
     """`is_document` says that the batch's one record is the whole file."""
     path = source.fields.paths.get("rows")
-    if batch.from_table or path == NOWHERE:
-        source.fields.found.update(["rows"] if path == NOWHERE else [])
+    if path == NOWHERE:
+        source.fields.found.add("rows")
+        return batch
+    if batch.from_table:
         return batch
     if path is not None:
-        numbered = [
-            (line, row) for line, record in zip(*batch[:2], strict=True) for row in rows_at(record, path, record)
-        ]
-        if numbered:
+        inner = _inner_rows(batch, path)
+        if inner.records:
             source.fields.found.add("rows")
-            return Batch([line for line, _ in numbered], [row for _, row in numbered])
+            return inner
     if is_document and (rows := _rows_of_document(source, batch.records[0])):
         return Batch([batch.lines[0]] * len(rows), rows)
     return batch
+
+
+def _inner_rows(batch: Batch, path: str) -> Batch:
+    """The rows at a path in each record, with that record's line."""
+    lines, rows = [], []
+    for line, record in zip(batch.lines, batch.records, strict=True):
+        for row in rows_at(record, path, record):
+            lines.append(line)
+            rows.append(row)
+    return Batch(lines, rows)
 
 
 def rows_at(value: Any, path: str, parent: Record | None = None) -> list[Record]:
@@ -69,11 +79,7 @@ def rows_at(value: Any, path: str, parent: Record | None = None) -> list[Record]
 def _members(value: Any) -> list[Record]:
     if isinstance(value, dict):
         return [{"key": key} | (each if isinstance(each, dict) else {"value": each}) for key, each in value.items()]
-    return value if _is_list_of_objects(value) else []
-
-
-def _is_list_of_objects(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(member, dict) for member in value)
+    return value if is_list_of_objects(value) else []
 
 
 def _rows_of_document(source: Source, document: Record) -> list[Record] | None:
@@ -81,20 +87,35 @@ def _rows_of_document(source: Source, document: Record) -> list[Record] | None:
     if rows := _tabulated(document):
         return rows
     lists = dict(lists_in(document))
-    runs = [path for path, rows in lists.items() if _are_results(source, rows)]
     is_row = "id" in _fields(source, [document])
-    if len(runs) > 1 or (runs and is_row and field_name(runs[0].rpartition(".")[2]) not in _ROW_LISTS):
-        remedy = f"Say which holds the cases with `--map rows={runs[0]}`, or that none does with `--map rows=-`"
-        raise source.error(f"has results under {quote_some(runs)}", remedy)
-    if runs:
-        return lists[runs[0]]
-    named = [path for path in lists if field_name(path.rpartition(".")[2]) in _ROW_LISTS]
+    path = _list_of_results(source, lists, is_row)
+    if path is not None:
+        return lists[path]
+    named = [path for path in lists if _is_named_as_rows(path)]
     if is_row:
         # A run's own id and score make no case, even if its rows go by other names.
         is_a_line = source.records is not None or source.suffix in (".jsonl", ".ndjson")
-        return lists[named[0]] if len(named) == 1 and not is_a_line and not _is_a_case(document) else None
-    only = named or list(lists)
-    return lists[only[0]] if len(only) == 1 else None
+        if is_a_line or _is_a_case(document):
+            return None
+        candidates = named
+    else:
+        candidates = named or list(lists)
+    return lists[candidates[0]] if len(candidates) == 1 else None
+
+
+def _list_of_results(source: Source, lists: dict[str, list[Record]], is_in_a_row: bool) -> str | None:
+    """The path of the list whose members have ids and results. Refuses to choose, if there is a choice."""
+    paths = [path for path, rows in lists.items() if _are_results(source, rows)]
+    if not paths:
+        return None
+    if len(paths) > 1 or (is_in_a_row and not _is_named_as_rows(paths[0])):
+        remedy = f"Say which holds the cases with `--map rows={paths[0]}`, or that none does with `--map rows=-`"
+        raise source.error(f"has results under {quote_some(paths)}", remedy)
+    return paths[0]
+
+
+def _is_named_as_rows(path: str) -> bool:
+    return field_name(path.rpartition(".")[2]) in _ROW_LISTS
 
 
 def lists_in(document: Record, prefix: str = "") -> Iterator[tuple[str, list[Record]]]:
@@ -102,7 +123,8 @@ def lists_in(document: Record, prefix: str = "") -> Iterator[tuple[str, list[Rec
     for key, value in document.items():
         if field_name(str(key)) in _PARTS_OF_A_CASE:
             continue
-        if rows := value if _is_list_of_objects(value) else _tabulated(value):
+        rows = value if is_list_of_objects(value) else _tabulated(value)
+        if rows:
             yield f"{prefix}{key}", rows
         elif isinstance(value, dict) and prefix.count(".") < _DEEPEST:
             yield from lists_in(value, f"{prefix}{key}.")

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from evalgate.files.records import Batch
 from evalgate.files.rows import keys_named, spellings, to_rows
 from evalgate.files.scores import is_missing, on_scale
-from evalgate.files.source import ABSENT, Record, Source
+from evalgate.files.source import FieldMap, Record, Source
 from evalgate.files.values import to_boolean, to_error, to_json
 from evalgate.importers.results.contradictions import Contradictions
 from evalgate.importers.results.layout import row_batches
@@ -39,14 +39,15 @@ def plain_batches(source: Source, directions: Directions, allow_unscored: bool) 
         rows = to_rows(source, _prepared(source, batch, keys_by_field, mapped_fields, directions), Row)
         fields_seen.update(keys_by_field)
         if "criteria" in keys_by_field:
-            directions.note_criteria(set().union(*(row.criteria or () for row in rows)))
+            directions.note_criteria(_criterion_names(rows))
         if "criteria" in mapped_fields and fields_seen.isdisjoint(("score", "passed")):
             _score_by_criteria(rows, directions)
             allow_unscored = True
         if not source.allows_repeats:
             _require_distinct(source, batch.lines, rows, first_lines)
         contradictions.count(batch, keys_by_field, rows)
-        first, last = first or written, (batch.lines[-1], rows[-1])
+        first = first or written
+        last = batch.lines[-1], rows[-1]
         rows_read += len(rows)
         yield rows
     if first and not allow_unscored and fields_seen.isdisjoint(("score", "passed", "error")):
@@ -64,29 +65,38 @@ def _mapped(source: Source, batch: Batch, rows_before: int) -> tuple[Batch, set[
         return batch, set()
     if POSITION in fields.paths.values():
         records = [{POSITION: place} | record for place, record in enumerate(records, rows_before + 1)]
-    columns = {field: fields.column(field, records) for field in fields.paths if field != "rows"}
-    columns = {field: column for field, column in columns.items() if column is not ABSENT}
-    fields.found.update(columns)
+    columns = fields.found_columns([field for field in fields.paths if field != "rows"], records)
     if "failed" in columns:
         columns["passed"] = list(map(_has_not_failed, columns.pop("failed")))
-    replaced = {key for field, keys in spellings(Row, records).items() if field in columns for key in keys}
-    if fields.paths.get("score") == "score" and "passed" not in fields.paths:
-        # `--map score=score` says that the score counts, and not the row's own verdict.
-        replaced.update(spellings(Row, records).get("passed", ()))
-    records = [{key: value for key, value in record.items() if key not in replaced} for record in records]
+    records = _without_fields(records, _overridden(fields, columns))
+    columns = {field: column for field, column in columns.items() if not fields.leaves_out(field)}
     for field, column in columns.items():
-        if not fields.leaves_out(field):
-            for record, value in zip(records, column, strict=True):
-                record[field] = value
-    return batch._replace(records=records), {field for field in columns if not fields.leaves_out(field)}
+        for record, value in zip(records, column, strict=True):
+            record[field] = value
+    return batch._replace(records=records), set(columns)
+
+
+def _overridden(fields: FieldMap, mapped_fields: Iterable[str]) -> set[str]:
+    overridden = set(mapped_fields)
+    # `--map score=score` says that the score counts, and not the row's own verdict.
+    if fields.paths.get("score") == "score" and "passed" not in fields.paths:
+        overridden.add("passed")
+    return overridden
+
+
+def _without_fields(records: list[Record], fields: set[str]) -> list[Record]:
+    """Copies of the records, with no key that spells one of these fields."""
+    keys_by_field = spellings(Row, records)
+    dropped = {key for field in fields for key in keys_by_field.get(field, ())}
+    return [{key: value for key, value in record.items() if key not in dropped} for record in records]
 
 
 def _with_overall_as_score(batch: Batch) -> Batch:
     """For rows with no other result. Beside one, `overall` may be anything."""
     keys = keys_named(("overall_score", "overall"), frozenset().union(*batch.records))
-    return (
-        batch._replace(records=[record | {"score": record.get(keys[0])} for record in batch.records]) if keys else batch
-    )
+    if not keys:
+        return batch
+    return batch._replace(records=[record | {"score": record.get(keys[0])} for record in batch.records])
 
 
 def _has_not_failed(failed: Any) -> Any:
@@ -146,6 +156,10 @@ def _turn_score(record: Record, keys: Sequence[str], metric: str, directions: Di
         # What is no number is left for the reader to refuse.
         with suppress(ValueError):
             record[key] = directions.as_score(metric, on_scale(record.get(key)))
+
+
+def _criterion_names(rows: list[Row]) -> set[str]:
+    return set().union(*(row.criteria or () for row in rows))
 
 
 def _score_by_criteria(rows: list[Row], directions: Directions) -> None:

@@ -168,16 +168,20 @@ def _judge(trial: RecordedTrial, result: _Result) -> None:
     if result.ended_in_error:
         _read_error(trial, result)
     elif not outages:
-        trial.passed = result.success
-        trial.score = fraction(number(result.score))
-        trial.criteria = {name: fraction(number(value)) for name, value in (result.named_scores or {}).items()} or None
-        # An assertion scores 1 when it holds, whatever its metric is called.
-        trial.oriented = {
-            str(check.get("metric")) for check in (result.test_case and result.test_case.assertions) or ()
-        }
+        _read_scores(trial, result)
     elif result.success or len(outages) < len(failures):
         # The verdict would be the same whatever the broken grader had said.
         trial.passed = result.success
+
+
+def _read_scores(trial: RecordedTrial, result: _Result) -> None:
+    trial.passed = result.success
+    trial.score = fraction(number(result.score))
+    if result.named_scores:
+        trial.criteria = {name: fraction(number(value)) for name, value in result.named_scores.items()}
+    assertions = result.test_case.assertions if result.test_case else None
+    # An assertion scores 1 when it holds, whatever its metric is called.
+    trial.oriented = {str(assertion.get("metric")) for assertion in assertions or ()}
 
 
 def _read_error(trial: RecordedTrial, result: _Result) -> None:

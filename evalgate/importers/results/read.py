@@ -59,7 +59,8 @@ def _plain_or_advice(source: Source, directions: Directions, allow_unscored: boo
 
 
 def _offer_reading(source: Source, error: EvalgateError) -> None:
-    from evalgate.importers.results.advice import advised, likely_reading, refuse_wrong_file
+    from evalgate.importers.results.advice import advised, likely_reading
+    from evalgate.importers.results.wrong_file import refuse_wrong_file
 
     refuse_wrong_file(source)
     if reading := likely_reading(source):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from evalgate.errors import EvalgateError
 from evalgate.files.rows import to_row
-from evalgate.files.source import ABSENT, FieldMap, Record, Source
+from evalgate.files.source import FieldMap, Record, Source
 from evalgate.files.values import to_error
 from evalgate.files.write import canonical
 from evalgate.importers.results.trials import RecordedTrial, fraction, mean, number
@@ -31,7 +31,8 @@ class _Identified(NamedTuple):
 
 def to_rows(source: Source, trials: list[RecordedTrial], directions: Directions, redactor: Redactor) -> list[Row]:
     _apply_map(source, trials, directions)
-    identified = list(map(_Identified, _case_ids(source, trials, redactor), trials))
+    case_ids = _case_ids(source, trials, redactor)
+    identified = [_Identified(case_id, trial) for case_id, trial in zip(case_ids, trials, strict=True)]
     identified.sort(key=lambda each: (each.case_id, each.trial.variant, each.trial.attempt))
     several_scorers = len({name for trial in trials for name in trial.scorers}) > 1
     rows = []
@@ -135,11 +136,8 @@ def _apply_map(source: Source, trials: list[RecordedTrial], directions: Directio
     if not source.fields.paths:
         return
     records = [{"criteria": trial.criteria or trial.scorers} | trial.record for trial in trials]
-    columns = {
-        field: source.fields.column(field, records) for field in source.fields.paths if field in Row.model_fields
-    }
-    columns = {field: column for field, column in columns.items() if column is not ABSENT}
-    source.fields.found.update(columns)
+    row_fields = [field for field in source.fields.paths if field in Row.model_fields]
+    columns = source.fields.found_columns(row_fields, records)
     if columns:
         for position, trial in enumerate(trials):
             _set_fields(source, trial, {field: column[position] for field, column in columns.items()}, directions)

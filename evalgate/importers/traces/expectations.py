@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from evalgate.errors import EvalgateError
 from evalgate.files import values
-from evalgate.files.names import field_name
+from evalgate.files.names import snake_case
 from evalgate.files.rows import spellings
 from evalgate.files.source import Record, Source
 from evalgate.importers.traces.fields import Fields
@@ -19,7 +19,7 @@ from evalgate.text import quote
 from evalgate.validation import first_problem
 
 _FIELDS = ("expected", "checks", "criteria")
-_TELLING = re.compile(
+_EXPECTATION_NAME = re.compile(
     r"(^|_)(expect|criteri|assert|rubric|requirement|forbid|prohibit|ground_truth)"
     r"|(^|_)(should|must|never|ideal|desired|acceptance)(_|$)"
     r"|(^|_)(checks?|references?_(answer|output)s?)$"
@@ -42,31 +42,32 @@ def unchecked_keys(source: Source, record: Record) -> list[str]:
     """The keys of a record that look like expectations and are not read as any, by their name or by `--map`."""
     suspects, spellings_by_field = _suspects(frozenset(record))
     keys = [key for key in suspects if _says_something(record[key])]
-    for field, spelt in spellings_by_field.items():
-        stated = [key for key in spelt if _says_something(record[key])]
+    for field, field_keys in spellings_by_field.items():
+        stated = [key for key in field_keys if _says_something(record[key])]
         # Only the first spelling of a field is read.
         keys += [key for key in stated[1:] if record[key] != record[stated[0]]]
         if field == "criteria" and stated and _are_scores(record[stated[0]]):
             keys.append(stated[0])
     if not keys:
         return []
-    mapped = {path.partition(".")[0] for path in source.fields.paths.values()} | {*source.fields.paths.values()}
+    paths = set(source.fields.paths.values())
+    mapped = paths | {path.partition(".")[0] for path in paths}
     return sorted(str(key) for key in keys if key not in mapped)
 
 
 @lru_cache(maxsize=256)
 def _suspects(keys: frozenset[Any]) -> tuple[list[Any], dict[str, list[Any]]]:
-    """The unknown keys whose names tell of an expectation, and the keys that spell each of our fields for one."""
+    """The unknown keys whose names suggest an expectation, and the keys that spell each of our fields for one."""
     keys_by_field = spellings(Fields, [dict.fromkeys(keys)])
-    known = {key for spelt in keys_by_field.values() for key in spelt}
-    suspects = [key for key in keys - known if _tells_of_expectation(str(key))]
+    known = {key for field_keys in keys_by_field.values() for key in field_keys}
+    suspects = [key for key in keys - known if _is_named_as_expectation(str(key))]
     return suspects, {field: keys_by_field[field] for field in _FIELDS if field in keys_by_field}
 
 
-def _tells_of_expectation(key: str) -> bool:
-    name = field_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key))
+def _is_named_as_expectation(key: str) -> bool:
+    name = snake_case(key)
     # An `order` is more often a customer's.
-    if _TELLING.search(name) or (name in CHECK_KINDS and name != "order"):
+    if _EXPECTATION_NAME.search(name) or (name in CHECK_KINDS and name != "order"):
         return True
     return any(abs(len(name) - len(field)) <= 1 for field in get_close_matches(name, _FIELDS, cutoff=0.8))
 

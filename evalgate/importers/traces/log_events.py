@@ -21,9 +21,8 @@ def read_event(name: str, attributes: Record, body: Any, *, span_id: str, time: 
         role = name.removeprefix(PREFIX).removesuffix(".message")
         return LogEvent(span_id, time, position, {"content": None, **fields, "role": role}, None)
     if name == "gen_ai.choice" and not fields.get("index"):
-        return LogEvent(
-            span_id, time, position, None, {"content": None, **(fields.get("message") or {}), "role": "assistant"}
-        )
+        reply = {"content": None, **(fields.get("message") or {}), "role": "assistant"}
+        return LogEvent(span_id, time, position, None, reply)
     return LogEvent(span_id, time, position, request_of(fields | attributes), response_of(fields | attributes))
 
 

@@ -23,6 +23,10 @@ def _raw_spans(record: Record) -> Iterator[tuple[str, Record]]:
                 if "trace_id" in span:
                     span = _camel_cased(span)
                 yield plain_id(span["traceId"]), span
+    yield from _logged_events(record)
+
+
+def _logged_events(record: Record) -> Iterator[tuple[str, Record]]:
     for resource in record.get("resourceLogs") or record.get("resource_logs") or ():
         for scope in resource.get("scopeLogs") or resource.get("scope_logs") or ():
             yield from _genai_events(scope.get("logRecords") or scope.get("log_records") or ())
