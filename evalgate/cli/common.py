@@ -49,7 +49,8 @@ class Call:
         """With globs expanded, which no shell does on Windows."""
         files = []
         for path in paths:
-            files += [path] if os.path.exists(path) else sorted(glob(path, recursive=True)) or [path]
+            matches = [] if os.path.exists(path) else sorted(glob(path, recursive=True))
+            files += matches or [path]
         return [self.source(file) for file in files]
 
     def redirected(self, out: str | None, format: str) -> "Call":

@@ -32,11 +32,13 @@ def _words(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
     return None if text is None else text.lower().replace(",", " ").split()
 
 
-def _platform(environment: Mapping[str, str]) -> Callable[[Mapping[str, str], str], str | None] | None:
+def _base_finder(environment: Mapping[str, str]) -> Callable[[Mapping[str, str], str], str | None] | None:
     """How this CI service, if it is one that we know, names the base commit."""
     if "GITHUB_EVENT_PATH" in environment:
         return base_commit
-    return gitlab_base if any(name.startswith(("GITLAB_CI", "CI_MERGE_REQUEST_")) for name in environment) else None
+    if any(name.startswith(("GITLAB_CI", "CI_MERGE_REQUEST_")) for name in environment):
+        return gitlab_base
+    return None
 
 
 _OPTIONS = (
@@ -71,7 +73,7 @@ def resolved_options(call: Call, flags: Mapping[str, Any], outputs: Sequence[str
     """With the base commit that the CI service names. `outputs` are files to be written besides `--out`."""
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     options = Options(config=call.config_path, fields=call.fields, in_ci=in_ci, **flags)
-    if options.base is None and (find_base := _platform(os.environ)) and options.needs_base(call.config):
+    if options.base is None and (find_base := _base_finder(os.environ)) and options.needs_base(call.config):
         options.base = find_base(os.environ, call.config.path("."))
     protect_inputs([call.out, *outputs], [*options.inputs, *options.runs, *options.baselines, *call.config.all_paths])
     return options

@@ -1,7 +1,7 @@
 """Which case of an earlier run is which of a later one, when cases can be renamed, renumbered and edited."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
@@ -10,6 +10,8 @@ from evalgate.model.run import Case, Run
 from evalgate.model.variants import cases_by_scorer, full_name, split_variant, with_scorers_as_criteria
 
 Digests = Mapping[str, str | None]
+# The halves of a digest: what was asked, and what was expected.
+_Content = tuple[str, str]
 
 
 @dataclass
@@ -48,13 +50,12 @@ def match_runs(earlier: Run, later: Run) -> Matching:
     by_scorer = cases_by_scorer(earlier, later)
     if by_scorer:
         earlier = with_scorers_as_criteria(earlier, by_scorer)
-    respelt = _respelt(earlier, later)
+    rewritten = _rewritten_ids(earlier, later)
     matching = Matching()
     if any(case.digest for case in earlier.cases.values()):
-        matching = match_cases(
-            {respelt.get(id, id): case.digest for id, case in earlier.cases.items()}, _digests(later)
-        )
-    written_as = {new: old for old, new in respelt.items()}
+        earlier_digests = {rewritten.get(id, id): case.digest for id, case in earlier.cases.items()}
+        matching = match_cases(earlier_digests, _digests(later))
+    written_as = {new: old for old, new in rewritten.items()}
     moved = set(matching.earlier_ids.values())
     renamed = {new: written_as.get(old, old) for new, old in matching.earlier_ids.items()}
     matching.earlier_ids = {new: old for new, old in written_as.items() if new not in moved} | renamed
@@ -62,26 +63,42 @@ def match_runs(earlier: Run, later: Run) -> Matching:
     return matching
 
 
-def _respelt(earlier: Run, later: Run) -> dict[str, str]:
+def _rewritten_ids(earlier: Run, later: Run) -> dict[str, str]:
     """The later id of each case whose id changed with what else is in its file, or with the operating system."""
     gone, new = earlier.cases.keys() - later.cases.keys(), later.cases.keys() - earlier.cases.keys()
-    keys: list[Callable[[str, Run], object]] = [
-        lambda id, _: normalize("NFC", id).replace("\\", "/"),
-        # A provider or prompt was added or removed.
-        full_name,
-        # One of several was edited or swapped.
-        lambda id, run: run.cases[id].group if run.cases[id].group == split_variant(id)[0] != id else None,
-    ]
     pairs: dict[str, str] = {}
-    for key in keys if gone and new else ():
-        candidates: defaultdict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-        for side, (ids, run) in enumerate(((gone, earlier), (new, later))):
-            for id in ids:
-                candidates[key(id, run)][side].append(id)
-        candidates.pop(None, None)
-        pairs |= {old[0]: now[0] for old, now in candidates.values() if len(old) == len(now) == 1}
-        gone, new = gone - pairs.keys(), new - set(pairs.values())
+    if not gone or not new:
+        return pairs
+    # `full_name` finds a case after a provider or prompt was added or removed.
+    for key in (_portable_id, full_name, _case_of_variant):
+        for old_ids, new_ids in _alike({id: key(id, earlier) for id in gone}, {id: key(id, later) for id in new}):
+            if len(old_ids) == len(new_ids) == 1:
+                pairs[old_ids[0]] = new_ids[0]
+        gone -= pairs.keys()
+        new -= set(pairs.values())
     return pairs
+
+
+def _portable_id(id: str, _: Run) -> str:
+    return normalize("NFC", id).replace("\\", "/")
+
+
+def _case_of_variant(id: str, run: Run) -> str | None:
+    """Finds a case after one of several providers or prompts was edited or swapped."""
+    case, _ = split_variant(id)
+    is_variant = case != id and run.cases[id].group == case
+    return case if is_variant else None
+
+
+def _alike(earlier: Mapping[str, object], later: Mapping[str, object]) -> Iterable[tuple[list[str], list[str]]]:
+    """From a key for each id: the earlier and the later ids that have each key. None is no key."""
+    ids_by_key: defaultdict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for id, key in earlier.items():
+        ids_by_key[key][0].append(id)
+    for id, key in later.items():
+        ids_by_key[key][1].append(id)
+    ids_by_key.pop(None, None)
+    return ids_by_key.values()
 
 
 def _digests(run: Run) -> Digests:
@@ -95,28 +112,42 @@ def match_cases(earlier: Digests, later: Digests) -> Matching:
     unpaired_before, unpaired_after = set(before), set(after)
     pairs: dict[str, str] = {}
 
-    def pair(key: Callable[[str, tuple[str, str]], object]) -> None:
-        candidates: defaultdict[object, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-        for side, (ids, content) in enumerate(((unpaired_before, before), (unpaired_after, after))):
-            for id in sorted(ids):
-                candidates[key(id, content[id])][side].append(id)
-        candidates.pop(None, None)
-        for old_ids, new_ids in candidates.values():
+    def pair(key: Callable[[str, _Content], object]) -> None:
+        old_keys = {id: key(id, before[id]) for id in sorted(unpaired_before)}
+        new_keys = {id: key(id, after[id]) for id in sorted(unpaired_after)}
+        for old_ids, new_ids in _alike(old_keys, new_keys):
             # Where there are more on one side, there is no telling which of them went or came.
             if len(old_ids) == len(new_ids):
                 pairs.update(zip(new_ids, old_ids, strict=True))
         unpaired_before.difference_update(pairs.values())
         unpaired_after.difference_update(pairs)
 
-    pair(lambda id, content: (split_variant(id)[1], content) if content[0] else None)
-    pair(lambda id, content: (id, content[0]))
-    pair(lambda id, content: (split_variant(id)[1], content[0]) if content[0] else None)
+    pair(_variant_and_content)
+    pair(_id_and_input)
+    pair(_variant_and_input)
     pair(lambda id, _: id)
     return _described(pairs, before, after, unchanged=len(later) - len(after))
 
 
+def _variant_and_content(id: str, content: _Content) -> object:
+    asked, _ = content
+    _, variant = split_variant(id)
+    return (variant, content) if asked else None
+
+
+def _id_and_input(id: str, content: _Content) -> object:
+    asked, _ = content
+    return id, asked
+
+
+def _variant_and_input(id: str, content: _Content) -> object:
+    asked, _ = content
+    _, variant = split_variant(id)
+    return (variant, asked) if asked else None
+
+
 def _described(
-    pairs: dict[str, str], before: dict[str, tuple[str, str]], after: dict[str, tuple[str, str]], unchanged: int
+    pairs: dict[str, str], before: dict[str, _Content], after: dict[str, _Content], unchanged: int
 ) -> Matching:
     matching = Matching({new: old for new, old in pairs.items() if new != old})
     for new, old in sorted(pairs.items()):
