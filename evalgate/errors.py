@@ -18,8 +18,11 @@ class EvalgateError(Exception):
         self.cause, self.remedy, self.file, self.line = cause, remedy, file, line
 
     def __str__(self) -> str:
-        place = "" if self.file is None else f"{self.file}: " if self.line is None else f"{self.file}:{self.line}: "
-        return f"{place}{self.cause}. {self.remedy}."
+        message = f"{self.cause}. {self.remedy}."
+        if self.file is None:
+            return message
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {message}"
 
 
 class NeedsOptions(EvalgateError):

@@ -97,7 +97,8 @@ def _refuse_as_results(sources: list[Source], only_if_failing: bool) -> None:
     """Say how to read a file whose results are in fields that were passed over, rather than that nothing failed."""
     for source in sources:
         kind, format = detect(source)
-        if kind == "traces" and not (only_if_failing and format in ("traces", "chat transcripts")):
+        may_hide_failures = only_if_failing and format in ("traces", "chat transcripts")
+        if kind == "traces" and not may_hide_failures:
             continue
         refuse_wrong_file(source)
         reading = likely_reading(source)

@@ -64,8 +64,11 @@ def shorten(text: str, most: int) -> str:
 
 def both_ends(text: str, most: int) -> str:
     """Shortened in the middle, since a reply's opening is often only a greeting."""
+    if len(text) <= most:
+        return text
     opening = most // 3
-    return text if len(text) <= most else f"{text[:opening]}…{text[len(text) - (most - opening - 1) :]}"
+    ending = most - opening - 1
+    return f"{text[:opening]}…{text[len(text) - ending :]}"
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -35,8 +35,10 @@ def dig(value: Any, path: str) -> Any:
     if path in value:
         return value[path]
     for end, char in enumerate(path):
-        if char == "." and path[:end] in value and (found := dig(value[path[:end]], path[end + 1 :])) is not ABSENT:
-            return found
+        if char == "." and path[:end] in value:
+            inner = dig(value[path[:end]], path[end + 1 :])
+            if inner is not ABSENT:
+                return inner
     return ABSENT
 
 
@@ -45,6 +47,16 @@ def _column(records: list[Record], path: str) -> Any:
     if all(value is ABSENT for value in column):
         return ABSENT
     return [None if value is ABSENT else value for value in column]
+
+
+def _joined_column(field: str, paths: list[str], records: list[Record]) -> Any:
+    columns = {path: _column(records, path) for path in paths}
+    if any(column is ABSENT for column in columns.values()):
+        return ABSENT
+    by_record = zip(*columns.values(), strict=True)
+    if field == "criteria":
+        return [dict(zip(columns, values, strict=True)) for values in by_record]
+    return ["/".join("" if value is None else str(value) for value in values) for values in by_record]
 
 
 def _is_one_value(value: Any) -> bool:
@@ -87,13 +99,7 @@ class FieldMap:
         if whole is not ABSENT:
             is_one_criterion = field == "criteria" and all(_is_one_value(value) for value in whole)
             return [{path: value} for value in whole] if is_one_criterion else whole
-        parts = {part: _column(records, part) for part in path.split("+")}
-        if any(column is ABSENT for column in parts.values()):
-            return ABSENT
-        by_record = zip(*parts.values(), strict=True)
-        if field == "criteria":
-            return [dict(zip(parts, values, strict=True)) for values in by_record]
-        return ["/".join("" if value is None else str(value) for value in values) for values in by_record]
+        return _joined_column(field, path.split("+"), records)
 
     def found_columns(self, fields: Iterable[str], records: list[Record]) -> dict[str, list[Any]]:
         """The column of each of these fields whose path the records have. Those fields then count as found."""

@@ -75,7 +75,9 @@ def _redact(inputs: dict[str, list[Any]], expectations: dict[str, list[Any]], re
     for position in redactor.suspects([(inputs[id], expectations[id]) for id in ids]):
         id = ids[position]
         values = redactor.together(*inputs[id], *expectations[id])
-        inputs[id], expectations[id] = list(values[: len(inputs[id])]), list(values[len(inputs[id]) :])
+        input_count = len(inputs[id])
+        inputs[id] = list(values[:input_count])
+        expectations[id] = list(values[input_count:])
 
 
 def _hashed(values_by_id: dict[str, list[Any]], length: int) -> dict[str, str]:

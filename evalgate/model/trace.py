@@ -103,12 +103,12 @@ class Incident:
         return [trace_id for trace_id in self.trace_ids if trace_id not in present]
 
 
-def as_messages(given: Any) -> list[Message]:
+def as_messages(input: Any) -> list[Message]:
     """The conversation that an input amounts to. A text is one turn of the user's, and an object is none."""
-    if isinstance(given, str):
-        return [{"role": "user", "content": given}]
-    is_chat = isinstance(given, list) and all(isinstance(member, dict) and "role" in member for member in given)
-    return given if is_chat else []
+    if isinstance(input, str):
+        return [{"role": "user", "content": input}]
+    is_chat = isinstance(input, list) and all(isinstance(member, dict) and "role" in member for member in input)
+    return input if is_chat else []
 
 
 def has_golden_tag(tags: Any) -> bool:

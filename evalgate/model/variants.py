@@ -13,8 +13,11 @@ VARIANT = re.compile(r" \[([^\[\]]+)\]$")
 
 
 def split_variant(id: str) -> tuple[str, str]:
-    found = VARIANT.search(id) if id.endswith("]") else None
-    return (id[: found.start()], found[1]) if found else (id, "")
+    """The case and the variant, which is empty if the id names none."""
+    ending = VARIANT.search(id) if id.endswith("]") else None
+    if ending is None:
+        return id, ""
+    return id[: ending.start()], ending[1]
 
 
 def full_name(id: str, run: Run) -> tuple[str, frozenset[str]]:
@@ -55,8 +58,10 @@ def with_scorers_as_criteria(earlier: Run, split: dict[str, dict[str, Case]]) ->
 def _joined(by_scorer: dict[str, Trial], run: Run) -> Trial:
     ran = {name: trial for name, trial in by_scorer.items() if trial.outcome != NOT_RUN}
     outcomes = {trial.outcome for trial in ran.values()}
-    if not ran or CRASH in outcomes:
-        return Trial(CRASH, 0.0) if ran else Trial(NOT_RUN)
+    if not ran:
+        return Trial(NOT_RUN)
+    if CRASH in outcomes:
+        return Trial(CRASH, 0.0)
     criteria = {}
     for name, trial in ran.items():
         was_turned = trial.score is not None and short_name(name) in run.inverted

@@ -127,7 +127,7 @@ def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool
     if not pack.cases and not check:
         remedy = "Mark failures with `--mark TRACE_ID` or `--map score=FIELD`; `evalgate inspect` lists the traces"
         raise job.sources[0].error("has no failing trace, golden trace or incident", remedy)
-    _object(builder, refuse=not check)
+    _voice_doubts(builder, refuse=not check)
     if outdated_in(canonical(pack).decode()):
         say(f"warning: {_OUTDATED}", "yellow")
     gone = sorted(previous.severities.keys() - pack.severities.keys()) if previous else []
@@ -136,7 +136,8 @@ def _compiled(call: Call, job: _Job, name: str | None, marks: Marks, check: bool
     return pack
 
 
-def _object(builder: PackBuilder, refuse: bool) -> None:
+def _voice_doubts(builder: PackBuilder, refuse: bool) -> None:
+    """Warn of each doubt. With `refuse`, one that is certain is an error."""
     doubts = builder.doubts()
     for doubt in doubts:
         if refuse and doubt.is_certain:

@@ -124,13 +124,13 @@ def _own_variables(test: _Test, defaults: Any) -> Record:
     """What all tests share, such as a system prompt, belongs to the system, and a session's id to the run."""
     shared = defaults if isinstance(defaults, dict) else {}
     transform = str(test.options.get("transformVars")) if isinstance(test.options, dict) else ""
-    own = {}
+    variables = {}
     for name, value in (test.vars or {}).items():
         is_set_by_run = _RANDOM_ID.fullmatch(name) or f"{name}:" in transform
         is_random = is_set_by_run and UUID.search(str(value))
         if not (is_random or _OF_THE_RUN.fullmatch(name) or (name in shared and shared[name] == value)):
-            own[name] = value
-    return own
+            variables[name] = value
+    return variables
 
 
 def _read_response(trial: RecordedTrial, result: _Result) -> None:

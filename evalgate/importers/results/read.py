@@ -94,10 +94,11 @@ def load_run(
             directions.inverted.update(baseline.inverted)
             files.append(Measured.of_baseline(source, baseline))
             continue
-        files.append(Measured(source, format if format in (*TOOLS, "junit") else None))
+        measured = Measured(source, format if format in (*TOOLS, "junit") else None)
         for rows in _batches(source, directions, redactor or Redactor()):
             builder.add_rows(rows)
-            files[-1].add_rows(rows)
+            measured.add_rows(rows)
+        files.append(measured)
         rulers.add(None)
     run = builder.run(rulers.pop() if len(rulers) == 1 else None)
     run.inverted = tuple(sorted(directions.inverted))

@@ -46,10 +46,10 @@ def provenance_of(files: list[Measured]) -> Provenance | None:
     for one, other in combinations([file for file in files if file.ids], 2):
         for kind in one.names:
             _refuse_to_pool(one, other, kind)
-    found = {"tool": _listed({file.tool for file in files if file.tool})}
+    names = {"tool": _listed({file.tool for file in files if file.tool})}
     for kind in ("model", "task"):
-        found[kind] = _listed(set().union(*(file.names[kind] for file in files)))
-    return Provenance(**found) if any(found.values()) else None
+        names[kind] = _listed(set().union(*(file.names[kind] for file in files)))
+    return Provenance(**names) if any(names.values()) else None
 
 
 def _listed(names: set[str]) -> str | None:

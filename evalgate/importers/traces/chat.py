@@ -142,8 +142,10 @@ def _find_messages(value: Any) -> list[Record]:
         return [value]
     for key in _HOLDERS:
         if messages := _find_messages(value.get(key)):
-            prompts = [dig(value, path) for path in _SYSTEM_PATHS]
-            return [*(message for prompt in prompts for message in system_messages(prompt)), *messages]
+            prompts = []
+            for path in _SYSTEM_PATHS:
+                prompts += system_messages(dig(value, path))
+            return prompts + messages
     return []
 
 

@@ -43,16 +43,24 @@ def unchecked_keys(source: Source, record: Record) -> list[str]:
     suspects, spellings_by_field = _suspects(frozenset(record))
     keys = [key for key in suspects if _says_something(record[key])]
     for field, field_keys in spellings_by_field.items():
-        stated = [key for key in field_keys if _says_something(record[key])]
-        # Only the first spelling of a field is read.
-        keys += [key for key in stated[1:] if record[key] != record[stated[0]]]
-        if field == "criteria" and stated and _are_scores(record[stated[0]]):
-            keys.append(stated[0])
+        keys += _passed_over(record, field, field_keys)
     if not keys:
         return []
     paths = set(source.fields.paths.values())
     mapped = paths | {path.partition(".")[0] for path in paths}
     return sorted(str(key) for key in keys if key not in mapped)
+
+
+def _passed_over(record: Record, field: str, field_keys: list[Any]) -> list[Any]:
+    """Only the first spelling of a field is read, and `criteria` not at all if they are scores."""
+    stated = [key for key in field_keys if _says_something(record[key])]
+    if not stated:
+        return []
+    first, *others = stated
+    keys = [key for key in others if record[key] != record[first]]
+    if field == "criteria" and _are_scores(record[first]):
+        keys.append(first)
+    return keys
 
 
 @lru_cache(maxsize=256)

@@ -26,15 +26,15 @@ class SpanTree:
     def trace(self, trace_id: str) -> Trace:
         leads = self._leads()
         lead = leads[0]
-        given = self._input(lead)
+        trace_input = self._input(lead)
         actual, error = self._ending(leads)
         return Trace(
             trace_id=trace_id,
             entrypoint=lead.name or DEFAULT_ENTRYPOINT,
             outcome="passed" if error is None else "failed",
             tags=tuple(sorted({tag for span in self.spans for tag in span.tags})),
-            input=given,
-            input_messages=self._input_messages(lead, given),
+            input=trace_input,
+            input_messages=self._input_messages(lead, trace_input),
             actual=actual,
             error=error,
             steps=tuple(self._tool_steps() or self._steps_in_messages()),
@@ -89,19 +89,19 @@ class SpanTree:
                 return prompt
         return lead.input
 
-    def _input_messages(self, lead: Span, given: Any) -> tuple[Message, ...]:
+    def _input_messages(self, lead: Span, trace_input: Any) -> tuple[Message, ...]:
         """The first model call's conversation that ends with the trace's input, or else the lead's own.
 
         Other calls are the system's own work, such as a prompt that it has built around retrieved texts.
         """
-        written_input = canonical(given)
+        written_input = canonical(trace_input)
         for call in self._model_calls:
             conversation = read_conversation(call.request)
             asked = [turn.text for turn in conversation.turns if turn.role == "user"]
             if asked and canonical(asked[-1]) in written_input:
                 return conversation.input_messages
         # A picture sent without a word leaves the trace with no input.
-        asker = self._model_calls[0] if given is None and self._model_calls else lead
+        asker = self._model_calls[0] if trace_input is None and self._model_calls else lead
         return read_conversation(asker.request).input_messages
 
     def _ending(self, leads: list[Span]) -> tuple[Any, str | None]:
