@@ -9,8 +9,9 @@ from evalgate.errors import EvalgateError
 from evalgate.files.source import Source
 from evalgate.files.write import canonical
 from evalgate.importers.detect import detect
-from evalgate.importers.results.advice import advised, likely_reading, refuse_wrong_file
+from evalgate.importers.results.advice import advised, likely_reading
 from evalgate.importers.results.read import load_run
+from evalgate.importers.results.wrong_file import refuse_wrong_file
 from evalgate.importers.traces.read import NO_MARKS, Inputs, Marks, read_traces, sources_of
 from evalgate.model.baseline import read_baseline
 from evalgate.model.result import OwnText, Result
@@ -96,7 +97,8 @@ def _refuse_as_results(sources: list[Source], only_if_failing: bool) -> None:
     """Say how to read a file whose results are in fields that were passed over, rather than that nothing failed."""
     for source in sources:
         kind, format = detect(source)
-        if kind == "traces" and not (only_if_failing and format in ("traces", "chat transcripts")):
+        may_hide_failures = only_if_failing and format in ("traces", "chat transcripts")
+        if kind == "traces" and not may_hide_failures:
             continue
         refuse_wrong_file(source)
         reading = likely_reading(source)

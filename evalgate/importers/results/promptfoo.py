@@ -124,13 +124,13 @@ def _own_variables(test: _Test, defaults: Any) -> Record:
     """What all tests share, such as a system prompt, belongs to the system, and a session's id to the run."""
     shared = defaults if isinstance(defaults, dict) else {}
     transform = str(test.options.get("transformVars")) if isinstance(test.options, dict) else ""
-    own = {}
+    variables = {}
     for name, value in (test.vars or {}).items():
         is_set_by_run = _RANDOM_ID.fullmatch(name) or f"{name}:" in transform
         is_random = is_set_by_run and UUID.search(str(value))
         if not (is_random or _OF_THE_RUN.fullmatch(name) or (name in shared and shared[name] == value)):
-            own[name] = value
-    return own
+            variables[name] = value
+    return variables
 
 
 def _read_response(trial: RecordedTrial, result: _Result) -> None:
@@ -168,16 +168,20 @@ def _judge(trial: RecordedTrial, result: _Result) -> None:
     if result.ended_in_error:
         _read_error(trial, result)
     elif not outages:
-        trial.passed = result.success
-        trial.score = fraction(number(result.score))
-        trial.criteria = {name: fraction(number(value)) for name, value in (result.named_scores or {}).items()} or None
-        # An assertion scores 1 when it holds, whatever its metric is called.
-        trial.oriented = {
-            str(check.get("metric")) for check in (result.test_case and result.test_case.assertions) or ()
-        }
+        _read_scores(trial, result)
     elif result.success or len(outages) < len(failures):
         # The verdict would be the same whatever the broken grader had said.
         trial.passed = result.success
+
+
+def _read_scores(trial: RecordedTrial, result: _Result) -> None:
+    trial.passed = result.success
+    trial.score = fraction(number(result.score))
+    if result.named_scores:
+        trial.criteria = {name: fraction(number(value)) for name, value in result.named_scores.items()}
+    assertions = result.test_case.assertions if result.test_case else None
+    # An assertion scores 1 when it holds, whatever its metric is called.
+    trial.oriented = {str(assertion.get("metric")) for assertion in assertions or ()}
 
 
 def _read_error(trial: RecordedTrial, result: _Result) -> None:

@@ -59,7 +59,8 @@ def _plain_or_advice(source: Source, directions: Directions, allow_unscored: boo
 
 
 def _offer_reading(source: Source, error: EvalgateError) -> None:
-    from evalgate.importers.results.advice import advised, likely_reading, refuse_wrong_file
+    from evalgate.importers.results.advice import advised, likely_reading
+    from evalgate.importers.results.wrong_file import refuse_wrong_file
 
     refuse_wrong_file(source)
     if reading := likely_reading(source):
@@ -93,10 +94,11 @@ def load_run(
             directions.inverted.update(baseline.inverted)
             files.append(Measured.of_baseline(source, baseline))
             continue
-        files.append(Measured(source, format if format in (*TOOLS, "junit") else None))
+        measured = Measured(source, format if format in (*TOOLS, "junit") else None)
         for rows in _batches(source, directions, redactor or Redactor()):
             builder.add_rows(rows)
-            files[-1].add_rows(rows)
+            measured.add_rows(rows)
+        files.append(measured)
         rulers.add(None)
     run = builder.run(rulers.pop() if len(rulers) == 1 else None)
     run.inverted = tuple(sorted(directions.inverted))
