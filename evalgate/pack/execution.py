@@ -47,18 +47,8 @@ class Redacted:
         record.placeholders.reserve(canonical([case, recorded]).decode())
         asked = record.redact(raw.asked)
         safe = Execution(record.redact(raw.output), changed_steps(raw.steps, record.redact), record.redact(raw.error))
-        fresh = list(record.placeholders.given.values())
-
-        names: dict[str, str] = {}
-        if asked:
-            given, messages = asked
-            names = paired_by_place(given, case.given, fresh)
-            for message, stored in product(messages, case.messages):
-                _add_pairs(names, paired_by_place(message, stored, fresh))
-        for step, earlier in product(safe.steps, recorded):
-            # What a call is given is the code's own doing, and may be the very thing that is wrong.
-            if step.op == earlier.op and renamed(step.input, names) == earlier.input:
-                _add_pairs(names, paired_by_place(step.output, earlier.output, fresh))
+        fresh = record.placeholders.handed_out()
+        names = _stored_names(fresh, safe._replace(asked=asked), case, recorded)
         self.safe = safe.renamed(names)
         self._unpaired = [placeholder for placeholder in fresh if placeholder not in names]
 
@@ -76,6 +66,21 @@ class Redacted:
                 if names and holds(self.safe.renamed(names)) != is_met:
                     return Judgement(None, _UNKNOWN_VALUE)
         return Judgement(is_met)
+
+
+def _stored_names(fresh: list[str], safe: Execution, case: PackCase, recorded: Sequence[Step]) -> dict[str, str]:
+    """For each fresh placeholder, the one that the case has in the same place, if any."""
+    names: dict[str, str] = {}
+    if safe.asked:
+        input, messages = safe.asked
+        names = paired_by_place(input, case.given, fresh)
+        for message, stored in product(messages, case.messages):
+            _add_pairs(names, paired_by_place(message, stored, fresh))
+    for step, earlier in product(safe.steps, recorded):
+        # What a call is given is the code's own doing, and may be the very thing that is wrong.
+        if step.op == earlier.op and renamed(step.input, names) == earlier.input:
+            _add_pairs(names, paired_by_place(step.output, earlier.output, fresh))
+    return names
 
 
 def _add_pairs(names: dict[str, str], pairs: Mapping[str, str]) -> None:

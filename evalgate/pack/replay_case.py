@@ -94,7 +94,8 @@ def _is_same_call(arguments: Any, recorded: Any) -> bool:
         return False
     record = _REDACTOR.record(arguments, recorded)
     safe = record.redact(arguments)
-    return same_json(recorded, renamed(safe, paired_by_place(safe, recorded, record.placeholders.given.values())))
+    stored_names = paired_by_place(safe, recorded, record.placeholders.handed_out())
+    return same_json(recorded, renamed(safe, stored_names))
 
 
 async def _noted_when_done(step: _Step, pending: Awaitable[Any]) -> Any:

@@ -39,6 +39,7 @@ def redact_trace(trace: Trace, redactor: Redactor) -> Trace:
         return trace
     record = redactor.record(*values)
     changes = {name: record.redact(value) for name, value in asked.items()}
+    # This pass only numbers the checks' values, in an order that does not depend on how the checks are listed.
     for check in sorted(trace.checks, key=canonical):
         record.redact(_check_texts(check))
     changes["checks"] = tuple(_redact_check(check, record) for check in trace.checks)
@@ -69,7 +70,9 @@ def require_comparable(incident: Incident, redactor: Redactor) -> None:
     record = redactor.record(*values)
     for value in values:
         record.redact(value)
-    for kind in sorted(kinds.intersection(map(kind_of, record.placeholders.given.values()))):
+    clashing = kinds.intersection(map(kind_of, record.placeholders.handed_out()))
+    if clashing:
+        kind = min(clashing)
         cause = f"an incident has a real value of the kind `{kind}`, and its trace has only placeholders to match it to"
         remedy = f"Write the trace's placeholder, such as `[redacted-{kind}-1]`, or list the value under `allow`"
         raise EvalgateError(cause, remedy, incident.file, incident.line)
@@ -96,7 +99,7 @@ def _check_texts(check: Check) -> dict[str, Any]:
     texts = {}
     for name, value in check.written_fields().items():
         if name in _EXPECTED_VALUES:
-            for key in reversed(_keys(check)):
+            for key in reversed(_path_keys(check)):
                 value = {key: value}
             texts[name] = value
         elif name in _OTHER_CHECK_TEXTS:
@@ -107,12 +110,13 @@ def _check_texts(check: Check) -> dict[str, Any]:
 def _redact_check(check: Check, record: Record) -> Check:
     changes = record.redact(_check_texts(check))
     for name in changes.keys() & _EXPECTED_VALUES:
-        for _ in _keys(check):
+        # Take the value out from under its path again.
+        for _ in _path_keys(check):
             [changes[name]] = changes[name].values()
     return check.model_copy(update=changes)
 
 
-def _keys(check: Check) -> list[str]:
+def _path_keys(check: Check) -> list[str]:
     """A pattern is not the value that stands at its path."""
     path = check.path if check.path and check.scorer != "regex" else ""
     return [key for key in path.split(".") if key and not key.isdecimal()]

@@ -62,7 +62,8 @@ class Redactor:
         for start in range(0, len(values), _VALUES_AT_ONCE):
             some = values[start : start + _VALUES_AT_ONCE]
             text = _flattened(some)
-            for number in range(len(some)) if text is None else self._finder.suspect_lines(text):
+            numbers = range(len(some)) if text is None else self._finder.suspect_lines(text)
+            for number in numbers:
                 yield start + number
 
     def name(self, name: str) -> str:

@@ -81,22 +81,23 @@ class Undressed:
 
 @lru_cache(maxsize=1024)
 def _meaning(dress: str) -> str:
+    """The plain text that one piece of dress stands for."""
     import unicodedata
 
-    found = compiled(_DRESS).match(dress)
-    kind = found.lastgroup if found else None
-    if found is None or kind is None:
+    match = compiled(_DRESS).match(dress)
+    if match is None or match.lastgroup is None:
         return unicodedata.normalize("NFKC", dress)
+    kind = match.lastgroup
     if kind in _STAND_INS:
         return _STAND_INS[kind]
     if kind == "percent":
-        return chr(int(found[kind], 16))
+        return chr(int(match[kind], 16))
     if kind == "entity":
         from html import unescape
 
         character = unescape(unescape(dress))
-    elif len(found[kind]) > 1:
-        character = chr(int(found[kind][1:], 16))
+    elif len(match[kind]) > 1:
+        character = chr(int(match[kind][1:], 16))
     else:
-        character = _ESCAPED.get(found[kind], found[kind])
+        character = _ESCAPED.get(match[kind], match[kind])
     return undressed(character) if len(character) == 1 else dress

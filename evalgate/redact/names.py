@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
-from itertools import filterfalse
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from evalgate.redact.dress import compiled
+from evalgate.redact.hints import FOREIGN_PASSWORDS, PASSWORDS, WORD, hint_words
 from evalgate.redact.placeholders import MARK, PLACEHOLDER
 
 
@@ -79,8 +79,6 @@ TOKEN = Role("secret", _looks_random)
 # An id is left alone, though its digits may pass for a card's.
 ID = Role("id", lambda value, tie: False)
 
-_PASSWORDS = "password passwd passphrase passcode passwort kennwort wachtwoord contrasena senha"
-_FOREIGN_PASSWORDS = ("пароль", "Пароль", "contraseña", "Contraseña", "密码", "密碼", "パスワード", "비밀번호")
 _HARMLESS_KEYS = (
     "cache|idempotency|primary|foreign|sort|partition|range|hash|object|s3|file|public|publishable|row|group|dedup"
     "|dedupe|lookup|unique|issue|project|routing|message|item|record|case|run|trace|task|the|a|this|that|by|with"
@@ -90,7 +88,7 @@ _ROLES = {
     r"(?:cv[vc]|passcode)": Role(
         "secret", lambda value, tie: is_secret(value, tie) or (value.isdigit() and len(value) > 2)
     ),
-    rf"(?:{_PASSWORDS.replace(' ', '|')}|secret| pwd?| mot de passe"
+    rf"(?:{PASSWORDS.replace(' ', '|')}|secret| pwd?| mot de passe"
     r"|(?: db| smtp| user| admin| mail| ftp| redis| mysql| proxy| login| auth) pass| pass (?:word|phrase|code)"
     r"|(?:api|access|private|account|signing|subscription|secret|encryption|master|license) ?key"
     r"|(?:access|refresh|auth|api|session|bearer) ?token| security answer)": SECRET,
@@ -109,77 +107,34 @@ _ROLES = {
 TRAILING = r"numbers?|num|no|nr|code|value|hash|plain(?:text)?|confirm(?:ation)?|field|input|prod|dev|test|old|new"
 _ENDING = rf"(?: ?s)?(?: ?(?:{TRAILING}|\d+)){{0,2}}$"
 
-# Every name has one of these words, so a text without any needs no closer look.
-_HINTS = frozenset(("pw", "pwd", "pass", "passe", "auth", "sig", "signature", "authorization", "key", "keys"))
-# The words that frame a value in `shapes.py` are looked for in the same pass.
-_HINTS |= {"bearer", "basic", "curl", "mysql", "sshpass"}
-_HINT_ENDINGS = (*_PASSWORDS.split(), "secret", "cookie", "token", "credential", "cvv", "cvc")
-_HINT_ENDINGS += ("apikey", "accesskey", "privatekey", "secretkey", "accountkey", "signingkey", "subscriptionkey")
-# These are everyday words, and count only in a text that has a number.
-_NUMBER_HINTS = (
-    r"pin|pincode|t?otp|\w*phone(?:number)?|tel|telefono?|mobile|cell|fax|whatsapp|msisdn|ssn|nino|cpf|aadhaar|passport"
-    r"|iban|card|cardnumber|creditcard"
-)
-# These count only before the second word of their name.
-_FIRST_WORDS = r"security|verification|m?fa|social|national|tax|taxpayer|nhs|drivers?|bank|routing"
-_SECOND_WORD = r"(?i:(?:'s)?[\W_]{0,3}(?:code|answer|security|insurance|id|num|licen|account))"
-_LETTERS_ONLY = bytes(code if chr(code).isalpha() and code < 128 else 32 for code in range(256))
-_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"000000000")
-_WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
-
-# The runs of letters that are known to be no hint. Most texts have no others.
-_PLAIN_RUNS: set[bytes] = set()
-_MOST_PLAIN_RUNS = 100_000
-
-
-def hint_words(text: str, encoded: bytes) -> list[str]:
-    """The text's runs of letters that may be part of a name, as they are spelt there."""
-    words = [] if text.isascii() else list(filter(text.__contains__, _FOREIGN_PASSWORDS))
-    runs = set(filterfalse(_PLAIN_RUNS.__contains__, encoded.translate(_LETTERS_ONLY).split()))
-    if len(_PLAIN_RUNS) > _MOST_PLAIN_RUNS:
-        _PLAIN_RUNS.clear()
-    of_numbers: list[str] = []
-    for run in runs:
-        kind = _kind_of_hint(run)
-        if kind is None:
-            _PLAIN_RUNS.add(run)
-        elif kind != "first" or compiled(run.decode() + _SECOND_WORD).search(text):
-            (of_numbers if kind == "number" else words).append(run.decode())
-    if of_numbers and b"000" in encoded.translate(_DIGITS_ALIKE, b" -.?"):
-        words += of_numbers
-    return words
-
-
-@lru_cache(maxsize=4096)
-def _kind_of_hint(letters: bytes) -> Literal["secret", "number", "first"] | None:
-    run = letters.decode()
-    is_one_word = run[1:].islower() or run.isupper()
-    words = [run.lower()] if is_one_word else [word.lower() for word in compiled(_WORD).findall(run)]
-    for word in words:
-        # `tokens` are nearly always counted.
-        if word in _HINTS or (word != "tokens" and word.removesuffix("s").endswith(_HINT_ENDINGS)):
-            return "secret"
-    if any(map(compiled(_FIRST_WORDS).fullmatch, words[:-1])):
-        return "secret"
-    if compiled(_FIRST_WORDS).fullmatch(words[-1]):
-        return "first"
-    return "number" if any(map(compiled(_NUMBER_HINTS).fullmatch, words)) else None
-
 
 @lru_cache(maxsize=4096)
 def role_of(name: str) -> Role | None:
-    written = (compiled(PLACEHOLDER).sub("x", name) if MARK in name else name).strip()[-100:]
-    if hint_words(written, written.encode("ascii", "replace") + b" 000"):
-        words = compiled(rf"2[Ff][Aa]|[Ss]3|{_WORD}|\d+|[?&](?=\w)").findall(written)
-        spelt = " " + " ".join(words).lower()
-        if any(word in written[-12:] for word in _FOREIGN_PASSWORDS):
-            return SECRET
-        for pattern, role in _ROLES.items():
-            if compiled(f"(?:{pattern}){_ENDING}").search(spelt):
-                return role
-    lower = written.lower()
-    is_id = lower == "id" or lower.endswith(("_id", "_ids", ".id", " id")) or written.endswith(("Id", "Ids", "ID"))
-    return ID if is_id and "card" not in lower else None
+    if MARK in name:
+        name = compiled(PLACEHOLDER).sub("x", name)
+    name = name.strip()[-100:]
+    # The digits stand in for a value, without which the names of numbers are no hint.
+    if hint_words(name, name.encode("ascii", "replace") + b" 000") and (role := _role_by_ending(name)):
+        return role
+    return ID if _is_id(name) else None
+
+
+def _role_by_ending(name: str) -> Role | None:
+    if any(word in name[-12:] for word in FOREIGN_PASSWORDS):
+        return SECRET
+    words = compiled(rf"2[Ff][Aa]|[Ss]3|{WORD}|\d+|[?&](?=\w)").findall(name)
+    spaced = " " + " ".join(words).lower()
+    for pattern, role in _ROLES.items():
+        if compiled(f"(?:{pattern}){_ENDING}").search(spaced):
+            return role
+    return None
+
+
+def _is_id(name: str) -> bool:
+    lower = name.lower()
+    if "card" in lower:
+        return False
+    return lower == "id" or lower.endswith(("_id", "_ids", ".id", " id")) or name.endswith(("Id", "Ids", "ID"))
 
 
 def role_named_by(value: object) -> Role | None:

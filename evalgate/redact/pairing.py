@@ -26,17 +26,19 @@ def renamed(value: Any, names: Mapping[str, str]) -> Any:
 
 def paired_by_place(new: Any, stored: Any, fresh: Collection[str]) -> dict[str, str]:
     """If the values differ only in placeholders, the stored one that stands where each fresh one does."""
-    texts = canonical(new).decode(), canonical(stored).decode()
-    if only_kinds(texts[0]) != only_kinds(texts[1]):
+    new_text, stored_text = canonical(new).decode(), canonical(stored).decode()
+    if only_kinds(new_text) != only_kinds(stored_text):
         return {}
-    pairs = zip(*map(compiled(PLACEHOLDER).findall, texts), strict=True)
-    return {one: other for one, other in pairs if one in fresh and _says_nothing(other)}
+    placeholder = compiled(PLACEHOLDER)
+    pairs = zip(placeholder.findall(new_text), placeholder.findall(stored_text), strict=True)
+    return {one: other for one, other in pairs if one in fresh and _fits_any_value(other)}
 
 
 def possible_pairings(fresh: Sequence[str], stored: Sequence[str]) -> Iterator[dict[str, str]]:
     """Each way in which fresh placeholders may be stored ones of their kind, beginning with that in order."""
-    stored = [placeholder for placeholder in stored if _says_nothing(placeholder)]
-    return islice(_pairings(fresh, stored, list(dict.fromkeys(map(kind_of, stored)))), _MOST_TRIES)
+    stored = [placeholder for placeholder in stored if _fits_any_value(placeholder)]
+    kinds = list(dict.fromkeys(map(kind_of, stored)))
+    return islice(_pairings(fresh, stored, kinds), _MOST_TRIES)
 
 
 def _pairings(fresh: Sequence[str], stored: Sequence[str], kinds: Sequence[str]) -> Iterator[dict[str, str]]:
@@ -50,6 +52,6 @@ def _pairings(fresh: Sequence[str], stored: Sequence[str], kinds: Sequence[str])
             yield dict(zip(chosen, wanted, strict=False)) | rest
 
 
-def _says_nothing(placeholder: str) -> bool:
+def _fits_any_value(placeholder: str) -> bool:
     """A hashed one stands for just one value."""
     return is_numbered(placeholder) or placeholder == only_kinds(placeholder)

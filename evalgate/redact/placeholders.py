@@ -46,7 +46,7 @@ class Placeholders:
 
     def __init__(self, outdated: frozenset[str]) -> None:
         self._outdated = outdated
-        self.given: dict[str, str] = {}
+        self._by_value: dict[str, str] = {}
         self._taken: set[str] = set()
         self._last_number: defaultdict[str, int] = defaultdict(int)
 
@@ -54,13 +54,18 @@ class Placeholders:
         """Those that a text has already stand for other values."""
         if MARK in text:
             self._taken.update(placeholders_in(text))
-            if not (outdated := outdated_in(text)) <= self._outdated:
+            outdated = outdated_in(text)
+            if not outdated <= self._outdated:
                 self._outdated |= outdated
 
     def of(self, value: str, kind: str) -> str:
-        if value not in self.given:
-            self.given[value] = self._new(value, kind)
-        return self.given[value]
+        if value not in self._by_value:
+            self._by_value[value] = self._new(value, kind)
+        return self._by_value[value]
+
+    def handed_out(self) -> list[str]:
+        """Those that `of` has made, in order."""
+        return list(self._by_value.values())
 
     def _new(self, value: str, kind: str) -> str:
         if kind in UNGUESSABLE:

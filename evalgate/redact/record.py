@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalgate.redact.dress import compiled, undressed
-from evalgate.redact.find import Finder, merged, search_plainly
-from evalgate.redact.labels import Span
+from evalgate.redact.find import Finder
 from evalgate.redact.names import ID, SECRET, TOKEN, Tie
 from evalgate.redact.placeholders import MARK, PLACEHOLDER, UNGUESSABLE, Placeholders
+from evalgate.redact.spans import Span, merged, search_plainly
 from evalgate.redact.structure import ANYWHERE, Place, list_places, object_places
 
 # These are found wherever they stand, and need not be remembered.
@@ -26,14 +26,14 @@ class Record:
         self.placeholders = Placeholders(outdated)
         self.has_secrets = False
         self._finder, self._wide = finder, wide
-        self._kinds: dict[str, str] = {}
-        self._found: dict[str, list[Span] | None] = {}
-        self._lengths: set[int] = set()
+        self._kinds_by_secret: dict[str, str] = {}
+        self._spans_by_text: dict[str, list[Span] | None] = {}
+        self._secret_lengths: set[int] = set()
 
     def learn(self, value: Any, place: Place = ANYWHERE) -> None:
         if isinstance(value, dict):
             for key, inner in object_places(value, place):
-                if key not in self._found:
+                if key not in self._spans_by_text:
                     self.learn(key)
                 self.learn(value[key], inner)
         elif isinstance(value, list | tuple):
@@ -43,7 +43,7 @@ class Record:
             self.placeholders.reserve(text)
             for start, end, kind in self._spans(text, place):
                 self._remember(text[start:end], kind)
-            if self._found.get(text) is not None and (inside := parsed(text)) is not None:
+            if self._spans_by_text.get(text) is not None and (inside := parsed(text)) is not None:
                 self.learn(inside)
 
     def redact(self, value: Any, place: Place = ANYWHERE) -> Any:
@@ -54,17 +54,21 @@ class Record:
             for key, inner in object_places(value, place):
                 name = self._replaced(key, ANYWHERE, is_key=True) if isinstance(key, str) else key
                 members[key] = name, self.redact(value[key], inner)
+            # Numbers are given in the order of the sorted keys, but the object keeps its own.
             return dict(members[key] for key in value)
         if isinstance(value, list | tuple):
             return [self.redact(member, inner) for member, inner in zip(value, list_places(value, place), strict=True)]
         if isinstance(value, str):
             return self._string(value, place)
         text = _as_text(value, place)
-        return value if not text or (redacted := self._replaced(text, place)) == text else redacted
+        if not text:
+            return value
+        redacted = self._replaced(text, place)
+        return value if redacted == text else redacted
 
     def _string(self, text: str, place: Place) -> str:
         """JSON text loses what its parsed value would, and is written anew only if the text's own rules miss that."""
-        if not (self._kinds or place.role or self._found.get(text) is not None):
+        if not (self._kinds_by_secret or place.role or self._spans_by_text.get(text) is not None):
             return text
         inside = parsed(text)
         if inside is None or self._whole(text, place):
@@ -75,8 +79,10 @@ class Record:
 
     def _replaced(self, text: str, place: Place, is_key: bool = False) -> str:
         spans = self._spans(text, place)
-        if self._kinds:
+        if self._kinds_by_secret:
             spans = merged([*spans, *search_plainly(text, lambda plain: self._recurrences(plain, is_key))])
+        if not spans:
+            return text
         parts: list[str] = []
         done = 0
         for start, end, kind in spans:
@@ -84,15 +90,15 @@ class Record:
             done = end
         redacted = "".join([*parts, text[done:]])
         # A placeholder can bring what stood beside it to light, and a second call must have nothing to change.
-        return self._replaced(redacted, place, is_key) if spans else text
+        return self._replaced(redacted, place, is_key)
 
     def _spans(self, text: str, place: Place) -> list[Span]:
         if place.role is ID and text.isdigit() and not self._finder.patterns:
             return []
-        if text not in self._found:
-            self._found[text] = self._finder.spans(text)
+        if text not in self._spans_by_text:
+            self._spans_by_text[text] = self._finder.spans(text)
         whole = place.role and self._whole(text, place)
-        spans = self._found[text] or []
+        spans = self._spans_by_text[text] or []
         return merged([*spans, *whole]) if whole else spans
 
     def _whole(self, text: str, place: Place) -> list[Span]:
@@ -106,7 +112,9 @@ class Record:
         value = text[start:]
         if MARK in value and not compiled(PLACEHOLDER).sub("", value).strip():
             return []
-        return [(start, len(text), role.kind)] if role.fits(value, tie) and not self._finder.allows(value) else []
+        if not role.fits(value, tie) or self._finder.allows(value):
+            return []
+        return [(start, len(text), role.kind)]
 
     def _remember(self, secret: str, kind: str) -> None:
         self.has_secrets = True
@@ -115,8 +123,8 @@ class Record:
         for spelling in (secret, undressed(secret)):
             is_long_enough = len(spelling) >= (3 if spelling.isdigit() else 4)
             if _is_distinctive(spelling) or (is_long_enough and not self._wide):
-                self._kinds.setdefault(spelling, kind)
-                self._lengths.add(len(spelling))
+                self._kinds_by_secret.setdefault(spelling, kind)
+                self._secret_lengths.add(len(spelling))
 
     def _recurrences(self, text: str, is_key: bool) -> Iterator[Span]:
         for secret in self._candidates(text):
@@ -124,14 +132,17 @@ class Record:
             while start >= 0:
                 end = start + len(secret)
                 if _is_distinctive(secret) or (not is_key and _stands_alone(text, start, end)):
-                    yield start, end, self._kinds[secret]
+                    yield start, end, self._kinds_by_secret[secret]
                 start = text.find(secret, end)
 
     def _candidates(self, text: str) -> Iterable[str]:
-        if len(self._kinds) < _MANY_SECRETS:
-            return self._kinds
-        slices = (text[start : start + length] for length in self._lengths for start in range(len(text) - length + 1))
-        return self._kinds.keys() & slices
+        """The secrets that the text may have. With many, it is quicker to look up each slice of the text."""
+        if len(self._kinds_by_secret) < _MANY_SECRETS:
+            return self._kinds_by_secret
+        slices = (
+            text[start : start + length] for length in self._secret_lengths for start in range(len(text) - length + 1)
+        )
+        return self._kinds_by_secret.keys() & slices
 
 
 def _is_distinctive(secret: str) -> bool:
@@ -142,9 +153,9 @@ def _is_distinctive(secret: str) -> bool:
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
-    return compiled(r"(?<!\w)(?<!\d[.-])").match(text, start) is not None and not compiled(r"\w|[.-]\d").match(
-        text, end
-    )
+    """Whether the stretch is no part of a longer word or number."""
+    starts_anew = compiled(r"(?<!\w)(?<!\d[.-])").match(text, start) is not None
+    return starts_anew and not compiled(r"\w|[.-]\d").match(text, end)
 
 
 def _as_text(value: Any, place: Place) -> str:
@@ -155,7 +166,8 @@ def _as_text(value: Any, place: Place) -> str:
         value = int(value)
     if type(value) is not int or place.role is ID:
         return ""
-    return str(value) if (99 < value < 10**40 if place.role else 10**13 < value < 10**16) else ""
+    above, below = (99, 10**40) if place.role else (10**13, 10**16)
+    return str(value) if above < value < below else ""
 
 
 def parsed(text: str) -> Any:

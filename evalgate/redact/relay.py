@@ -18,7 +18,9 @@ def relay(pipe: BufferedReader, redactor: Redactor) -> None:
     with pipe:
         while chunk := pipe.read1():
             held += chunk
-            ready = _whole_part(held) or (len(held) if len(held) > _MOST_HELD_BYTES else 0)
+            ready = _whole_part(held)
+            if not ready and len(held) > _MOST_HELD_BYTES:
+                ready = len(held)
             _show(held[:ready], redactor)
             held = held[ready:]
     _show(held, redactor)

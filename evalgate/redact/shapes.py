@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from evalgate.redact.dress import compiled
 from evalgate.redact.names import is_secret
+from evalgate.redact.spans import Span
 
 # A value starts at the start of a word, which may be in Markdown's italics.
 _START = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)"
@@ -26,6 +27,7 @@ _KEY_SHAPES = {
     ("SG.",): r"[\w-]{16,}\.[\w-]{16,}",
     ("hooks.slack.com/services/",): r"[\w/]{20,}",
 }
+_KEY = "|".join(f"(?:{'|'.join(map(re.escape, prefixes))}){rest}" for prefixes, rest in _KEY_SHAPES.items())
 _ISSUED_CARD = r"4\d{15}|4\d{12}|4\d{18}|(5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}"
 _IBAN_COUNTRIES = {
     15: "NO",
@@ -68,8 +70,15 @@ def _is_card(value: str) -> bool:
     # Cards of 13 or 19 digits are so rare that such a run, without groups, is an id or a time.
     if not re.fullmatch(_ISSUED_CARD, digits) or (digits == value and len(digits) in (13, 19)):
         return False
-    doubled = (sum(divmod(int(digit) << (place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-    return sum(doubled) % 10 == 0
+    return _luhn_sum(digits) % 10 == 0
+
+
+def _luhn_sum(digits: str) -> int:
+    total = 0
+    for place, digit in enumerate(reversed(digits)):
+        number = int(digit) * 2 if place % 2 else int(digit)
+        total += number // 10 + number % 10
+    return total
 
 
 def _is_iban(value: str) -> bool:
@@ -103,7 +112,7 @@ _IN_LONG_WORDS = (
     Shape(
         "key",
         [prefix.lower() for prefixes in _KEY_SHAPES for prefix in prefixes],
-        _START + "({})".format("|".join(f"(?:{'|'.join(map(re.escape, p))}){rest}" for p, rest in _KEY_SHAPES.items())),
+        f"{_START}({_KEY})",
     ),
 )
 _BY_WORDS = (
@@ -190,8 +199,7 @@ def _hinted(shapes: Sequence[Shape], text: str) -> list[Shape]:
     return hinted
 
 
-def shaped_values(text: str, encoded: bytes) -> Iterator[tuple[int, int, str]]:
-    """The start, end and kind of each."""
+def shaped_values(text: str, encoded: bytes) -> Iterator[Span]:
     for shape in evident_shapes(encoded) + _hinted(_BY_WORDS, encoded.lower().decode()):
         for start, end in _places(shape, encoded):
             for found in compiled(shape.pattern).finditer(text, start, end):
@@ -214,6 +222,8 @@ def _places(shape: Shape, encoded: bytes) -> set[tuple[int, int]]:
     for hint in shape.hints:
         end = 0
         while (at := text.find(hint, end)) >= 0:
-            end = text.find("\n", at) % (len(text) + 1)
+            end = text.find("\n", at)
+            if end < 0:
+                end = len(text)
             lines.add((text.rfind("\n", 0, at) + 1, end))
     return lines

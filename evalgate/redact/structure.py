@@ -78,4 +78,5 @@ def _heading(row: Any) -> tuple[Role | None, ...]:
         return ()
     roles = tuple(map(role_named_by, row))
     # With a name first, two cells are a name and its value.
-    return roles if any(roles[len(roles) == 2 :]) else ()
+    deciding = roles[1:] if len(roles) == 2 else roles
+    return roles if any(deciding) else ()
