@@ -22,6 +22,7 @@ from evalgate.text import fold
 
 _NEW_ANSWER = "gives an answer other than the recorded one"
 _NO_STEPS = "the case limits tool calls, and the result has no `steps`; give an empty list if there were none"
+_NO_TOOL_NAME = "the case forbids a tool, and a step has no `op` to name its tool"
 
 
 class Checker:
@@ -64,8 +65,8 @@ class Checker:
 
         The row is unscored if nothing is known to be wrong, but something is undecided.
         """
-        if any(check.never_calls for check in case.checks) and any(step.op == UNNAMED_STEP for step in steps):
-            return self.crashed(case, "the case forbids a tool, and a step has no `op` to name its tool", steps, asked)
+        if _may_hide_forbidden_call(case, steps):
+            return self.crashed(case, _NO_TOOL_NAME, steps, asked)
         execution = self._redacted(case, Execution(output, steps, asked=asked))
         judgements = _judgements(case, execution, judge)
         if case.needs_expectation:
@@ -74,21 +75,17 @@ class Checker:
         as_expected = _as_expected(case, execution)
         if as_expected and as_expected.met is None:
             judgements[OUTPUT] = as_expected
-        decided = {name: judgement.met for name, judgement in judgements.items() if judgement.met is not None}
-        expectations_met = list(decided.values())
-        reasons = [_reason(name, judgement) for name, judgement in judgements.items() if not judgement.met]
-        if as_expected and as_expected.met is not None:
-            expectations_met.append(as_expected.met)
-            if not as_expected.met:
-                reasons.append("the output is not the expected one")
-        if failed:
-            reasons.append("a step failed and was not retried" if has_unretried_error(steps) else "the trace failed")
 
         row = _unscored_row(case, execution.safe)
-        row.reason = self._redactor.text("; ".join(reasons)) or None
-        row.criteria = {name: float(decided[name]) if name in decided else None for name in judgements}
+        row.reason = self._redactor.text(_reasons(judgements, as_expected, failed, steps)) or None
+        row.criteria = {name: judgement.score for name, judgement in judgements.items()}
+
+        outcomes = [judgement.met for judgement in judgements.values()]
+        if as_expected:
+            outcomes.append(as_expected.met)
+        expectations_met = [met for met in outcomes if met is not None]
         is_sound = all(expectations_met) and not failed
-        if is_sound and len(decided) < len(judgements):
+        if is_sound and None in outcomes:
             return row
         rubric_results = self._rubric_results(case, expectations_met, failed, len(steps))
         row.passed, row.score = is_sound, _share_of_points(rubric_results)
@@ -111,6 +108,23 @@ class Checker:
         return results
 
 
+def _may_hide_forbidden_call(case: PackCase, steps: Sequence[Step]) -> bool:
+    forbids_a_tool = any(check.never_calls for check in case.checks)
+    return forbids_a_tool and any(step.op == UNNAMED_STEP for step in steps)
+
+
+def _reasons(
+    judgements: dict[str, Judgement], as_expected: Judgement | None, failed: bool, steps: Sequence[Step]
+) -> str:
+    """Everything that is wrong or undecided, on one line."""
+    reasons = [_reason(name, judgement) for name, judgement in judgements.items() if not judgement.met]
+    if as_expected and as_expected.met is False:
+        reasons.append("the output is not the expected one")
+    if failed:
+        reasons.append("a step failed and was not retried" if has_unretried_error(steps) else "the trace failed")
+    return "; ".join(reasons)
+
+
 def _reason(name: str, judgement: Judgement) -> str:
     verdict = "not judged" if judgement.met is None else "not met"
     return f"{verdict}: {name} ({judgement.reason})" if judgement.reason else f"{verdict}: {name}"
@@ -124,9 +138,9 @@ def _judgements(case: PackCase, execution: Redacted, judge: Judge) -> dict[str, 
         if name in judgements and not judgements[name].met:
             continue
         if check.criterion:
-            output, steps, *_ = execution.comparable_with(check)
-            plain_steps = [step.with_every_key() for step in steps]
-            question = Question(case.case_id, check.criterion, case.given, case.conversation, output, plain_steps)
+            shown = execution.comparable_with(check)
+            steps = [step.with_every_key() for step in shown.steps]
+            question = Question(case.case_id, check.criterion, case.given, case.conversation, shown.output, steps)
             judgements[name] = judge(question)
         else:
             judgement = execution.judged(check, partial(_holds, check))

@@ -25,22 +25,45 @@ def doubt_about(case_id: str, draft: Draft) -> Doubt | None:
     stated = draft.trace
     if draft.origin == Origin.GOLDEN or not stated.has_expectation:
         return None
-    has_own_recording = stated.steps or stated.actual is not None
-    recording = stated if has_own_recording else draft.failure or stated
+    recording = _recorded_failure(draft)
     misspelling = _misspelling(stated, recording) if stated.checks else None
-    report = min(draft.reports, default=None)
-    name = (report.incident_id or report.title or case_id) if report else case_id
-    place = (report.file, report.line) if report else ()
     if _passes(stated, recording):
-        cause = f"the recorded failure of {quote(name)} passes its own checks, so the faulty code would close the case"
+        name = quote(_name(case_id, draft))
+        cause = f"the recorded failure of {name} passes its own checks, so the faulty code would close the case"
         remedy = misspelling or "Add a check or a written criterion that it fails"
-        # Steps without an output may be meant only as results for a replay, and redaction may hide what was wrong.
-        is_whole = recording.actual is not None and not has_placeholder([recording.actual, recording.steps])
-        return Doubt(EvalgateError(cause, remedy, *place), bool(report and (misspelling or is_whole)))
+        is_certain = bool(draft.reports and (misspelling or _is_whole(recording)))
+        return Doubt(_error(draft, cause, remedy), is_certain)
     if misspelling:
-        cause = f"{quote(name)} forbids a tool that its recording does not call"
-        return Doubt(EvalgateError(cause, misspelling, *place), False)
+        cause = f"{quote(_name(case_id, draft))} forbids a tool that its recording does not call"
+        return Doubt(_error(draft, cause, misspelling), is_certain=False)
     return None
+
+
+def _recorded_failure(draft: Draft) -> Trace:
+    """The case's own recording, or else that of the failing trace that joined it."""
+    if draft.trace.steps or draft.trace.actual is not None:
+        return draft.trace
+    return draft.failure or draft.trace
+
+
+def _is_whole(recording: Trace) -> bool:
+    """Steps without an output may be meant only as results for a replay, and redaction may hide what was wrong."""
+    return recording.actual is not None and not has_placeholder([recording.actual, recording.steps])
+
+
+def _name(case_id: str, draft: Draft) -> str:
+    if not draft.reports:
+        return case_id
+    report = min(draft.reports)
+    return report.incident_id or report.title or case_id
+
+
+def _error(draft: Draft, cause: str, remedy: str) -> EvalgateError:
+    """One that points at the case's most severe incident, if it has any."""
+    if not draft.reports:
+        return EvalgateError(cause, remedy)
+    report = min(draft.reports)
+    return EvalgateError(cause, remedy, report.file, report.line)
 
 
 def _passes(stated: Trace, recording: Trace) -> bool:
@@ -58,6 +81,7 @@ def _misspelling(stated: Trace, recording: Trace) -> str | None:
     named = {name for check in stated.checks for name in (check.calls, check.never_calls, *(check.order or ()))}
     for check in stated.checks:
         if check.never_calls and check.never_calls not in called:
-            for near in get_close_matches(check.never_calls, sorted(called - named), 1, _MISSPELT_FROM):
-                return f"It calls {quote(near)}: use that in place of {quote(check.never_calls)}, if you meant it"
+            near = get_close_matches(check.never_calls, sorted(called - named), n=1, cutoff=_MISSPELT_FROM)
+            if near:
+                return f"It calls {quote(near[0])}: use that in place of {quote(check.never_calls)}, if you meant it"
     return None

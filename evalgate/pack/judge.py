@@ -18,6 +18,10 @@ class Judgement(NamedTuple):
     met: bool | None
     reason: str = ""
 
+    @property
+    def score(self) -> float | None:
+        return None if self.met is None else float(self.met)
+
 
 Judge = Callable[[Question], Judgement]
 NO_JUDGE = Judgement(None, "it needs a judge")

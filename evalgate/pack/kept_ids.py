@@ -18,19 +18,9 @@ from evalgate.redact.placeholders import MARK, only_kinds, outdated_in
 
 def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack, redactor: Redactor) -> dict[str, Draft]:
     """The drafts, which come by the ids that a new pack would give them, by the ids that they are to have."""
-    if drafts.keys() == previous.severities.keys() and all(
-        _fits(case, drafts[case.case_id]) for case in previous.cases
-    ):
+    if _is_unchanged(drafts, previous):
         return dict(drafts)
-    claimants: dict[str, list[str]] = defaultdict(list)
-    for new_id, draft in drafts.items():
-        for id in {new_id, draft.conversation_id(), *draft.input_ids}:
-            claimants[id].append(new_id)
-
-    unclaimed = [case for case in previous.cases if case.case_id not in claimants]
-    if unclaimed:
-        claimants.update(_redacted_otherwise(unclaimed, drafts, redactor))
-
+    claimants = _claimants(drafts, previous, redactor)
     remaining = dict(drafts)
     kept = {}
     # Of two stored cases that are now one, the id that a new pack would give stays.
@@ -39,8 +29,27 @@ def with_kept_ids(drafts: Mapping[str, Draft], previous: Pack, redactor: Redacto
         if heir is not None:
             kept[case.case_id] = remaining.pop(heir)
     for new_id, draft in remaining.items():
-        kept[draft.conversation_id() if new_id in kept else new_id] = draft
+        free_id = draft.conversation_id() if new_id in kept else new_id
+        kept[free_id] = draft
     return kept
+
+
+def _is_unchanged(drafts: Mapping[str, Draft], previous: Pack) -> bool:
+    if drafts.keys() != previous.severities.keys():
+        return False
+    return all(_has_conversation_of(case, drafts[case.case_id]) for case in previous.cases)
+
+
+def _claimants(drafts: Mapping[str, Draft], previous: Pack, redactor: Redactor) -> dict[str, list[str]]:
+    """For each id that a stored case may have, the new ids of the drafts whose content yields it."""
+    claimants: dict[str, list[str]] = defaultdict(list)
+    for new_id, draft in drafts.items():
+        for id in {new_id, draft.conversation_id(), *draft.input_ids}:
+            claimants[id].append(new_id)
+    unclaimed = [case for case in previous.cases if case.case_id not in claimants]
+    if unclaimed:
+        claimants.update(_redacted_otherwise(unclaimed, drafts, redactor))
+    return claimants
 
 
 def _redacted_otherwise(cases: list[PackCase], drafts: Mapping[str, Draft], redactor: Redactor) -> dict[str, list[str]]:
@@ -48,8 +57,9 @@ def _redacted_otherwise(cases: list[PackCase], drafts: Mapping[str, Draft], reda
     by_content: dict[str, list[str]] = defaultdict(list)
     for id, draft in drafts.items():
         content = _content(draft.trace)
-        for spelling in {content, only_kinds(content)} if MARK in content else ():
-            by_content[spelling].append(id)
+        if MARK in content:
+            for spelling in {content, only_kinds(content)}:
+                by_content[spelling].append(id)
     claimants = {}
     for case in cases:
         stored = Trace.model_construct(
@@ -66,7 +76,7 @@ def _content(trace: Trace) -> str:
     return spelt_alike([trace.entrypoint, trace.input, trace.expected]).decode() + "".join(checks)
 
 
-def _fits(case: PackCase, draft: Draft) -> bool:
+def _has_conversation_of(case: PackCase, draft: Draft) -> bool:
     messages = list(draft.trace.input_messages)
     return case.messages == messages or spelt_alike(case.messages) == spelt_alike(messages)
 
@@ -75,7 +85,7 @@ def _heir(case: PackCase, claimants: Mapping[str, Draft]) -> str | None:
     """The draft with the case's conversation. If the case has none, the one whose recording it would have had."""
     best = None
     for id, draft in claimants.items():
-        if _fits(case, draft):
+        if _has_conversation_of(case, draft):
             return id
         if not case.messages and (best is None or draft.has_better_recording_than(claimants[best])):
             best = id

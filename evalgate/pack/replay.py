@@ -51,7 +51,8 @@ def replay(
         runner = cleanup.enter_context(closing(Runner(target, timeout, redactor)))
         decide: Judge = no_judge
         if judge is not None:
-            decide = partial(_ask, cleanup.enter_context(closing(Runner(judge, timeout, redactor, "judge"))))
+            judge_runner = cleanup.enter_context(closing(Runner(judge, timeout, redactor, "judge")))
+            decide = partial(_ask, judge_runner)
         cleanup.callback(pool.shutdown, wait=False, cancel_futures=True)
         protocol = ReplayProtocol(pack, redactor, decide)
         futures = [pool.submit(run, case, trial) for case, trial in planned_trials(pack, trials)]

@@ -107,13 +107,12 @@ class _PackRunReader:
 
 def _awaits_checks(case: PackCase, row: Row) -> bool:
     """Whether a row gives an answer and no result. One that lists a criterion as undecided has had its checks."""
-    has_result = row.score is not None or row.passed is not None or row.error is not None
-    undecided = [name for name, score in (row.criteria or {}).items() if score is None]
-    if (
-        has_result
-        or (row.reason or "").startswith("not judged")
-        or not set(undecided).isdisjoint(case.written_criteria)
-    ):
+    if row.score is not None or row.passed is not None or row.error is not None:
+        return False
+    if (row.reason or "").startswith("not judged"):
+        return False
+    undecided = {name for name, score in (row.criteria or {}).items() if score is None}
+    if undecided.intersection(case.written_criteria):
         return False
     return row.output is not None or row.steps is not None
 
