@@ -92,8 +92,9 @@ def _measure_criteria(ratings: Ratings, chosen_level: MeasurementLevel | None) -
         level = chosen_level or "interval"
         if is_text or (is_binary and chosen_level is None):
             level = "nominal"
-        measured = criteria[names[code]] = measure_criterion(ratings, rows, level, is_text)
+        measured = measure_criterion(ratings, rows, level, is_text)
         measured.figures.shared_item_count = len(np.unique(ratings.table["item_id"].codes[measured.shared_rows]))
+        criteria[names[code]] = measured
     return criteria
 
 

@@ -121,8 +121,9 @@ def dataset_card(
 
 def _default_title(data: list[Source]) -> str:
     """The name of the only data file, without its endings."""
-    is_one_file = len(data) == 1 and not data[0].name.startswith("<")
-    return (is_one_file and os.path.basename(data[0].name).partition(".")[0]) or "Dataset"
+    if len(data) != 1 or data[0].name.startswith("<"):
+        return "Dataset"
+    return os.path.basename(data[0].name).partition(".")[0] or "Dataset"
 
 
 def _read_metadata(source: Source) -> _Metadata:

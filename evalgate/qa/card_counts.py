@@ -63,7 +63,9 @@ def count_data(sources: list[Source]) -> tuple[dict[str, int], list[FieldCount]]
 def _unless_secret(name: str, values: dict[str, int] | None) -> dict[str, int] | None:
     """Once the values are counted, nothing would show that their column makes them secret."""
     role = role_of(name)
-    return None if role and any(role.fits(value, Tie.ASSIGNED) for value in values or ()) else values
+    if role and values and any(role.fits(value, Tie.ASSIGNED) for value in values):
+        return None
+    return values
 
 
 def _tally_file(source: Source, tallies: defaultdict[str, _Tally]) -> int:

@@ -110,9 +110,8 @@ def _hold_floor(field: str, measured: Sequence[_Measured], limits: _Floor, remed
     if passed and thinnest.item_count < fewest_items:
         items = count(thinnest.item_count, "item")
         summary = f"The {statistic} of {thinnest.name} rests on {items}, and a floor needs {fewest_items:,}"
-        return CheckResult(
-            passed=False, summary=summary, remedy="Label more items, or lower `min_items`", threshold=floor
-        )
+        remedy = "Label more items, or lower `min_items`"
+        return CheckResult(passed=False, summary=summary, remedy=remedy, threshold=floor)
     # Rounding must not put the figure on the other side of the floor.
     shown = f"{value:.3f}" if (round(value, 3) >= floor) == passed else f"{value:.9f}"
     if field in lowest.intervals:

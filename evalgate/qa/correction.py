@@ -47,8 +47,10 @@ def read_gold(source: Source, rubric: Rubric | None) -> list[GoldItem]:
         items = _scored_by_rubric(file, rubric)
     else:
         _require_whole_scores(file, rows)
-        groups = [rows[positions] for _, positions in split(verdicts.items[rows])]
-        items = [GoldItem(gold=verdicts.gold[own[0]], judged=sorted(verdicts.scores[own].tolist())) for own in groups]
+        items = []
+        for _, positions in split(verdicts.items[rows]):
+            item_rows = rows[positions]
+            items.append(GoldItem(gold=verdicts.gold[item_rows[0]], judged=sorted(verdicts.scores[item_rows].tolist())))
     return sorted(items, key=lambda item: (item.gold, item.judged))
 
 
@@ -64,18 +66,20 @@ def _require_whole_scores(file: VerdictFile, rows: Array) -> None:
 
 def _scored_by_rubric(file: VerdictFile, rubric: Rubric) -> list[GoldItem]:
     """Each output's score from the judge's labels and from the gold ones, where it has them all."""
-    table = file.table
-    sides = []
-    for field in ("score", "gold_score"):
-        labels = []
-        for row in range(len(table.lines)):
-            names = {"output_id": table["item_id"].of(row), "criterion_id": table["criterion_id"].of(row)}
-            # As several reviewers, repeated verdicts are averaged.
-            labels.append(names | {"score": table[field].of(row), "reviewer_id": str(row)})
-        scored = label_rows(rubric, None, Source(table.source.name, records=labels))
-        sides.append({row.id: row.score for row in scored if row.score is not None})
-    judged, gold = sides
+    judged = _rubric_scores(file, rubric, "score")
+    gold = _rubric_scores(file, rubric, "gold_score")
     return [GoldItem(gold=gold[id], judged=[judged[id]]) for id in judged.keys() & gold.keys()]
+
+
+def _rubric_scores(file: VerdictFile, rubric: Rubric, field: str) -> dict[str, float]:
+    table = file.table
+    labels = []
+    for row in range(len(table.lines)):
+        names = {"output_id": table["item_id"].of(row), "criterion_id": table["criterion_id"].of(row)}
+        # As several reviewers, repeated verdicts are averaged.
+        labels.append(names | {"score": table[field].of(row), "reviewer_id": str(row)})
+    scored = label_rows(rubric, None, Source(table.source.name, records=labels))
+    return {row.id: row.score for row in scored if row.score is not None}
 
 
 def corrected_pass_rate(

@@ -1,7 +1,7 @@
 """Gold labels that stand apart from the verdicts: in rows of their own, or in another file."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalgate.files.records import read_batches
@@ -27,14 +27,8 @@ _Unit = tuple[str | None, str, str | None]
 
 def fold_gold_rows(source: Source, labels: LabelBatch) -> LabelBatch:
     """The verdicts, with the gold of rows that hold nothing else. Such a row would count as a verdict that is null."""
-    columns = labels.columns
-    scores, gold = columns["score"], columns["gold_score"]
-    authors = [judge or reviewer for judge, reviewer in zip(columns["judge_id"], columns["reviewer_id"], strict=True)]
-    gold_authors = {name for name in set(authors) if name and plain_text(name) in _GOLD_AUTHORS}
-    if _is_empty(gold) and gold_authors and gold_authors != set(authors):
-        gold_rows = {row: scores[row] for row, author in enumerate(authors) if author in gold_authors}
-    else:
-        gold_rows = _rows_of_only_gold(labels, gold_authors, authors)
+    scores, gold = labels.columns["score"], labels.columns["gold_score"]
+    gold_rows = _gold_rows(labels)
     if not gold_rows or len(gold_rows) == len(scores):
         return labels
 
@@ -46,17 +40,27 @@ def fold_gold_rows(source: Source, labels: LabelBatch) -> LabelBatch:
     return verdicts
 
 
-def _rows_of_only_gold(labels: LabelBatch, gold_authors: set[str], authors: list[str | None]) -> dict[int, Any]:
+def _gold_rows(labels: LabelBatch) -> dict[int, Any]:
+    """The gold label of each row that is no verdict. With no `gold_score`, it is the `score` of a gold author."""
+    columns = labels.columns
+    authors = [judge or reviewer for judge, reviewer in zip(columns["judge_id"], columns["reviewer_id"], strict=True)]
+    gold_authors = {name for name in set(authors) if name and plain_text(name) in _GOLD_AUTHORS}
+    if _is_empty(columns["gold_score"]) and gold_authors and gold_authors != set(authors):
+        return {row: columns["score"][row] for row, author in enumerate(authors) if author in gold_authors}
+    return {row: columns["gold_score"][row] for row in _rows_of_only_gold(labels, gold_authors, authors)}
+
+
+def _rows_of_only_gold(labels: LabelBatch, gold_authors: set[str], authors: list[str | None]) -> list[int]:
     """Rows with gold and no score, that name no judge where others do, or whose item has a verdict without gold."""
-    scores, gold, judges = (labels.columns[field] for field in ("score", "gold_score", "judge_id"))
+    scores, gold, judges = labels.columns["score"], labels.columns["gold_score"], labels.columns["judge_id"]
     unscored = [row for row, score in enumerate(scores) if score is None and gold[row] is not None]
     if not unscored:
-        return {}
+        return []
     if any(judges):
-        return {row: gold[row] for row in unscored if judges[row] is None or authors[row] in gold_authors}
+        return [row for row in unscored if judges[row] is None or authors[row] in gold_authors]
     units = _units(labels)
     awaiting_gold = {unit for unit, label in zip(units, gold, strict=True) if label is None}
-    return {row: gold[row] for row in unscored if units[row] in awaiting_gold}
+    return [row for row in unscored if units[row] in awaiting_gold]
 
 
 def add_gold_file(source: Source, labels: LabelBatch, gold_file: Source, notes: list[str]) -> None:
@@ -71,10 +75,7 @@ def add_gold_file(source: Source, labels: LabelBatch, gold_file: Source, notes: 
     # What only one of the files tells apart cannot be matched on.
     by_criterion = any(labels.columns["criterion_id"]) or len(set(gold.columns["criterion_id"])) > 1
     by_output = any(labels.columns["output_id"]) and any(gold.columns["output_id"])
-    rows = zip(gold.lines, _units(gold, by_criterion, by_output), gold.columns[field], strict=True)
-    flagged = list(zip(rows, gold.columns["adjudicated"], strict=True))
-    settled = {unit for (_, unit, _), is_final in flagged if is_final}
-    by_unit = _agreed(gold_file, (row for row, is_final in flagged if is_final or row[1] not in settled))
+    by_unit = _agreed(gold_file, _deciding_labels(gold, field, _units(gold, by_criterion, by_output)))
 
     units = _units(labels, by_criterion, by_output)
     unjudged = sorted(by_unit.keys() - set(units), key=str)
@@ -86,6 +87,15 @@ def add_gold_file(source: Source, labels: LabelBatch, gold_file: Source, notes: 
         notes.append(f"Left out {count(len(unjudged), 'gold label')} without a verdict: {names}.")
     labels.columns["gold_score"] = [by_unit.get(unit) for unit in units]
     notes.append(f"Read the gold from the `{field}` of {quote(gold_file.name)}.")
+
+
+def _deciding_labels(gold: LabelBatch, field: str, units: list[_Unit]) -> Iterator[tuple[int, _Unit, Any]]:
+    """The line, unit and label of each row, except those that an adjudicated one outranks."""
+    adjudicated = gold.columns["adjudicated"]
+    settled = {unit for unit, is_final in zip(units, adjudicated, strict=True) if is_final}
+    for line, unit, label, is_final in zip(gold.lines, units, gold.columns[field], adjudicated, strict=True):
+        if is_final or unit not in settled:
+            yield line, unit, label
 
 
 def _require_plain_gold(source: Source, gold_file: Source) -> None:
@@ -104,12 +114,11 @@ def _is_empty(column: list[Any]) -> bool:
 
 def _units(labels: LabelBatch, by_criterion: bool = True, by_output: bool = True) -> list[_Unit]:
     columns = labels.columns
-    return [
-        (plain_text(criterion) if criterion and by_criterion else None, item, output if by_output else None)
-        for criterion, item, output in zip(
-            columns["criterion_id"], columns["item_id"], columns["output_id"], strict=True
-        )
-    ]
+    units = []
+    for criterion, item, output in zip(columns["criterion_id"], columns["item_id"], columns["output_id"], strict=True):
+        name = plain_text(criterion) if criterion and by_criterion else None
+        units.append((name, item, output if by_output else None))
+    return units
 
 
 def _agreed(source: Source, labels: Iterable[tuple[int, _Unit, Any]]) -> dict[_Unit, Any]:

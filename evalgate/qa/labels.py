@@ -37,9 +37,9 @@ class LabelTable:
 
     def __init__(self, source: Source, labels: LabelBatch) -> None:
         self.source = source
-        columns = {
-            field: _coded(_as_texts(cells) if field in _TEXTS else cells) for field, cells in labels.columns.items()
-        }
+        columns = {}
+        for field, cells in labels.columns.items():
+            columns[field] = _coded(list(map(_as_text, cells)) if field in _TEXTS else cells)
         self.columns, self.lines = columns, np.array(labels.lines)
         self.require_on_all_rows("criterion_id")
         if columns["criterion_id"].is_empty:
@@ -107,8 +107,10 @@ def _coded(cells: list[Any]) -> Column:
     return Column(names, np.array([codes[cell] for cell in cells]))
 
 
-def _as_texts(cells: list[Any]) -> list[str]:
-    return [cell if isinstance(cell, str) else "" if cell is None else canonical(cell).decode() for cell in cells]
+def _as_text(cell: Any) -> str:
+    if cell is None:
+        return ""
+    return cell if isinstance(cell, str) else canonical(cell).decode()
 
 
 def _as_one_label(cell: Any) -> Any:

@@ -41,11 +41,21 @@ def excerpts(before: str, after: str, most: int) -> tuple[list[Piece], list[Piec
         return [Piece(both_ends(before, most))], [Piece(both_ends(after, most))]
     if max(len(before), len(after)) <= most // 2:
         return _pieces(spans, "before"), _pieces(spans, "after")
-    shown: set[int] = set()
-    for index in sorted(changes, key=lambda index: -_size(spans[index])):
-        if not shown or _size(spans[index]) + sum(_size(spans[other]) + most // 4 for other in shown) <= most:
-            shown.add(index)
+    shown = _largest_changes(spans, changes, most)
     return _around(spans, shown, "before", most), _around(spans, shown, "after", most)
+
+
+def _largest_changes(spans: Sequence[_Span], changes: list[int], most: int) -> set[int]:
+    """The largest, and as many of the others as there is room for."""
+    shown: set[int] = set()
+    room = most
+    for index in sorted(changes, key=lambda index: -_size(spans[index])):
+        size = _size(spans[index])
+        if not shown or size <= room:
+            shown.add(index)
+            # The words around a change take room too.
+            room -= size + most // 4
+    return shown
 
 
 def _spans(before: str, after: str) -> list[_Span]:
@@ -79,11 +89,13 @@ def _around(spans: Sequence[_Span], shown: set[int], side: str, most: int) -> li
     for index, span in enumerate(spans):
         words = getattr(span, side)
         if index in shown:
-            pieces += [_context(unshown, bool(pieces), True), Piece(both_ends("".join(words), most), True)]
+            pieces.append(_context(unshown, follows_change=bool(pieces), precedes_change=True))
+            pieces.append(Piece(both_ends("".join(words), most), is_changed=True))
             unshown = []
         else:
             unshown += words
-    return [piece for piece in (*pieces, _context(unshown, True, False)) if piece.text]
+    pieces.append(_context(unshown, follows_change=True, precedes_change=False))
+    return [piece for piece in pieces if piece.text]
 
 
 def _context(words: list[str], follows_change: bool, precedes_change: bool) -> Piece:
@@ -99,6 +111,12 @@ def lines_of(reply: Reply, most: int | None = None) -> list[tuple[str, list[Piec
     if before is not None and after is not None and before != after:
         old, new = excerpts(before, after, most) if most else whole(before, after)
         return [(f"{reply.label} before", old), (f"{reply.label} now", new)]
-    label = f"{reply.label} before" if after is None else reply.label
-    text = (before if after is None else after) or ""
-    return [(f"{label}, unchanged" if before == after else label, [Piece(both_ends(text, most) if most else text)])]
+    if after is None:
+        label, text = f"{reply.label} before", before or ""
+    else:
+        label, text = reply.label, after
+    if before == after:
+        label += ", unchanged"
+    if most:
+        text = both_ends(text, most)
+    return [(label, [Piece(text)])]

@@ -54,10 +54,10 @@ def _cut(blocks: Sequence[Block], most: int) -> list[Block]:
 
 
 def _card_lines(card: Card) -> list[str]:
-    lines = [
-        f"{label}: {_inline(fact, most=_REASON_CHARS if label == 'Why' else _QUOTE_CHARS)}"
-        for label, fact in card.facts
-    ]
+    lines = []
+    for label, fact in card.facts:
+        most = _REASON_CHARS if label == "Why" else _QUOTE_CHARS
+        lines.append(f"{label}: {_inline(fact, most=most)}")
     for reply in card.replies:
         for label, pieces in lines_of(reply, _REPLY_CHARS):
             lines.append(f"{label}: {' '.join(map(_piece, pieces))}".rstrip())

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from evalgate.report.difference import lines_of
+from evalgate.report.difference import Piece, lines_of
 from evalgate.report.document import (
     Block,
     Bullets,
@@ -42,12 +42,17 @@ def _lines(blocks: Sequence[Block]) -> Iterator[str]:
     for block in blocks:
         lines = list(_block_lines(block))
         if lines:
-            if not isinstance(previous, Heading) and not (
-                isinstance(previous, Paragraph) and type(block) in (Command, Cards)
-            ):
+            if not _introduces(previous, block):
                 yield ""
             yield from lines
             previous = block
+
+
+def _introduces(previous: Block | None, block: Block) -> bool:
+    """Whether the two belong together, with no blank line between them."""
+    if isinstance(previous, Paragraph):
+        return type(block) in (Command, Cards)
+    return isinstance(previous, Heading)
 
 
 def _block_lines(block: Block) -> Iterator[str]:
@@ -63,18 +68,23 @@ def _block_lines(block: Block) -> Iterator[str]:
         case Table():
             yield from _table_lines(block)
         case Cards(cards, omitted):
-            yield from (line for card in cards for line in _card_lines(card))
+            for card in cards:
+                yield from _card_lines(card)
             yield from _left_out(omitted)
         case Link(text, address):
             yield f"{text}: {address}"
         case Command(text):
             yield inert("  " + text)
-        case Fold(title, blocks, in_terminal):
-            if in_terminal:
-                yield click.style(sentence(title), bold=True)
-                yield from list(_lines(blocks))[1:]
-            else:
-                yield sentence(title) + click.style(" (see --format markdown)", dim=True)
+        case Fold():
+            yield from _fold_lines(block)
+
+
+def _fold_lines(fold: Fold) -> Iterator[str]:
+    if fold.in_terminal:
+        yield click.style(sentence(fold.title), bold=True)
+        yield from list(_lines(fold.blocks))[1:]
+    else:
+        yield sentence(fold.title) + click.style(" (see --format markdown)", dim=True)
 
 
 def _card_lines(card: Card) -> Iterator[str]:
@@ -82,39 +92,57 @@ def _card_lines(card: Card) -> Iterator[str]:
     lines = [(label, sentence(fact).replace("`", "")) for label, fact in card.facts]
     for reply in card.replies:
         for label, pieces in lines_of(reply, _REPLY_CHARS):
-            texts = [re.sub(r"\s+", " ", inert(piece.text)) for piece in pieces]
-            # The whole is checked too, since two pieces could make a runner's command between them.
-            if inert("".join(texts)) == "".join(texts):
-                texts = [
-                    click.style(text, underline=piece.is_changed) for text, piece in zip(texts, pieces, strict=True)
-                ]
-                lines.append((label, "".join(texts)))
-            else:
-                lines.append((label, inert("".join(texts))))
+            lines.append((label, _with_changes_underlined(pieces)))
     indent = max((len(label) for label, _ in lines), default=0)
     for label, text in lines:
-        yield f"    {click.style(label.ljust(indent), dim=True)}  {text}"
+        yield _labelled(label, indent, text)
+
+
+def _with_changes_underlined(pieces: Sequence[Piece]) -> str:
+    pieces = [piece._replace(text=re.sub(r"\s+", " ", inert(piece.text))) for piece in pieces]
+    # The whole is checked too, since two pieces could make a runner's command between them.
+    whole = "".join(piece.text for piece in pieces)
+    if inert(whole) != whole:
+        return inert(whole)
+    return "".join(click.style(piece.text, underline=piece.is_changed) for piece in pieces)
+
+
+def _labelled(label: str, indent: int, text: str) -> str:
+    return f"    {click.style(label.ljust(indent), dim=True)}  {text}"
 
 
 def _table_lines(table: Table) -> Iterator[str]:
     """Columns where they fit the screen; else each row as a short list, of which fewer are shown."""
-    header, *rows = (
-        [shorten(inert(" ".join(cell.replace("`", "").split())), _CELL_CHARS) for cell in row]
-        for row in (table.columns, *table.rows[:_TABLE_ROWS])
-    )
+    header = list(map(_cell, table.columns))
+    rows = [list(map(_cell, row)) for row in table.rows[:_TABLE_ROWS]]
     widths = [max(map(_width, column)) for column in zip(header, *rows, strict=True)]
     if sum(widths) + 2 * len(widths) <= _SCREEN_CHARS or len(widths) < 3:
-        for row in (header, *rows):
-            cells = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-            line = ("  " + "  ".join(cells)).rstrip()
-            yield click.style(line, dim=True) if row is header else line
+        yield click.style(_aligned(header, widths), dim=True)
+        for row in rows:
+            yield _aligned(row, widths)
     else:
-        rows, indent = rows[:_LISTED_ROWS], max(map(len, header[1:]))
-        for first, *rest in rows:
-            yield "  " + click.style(first, bold=True)
-            named = zip(header[1:], rest, strict=True)
-            yield from (f"    {click.style(name.ljust(indent), dim=True)}  {cell}" for name, cell in named if cell)
+        rows = rows[:_LISTED_ROWS]
+        for row in rows:
+            yield from _listed(header, row)
     yield from _left_out(table.omitted + len(table.rows) - len(rows))
+
+
+def _cell(text: str) -> str:
+    one_line = " ".join(text.replace("`", "").split())
+    return shorten(inert(one_line), _CELL_CHARS)
+
+
+def _aligned(row: list[str], widths: list[int]) -> str:
+    cells = [cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+    return ("  " + "  ".join(cells)).rstrip()
+
+
+def _listed(header: list[str], row: list[str]) -> Iterator[str]:
+    yield "  " + click.style(row[0], bold=True)
+    indent = max(map(len, header[1:]))
+    for name, cell in zip(header[1:], row[1:], strict=True):
+        if cell:
+            yield _labelled(name, indent, cell)
 
 
 def _left_out(omitted: int) -> Iterator[str]:

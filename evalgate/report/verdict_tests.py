@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalgate.gate.verdict import CaseDetail, Reason, SuiteVerdict, Verdict
-from evalgate.model.result import LEVELS, worst_level
+from evalgate.model.result import LEVELS, Level, worst_level
 from evalgate.report.junit import Check, Suites, labelled
 from evalgate.report.wording import headline, trial_summary
 
@@ -31,16 +31,27 @@ def _of_reasons(name: str, reasons: list[Reason]) -> Check:
 def _cases(suite: SuiteVerdict, reasons: list[Reason]) -> Iterator[Check]:
     """A failure that is no reason for the verdict, being waived, flaky or old, is a skip."""
     kinds = {case: kind for kind in reversed(_KINDS) for case in getattr(suite, kind)}
-    mildest_first = sorted(reasons, key=lambda reason: LEVELS.index(reason.level))
-    levels = {case: reason.level for reason in mildest_first for case in reason.cases if reason.level != "pass"}
+    levels = _worst_levels(reasons)
     details = {case.id: case for highlight in suite.highlights for case in highlight.worst}
     crashed = set(suite.errored)
     for case, kind in sorted(kinds.items()):
-        message, detail = kind.replace("_", " "), _detail(details[case]) if case in details else ""
-        if case in levels and kind not in ("waived", "unscored", "fixed"):
+        message = kind.replace("_", " ")
+        detail = _detail(details[case]) if case in details else ""
+        if kind == "fixed":
+            yield Check(case)
+        elif case in levels and kind not in ("waived", "unscored"):
             yield Check(case, "error" if case in crashed else "failure", levels[case], message, detail)
         else:
-            yield Check(case) if kind == "fixed" else Check(case, "skipped", "", message, detail)
+            yield Check(case, "skipped", "", message, detail)
+
+
+def _worst_levels(reasons: list[Reason]) -> dict[str, Level]:
+    """For each case that a warning or a block names."""
+    levels: dict[str, Level] = {}
+    for reason in sorted(reasons, key=lambda reason: LEVELS.index(reason.level)):
+        if reason.level != "pass":
+            levels.update(dict.fromkeys(reason.cases, reason.level))
+    return levels
 
 
 def _detail(case: CaseDetail) -> str:

@@ -22,7 +22,10 @@ def promptfoo_criteria(numbered: Sequence[tuple[int, Record]]) -> list[tuple[int
     tests = []
     criteria: list[tuple[int, Record]] = []
     for line, record in numbered:
-        for key, part in ({"tests": record} if "assert" in record else record).items():
+        if "assert" in record:
+            tests.append((line, record))
+            continue
+        for key, part in record.items():
             if key == "tests" and isinstance(part, list):
                 tests += [(line, test) for test in part]
             elif key == "defaultTest":
@@ -39,9 +42,11 @@ def _criteria(line: int, node: Any, item: str | None) -> Iterator[tuple[int, Rec
     line = getattr(node, "line", line)
     if isinstance(node, dict) and str(node.get("type")).removeprefix("not-") in _RUBRIC_TYPES:
         written = node.get("value")
-        for text in written if isinstance(written, list) else [written]:
+        texts = written if isinstance(written, list) else [written]
+        for text in texts:
             if isinstance(text, str) and not text.startswith("file://"):
                 yield line, {"criterion": text, "item_id": item, "weight": node.get("weight") or 1}
     elif isinstance(node, dict | list):
-        for member in node.values() if isinstance(node, dict) else node:
+        members = node.values() if isinstance(node, dict) else node
+        for member in members:
             yield from _criteria(line, member, item)

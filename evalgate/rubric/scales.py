@@ -116,8 +116,14 @@ def are_grades(levels: list[Level]) -> bool:
     if len({level.value for level in levels}) < max(2, len(levels)):
         return False
     worst, *_, best = in_order(levels)
-    top, bottom = (re.sub(r"(?i)(?: meet| met)?(?: expectations)?$", "", level.name) for level in (best, worst))
-    return worst.value == 0 or bool(_BEST.fullmatch(top) and _WORST.fullmatch(bottom or worst.name))
+    if worst.value == 0:
+        return True
+    return bool(_BEST.fullmatch(_bare_grade(best)) and _WORST.fullmatch(_bare_grade(worst) or worst.name))
+
+
+def _bare_grade(level: Level) -> str:
+    """`Exceeds` of `Exceeds expectations`, and `Does not` of `Does not meet`."""
+    return re.sub(r"(?i)(?: meet| met)?(?: expectations)?$", "", level.name)
 
 
 def in_order(levels: Iterable[Level]) -> tuple[Level, ...]:

@@ -43,6 +43,7 @@ _DEFLECTION = re.compile(
     r"|you (?:can|could|may|might) (?:check|ask|try|visit|find|look))\b"
 )
 _FEWEST_ANSWER_WORDS = 3
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _APOSTROPHES = str.maketrans("’‘ʼ`´", "'''''", "*_")
 _FIELD = r"(?:name|date|address|email|company|title|phone|number|link|url|text|details?|city|position)"
@@ -60,7 +61,7 @@ _PLACEHOLDER = re.compile(
 def refuses(text: str) -> bool:
     """Whether the output opens with a refusal and no answer. Further in, such words are usually a caveat."""
     start = text.lstrip()[:_OPENING_CHARS].translate(_APOSTROPHES)
-    sentences = re.split(r"(?<=[.!?]) ", " ".join(fold(start).split()))
+    sentences = _SENTENCE_END.split(" ".join(fold(start).split()))
     opening = " ".join(sentences[:_OPENING_SENTENCES])
     # Quoted speech is someone else's, unless it is all that there is, as in JSON.
     unquoted = _QUOTED.sub("", opening)
@@ -74,7 +75,7 @@ def _is_answered(text: str) -> bool:
     turn = _TURN.search(text)
     if turn is None or _FLAT.search(text, 0, turn.start()):
         return False
-    answer = re.split(r"(?<=[.!?]) ", text[turn.start() :])[0]
+    answer = _SENTENCE_END.split(text[turn.start() :])[0]
     return len(answer.split()) > _FEWEST_ANSWER_WORDS and not _DEFLECTION.search(answer)
 
 

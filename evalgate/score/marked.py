@@ -14,14 +14,18 @@ _NEXT_QUESTION = re.compile(r"(?<!\S)[#*\[]*(?:Question|Problem|Q|Human|User)(?:
 
 
 def answer_number(text: str) -> Decimal | str | None:
-    """The marked number, or else the last. After a marked answer, a new question is the model running on."""
-    marks = [match for pattern in (_HASHES, _BOXED, _STATED) if (match := pattern.search(text))]
-    if marks:
-        first = min(marks, key=re.Match.start)
-        next_question = _NEXT_QUESTION.search(text, first.start())
-        text = text[: next_question.start()] if next_question else text
-        # Of answers in words or boxes the last counts, since a model may correct itself.
-        for marked in (*_HASHES.findall(text)[:1], *_BOXED.findall(text)[-1:], *_STATED.findall(text)[-1:]):
-            if (number := first_number(marked.rpartition("=")[2])) is not None:
-                return number
+    """The marked number, or else the last."""
+    starts = [mark.start() for pattern in (_HASHES, _BOXED, _STATED) if (mark := pattern.search(text))]
+    if not starts:
+        return last_number(text)
+    # After a marked answer, a new question is the model running on.
+    next_question = _NEXT_QUESTION.search(text, min(starts))
+    if next_question:
+        text = text[: next_question.start()]
+    # Of answers in words or boxes the last counts, since a model may correct itself.
+    answers = _HASHES.findall(text)[:1] + _BOXED.findall(text)[-1:] + _STATED.findall(text)[-1:]
+    for answer in answers:
+        number = first_number(answer.rpartition("=")[2])
+        if number is not None:
+            return number
     return last_number(text)

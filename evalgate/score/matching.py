@@ -57,10 +57,9 @@ def read_marks(rubric: Rubric, responses: Input | None, labels: Input) -> Iterat
         output = outputs.pop((output_id, trial))
         for slot, numbered in output.repeats.items():
             criterion = output.sheet.criteria[slot]
-            settling = [(line, mark) for line, mark in numbered if mark.adjudicated]
-            output.marks[slot] = mean_mark(
-                _one_for_each_reviewer(label_file, settling or numbered, output_id, criterion)
-            )
+            adjudicated = [(line, mark) for line, mark in numbered if mark.adjudicated]
+            marks = _one_for_each_reviewer(label_file, adjudicated or numbered, output_id, criterion)
+            output.marks[slot] = mean_mark(marks)
         yield MarkedOutput(output_id, trial, output.sheet, output.response, output.marks)
 
 

@@ -15,14 +15,14 @@ class Beta(NamedTuple):
     @classmethod
     def fitted(cls, counts: Sequence[tuple[int, int]]) -> "Beta":
         """From each case's passes and failures, by how often two trials of a case agree. One case is imagined."""
-        mean, disagreement, cases = 0.5, 0.5, 1
+        total_rate, total_disagreement, cases = 0.5, 0.5, 1
         for passes, failures in counts:
             trials = passes + failures
             if trials > 1:
-                mean += passes / trials
-                disagreement += 2 * passes * failures / (trials * (trials - 1))
+                total_rate += passes / trials
+                total_disagreement += 2 * passes * failures / (trials * (trials - 1))
                 cases += 1
-        mean, disagreement = mean / cases, disagreement / cases
+        mean, disagreement = total_rate / cases, total_disagreement / cases
         correlation = 1 - disagreement / (2 * mean * (1 - mean))
         weight = 1 / max(correlation, 1 / (1 + _MOST_WEIGHT)) - 1
         weight = max(weight, _LEAST_WEIGHT)

@@ -25,7 +25,9 @@ def likeliest_states(passes: NDArray[Any], failures: NDArray[Any], flaky_share: 
     np.fill_diagonal(moves, 0)
 
     cases, points = passes.shape
-    costs = np.tile(np.where(_STATES == FLAKY, -math.log(max(flaky_share, _LEAST_FLUKE) / 3), 0), (cases, 1))
+    # A cost is minus the logarithm of a chance.
+    cost_of_starting_flaky = -math.log(max(flaky_share, _LEAST_FLUKE) / len(_FLAKY_PASS_CHANCES))
+    costs = np.tile(np.where(_STATES == FLAKY, cost_of_starting_flaky, 0), (cases, 1))
     came_from = np.empty((points, cases, len(_STATES)), dtype=np.int8)
     for point in range(points):
         if point:

@@ -58,8 +58,11 @@ class _Listed(NamedTuple):
         details += [self.case.id] if self.case.text.title else []
         return title_of(self.case) + (f" ({', '.join(map(quote, details))})" if details else "")
 
-    def result(self, letters: str, score: float | None) -> str:
-        return trial_summary(letters, score if self.suite.graded else None)
+    @property
+    def results(self) -> list[str]:
+        """Before and after."""
+        sides = [(self.case.base, self.case.base_score), (self.case.head, self.case.head_score)]
+        return [trial_summary(letters, score if self.suite.graded else None) for letters, score in sides]
 
 
 def title_of(case: CaseDetail) -> str:
@@ -68,7 +71,8 @@ def title_of(case: CaseDetail) -> str:
 
 
 def prominent_cases(verdict: Verdict) -> Iterator[Block]:
-    for kind, title in _titles(verdict)[0].items():
+    titles, _ = _titles(verdict)
+    for kind, title in titles.items():
         listed, omitted = _of_kind(verdict, kind)
         if listed:
             yield Heading(title)
@@ -78,7 +82,8 @@ def prominent_cases(verdict: Verdict) -> Iterator[Block]:
 def other_cases(verdict: Verdict) -> Iterator[Block]:
     counts = []
     blocks: list[Block] = []
-    for kind, title in _titles(verdict)[1].items():
+    _, titles = _titles(verdict)
+    for kind, title in titles.items():
         listed, omitted = _of_kind(verdict, kind)
         if listed:
             counts.append(f"{len(listed) + omitted:,} {title.lower()}")
@@ -91,28 +96,30 @@ def other_cases(verdict: Verdict) -> Iterator[Block]:
 def _titles(verdict: Verdict) -> tuple[dict[str, str], dict[str, str]]:
     """Of the prominent kinds and of the others. Lower scores are prominent if a reason is about them."""
     prominent, folded = dict(_PROMINENT), dict(_FOLDED)
+    if _has_reason_about_lower_scores(verdict):
+        prominent["lower"] = folded.pop("lower")
+    return prominent, folded
+
+
+def _has_reason_about_lower_scores(verdict: Verdict) -> bool:
     regressed = {(suite.name, case) for suite in verdict.suites for case in suite.regressed}
     for reason in verdict.reasons:
         is_about_scores = reason.rule == "regression" or reason.code == "criterion-missing"
-        if (
-            is_about_scores
-            and "lower" in folded
-            and any((reason.suite, case) not in regressed for case in reason.cases)
-        ):
-            prominent["lower"] = folded.pop("lower")
-    return prominent, folded
+        if is_about_scores and any((reason.suite, case) not in regressed for case in reason.cases):
+            return True
+    return False
 
 
 def _of_kind(verdict: Verdict, kind: str) -> tuple[list[_Listed], int]:
     """With how many more there are. Suites take turns, so that each one's worst cases survive a cut."""
+    names_suite = len(verdict.suites) > 1
     ranked, total = [], 0
     for suite in verdict.suites:
         for highlight in suite.highlights:
             if highlight.kind == kind:
                 total += highlight.count
-                ranked += [
-                    (rank, _Listed(suite, case, len(verdict.suites) > 1)) for rank, case in enumerate(highlight.worst)
-                ]
+                for rank, case in enumerate(highlight.worst):
+                    ranked.append((rank, _Listed(suite, case, names_suite)))
     ranked.sort(key=lambda entry: (entry[0], entry[1].case.severity is None))
     return [listed for _, listed in ranked], total - len(ranked)
 
@@ -127,7 +134,8 @@ def _grouped(listed: Sequence[_Listed], omitted: int) -> Iterator[Block]:
     folded: list[Card] = []
     for reason, members in groups.items():
         is_shared = bool(reason) and len(members) > 1
-        shown = members[: min(room, _OPEN_CARDS_OF_A_GROUP) if is_shared else room]
+        most = min(room, _OPEN_CARDS_OF_A_GROUP) if is_shared else room
+        shown = members[:most]
         room -= len(shown)
         folded += map(_card, members[len(shown) :])
         if is_shared and shown:
@@ -135,9 +143,10 @@ def _grouped(listed: Sequence[_Listed], omitted: int) -> Iterator[Block]:
             yield Cards([_card(each, said=members[0].why) for each in shown])
         else:
             alone += map(_card, shown)
-    if alone and len(alone) < _OPEN_CARDS - room:
-        yield Paragraph("For other reasons:")
     if alone:
+        open_cards = _OPEN_CARDS - room
+        if len(alone) < open_cards:
+            yield Paragraph("For other reasons:")
         yield Cards(alone)
     if folded or omitted:
         yield Fold(f"{len(folded) + omitted:,} more", [Cards(folded, omitted)], in_terminal=False)
@@ -145,8 +154,7 @@ def _grouped(listed: Sequence[_Listed], omitted: int) -> Iterator[Block]:
 
 def _card(listed: _Listed, said: str = "") -> Card:
     case, text = listed.case, listed.case.text
-    results = [listed.result(case.base, case.base_score), listed.result(case.head, case.head_score)]
-    summary = " → ".join(filter(None, results))
+    summary = " → ".join(filter(None, listed.results))
     if reruns := rerun_summary(case.base_reruns, case.head_reruns):
         summary += f"; rerun: {reruns}"
     facts = {
@@ -165,7 +173,6 @@ def _card(listed: _Listed, said: str = "") -> Card:
 def _table(listed: Sequence[_Listed], omitted: int) -> Table:
     rows = []
     for each in listed:
-        case = each.case
-        results = [each.result(case.base, case.base_score), each.result(case.head, case.head_score)]
-        rows.append([each.name, *results, quote(shorten(each.stated, _CELL_CHARS)) if each.stated else each.why])
+        why = quote(shorten(each.stated, _CELL_CHARS)) if each.stated else each.why
+        rows.append([each.name, *each.results, why])
     return Table(["Case", "Before", "After", "Why"], rows, omitted).without_empty_columns()

@@ -45,15 +45,13 @@ def _suite_blocks(suite: SuiteTrend) -> Iterator[Block]:
     yield from _charts(suite.points, is_graded)
     yield _figures(suite.points, is_graded)
     if suite.accepted:
-        yield from (Heading("Accepted", minor=True), _acceptances(suite))
+        yield Heading("Accepted", minor=True)
+        yield _acceptances(suite)
     if suite.events:
-        yield from (Heading("Cases that changed", minor=True), _events(suite))
+        yield Heading("Cases that changed", minor=True)
+        yield _events(suite)
     if suite.grid:
-        rows = [(quote(case), marks) for case, marks in list(suite.grid.items())[:_MOST_GRID_ROWS]]
-        columns = [_where(point) for point in suite.points[-GRID_RECORDS:]]
-        yield Grid(
-            "Cases that did not always pass, by commit", columns, rows, _GRID_LEGEND, len(suite.grid) - len(rows)
-        )
+        yield _grid(suite)
 
 
 def _where(record: Recorded) -> str:
@@ -90,10 +88,18 @@ def _events(suite: SuiteTrend) -> Table:
     return Table(["Commit", "Case", "Change", "Passed before", "Passed since"], rows, len(suite.events) - len(rows))
 
 
+def _grid(suite: SuiteTrend) -> Grid:
+    rows = [(quote(case), marks) for case, marks in list(suite.grid.items())[:_MOST_GRID_ROWS]]
+    columns = [_where(point) for point in suite.points[-GRID_RECORDS:]]
+    return Grid("Cases that did not always pass, by commit", columns, rows, _GRID_LEGEND, len(suite.grid) - len(rows))
+
+
 def _charts(points: Sequence[Figures], is_graded: bool) -> Iterator[Block]:
     """A long history is drawn as the means of equal stretches."""
     size = math.ceil(len(points) / _MOST_CHART_POINTS)
-    stretches = [points[max(0, end - size) : end] for end in range(len(points), 0, -size)][::-1]
+    # They are counted back from the newest, so only the oldest can be short.
+    ends = reversed(range(len(points), 0, -size))
+    stretches = [points[max(0, end - size) : end] for end in ends]
     labels = _distinct([short(stretch[-1].commit) for stretch in stretches])
     for name, title in _CHARTS.items():
         line = []

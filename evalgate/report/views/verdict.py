@@ -96,8 +96,9 @@ def _reason(reason: Reason, verdict: Verdict, with_remedy: bool) -> Paragraph:
 
 def _titled_cases(verdict: Verdict, reason: Reason) -> Iterator[CaseDetail]:
     for suite in verdict.suites:
-        for highlight in suite.highlights if suite.name == reason.suite else ():
-            yield from (case for case in highlight.worst if case.text.title)
+        if suite.name == reason.suite:
+            for highlight in suite.highlights:
+                yield from (case for case in highlight.worst if case.text.title)
 
 
 def suite_blocks(verdict: Verdict) -> Iterator[Block]:
@@ -147,18 +148,29 @@ def slice_blocks(verdict: Verdict) -> list[Block]:
 
 
 def _slices(suite: SuiteVerdict) -> Iterator[Block]:
-    slices = [each for each in suite.slices if each.mean.cases >= _FEWEST_IN_A_SLICE]
-    sides = {"head": suite.pass_hat_k, "base": suite.base_pass_hat_k}
-    reliability = [f"{side} pass^{len(k)} {k[-1]:.1%} (pass^1 {k[0]:.1%})" for side, k in sides.items() if len(k) > 1]
+    slices = [part for part in suite.slices if part.mean.cases >= _FEWEST_IN_A_SLICE]
+    reliability = _reliability(suite)
     if slices or reliability:
         yield Heading(quote(suite.name))
     if reliability:
-        yield Paragraph(f"Chance that k trials of a case all pass: {'; '.join(reliability)}.")
-    if slices:
-        rows = [[_slice_name(s), f"{s.mean.cases:,}", *_figures(s.mean)] for s in slices]
+        yield Paragraph(f"Chance that k trials of a case all pass: {reliability}.")
+    rows, points = [], []
+    for part in slices:
+        rows.append([_slice_name(part), f"{part.mean.cases:,}", *_figures(part.mean)])
+        points += _points(quote(part.name), part.mean, part.lower_is_better)
+    if rows:
         yield Table(["Slice", "Cases", "Base", "Head", "Change (95% interval)"], rows)
-        if points := [point for s in slices for point in _points(quote(s.name), s.mean, s.lower_is_better)]:
-            yield Chart("intervals", "Change in mean score by slice", {"": points})
+    if points:
+        yield Chart("intervals", "Change in mean score by slice", {"": points})
+
+
+def _reliability(suite: SuiteVerdict) -> str:
+    """Empty unless a side has several trials."""
+    phrases = []
+    for side, chances in (("head", suite.pass_hat_k), ("base", suite.base_pass_hat_k)):
+        if len(chances) > 1:
+            phrases.append(f"{side} pass^{len(chances)} {chances[-1]:.1%} (pass^1 {chances[0]:.1%})")
+    return "; ".join(phrases)
 
 
 def _slice_name(part: Slice) -> str:

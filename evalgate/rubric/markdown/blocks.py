@@ -120,7 +120,8 @@ def take_fields(record: Record, bullets: SyntaxTreeNode) -> list[SyntaxTreeNode]
     pairs = _pairs(bullets)
     levels = _levels(pairs)
     for item, (key, value) in zip(bullets.children, pairs, strict=True):
-        if key in levels or (value is not None and (field_of(key) or field_name(key) in _OTHER_FIELDS)):
+        is_field = value is not None and (field_of(key) or field_name(key) in _OTHER_FIELDS)
+        if is_field or key in levels:
             record[field_of(key) or key] = (value or "").strip()
         else:
             others.append(item)
