@@ -13,6 +13,13 @@ def test_a_forbidden_call_is_seen_when_a_number_comes_as_text():
     assert [passed(given) for given in ({"order": "7"}, '{"order": 7.0}', {"order": 8})] == [False, False, True]
 
 
+def test_a_reply_that_is_nested_too_deeply_fails_its_own_case():
+    pack = compile_pack([[{"incident_id": "I-1", "input": "Total?", "checks": [{"path": "total", "equals": 7}]}]])
+    replies = ["[" * 5000, '{"total": 7}']
+    rows = [pack_rows(pack, [[{"id": pack.cases[0].case_id, "output": reply}]])[0] for reply in replies]
+    assert [row.passed for row in rows] == [False, True]
+
+
 def test_a_server_error_is_a_failed_trace():
     traces = [{"input": f"Question {status}", "output": "", "status": status} for status in (200, 503)]
     assert [case.given for case in compile_pack([traces]).cases] == ["Question 503"]
