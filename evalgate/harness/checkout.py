@@ -49,16 +49,20 @@ class Checkout(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    """What this change's eval made, which the base must not find: its results, and all written `since` it began."""
+    """What this change's eval made, which the base must not find: its results, and all written `since` it began.
+
+    `patterns` are real paths.
+    """
 
     patterns: Sequence[str]
     since: float
 
     def include(self, path: str) -> bool:
-        if any(fnmatch(os.path.basename(path), pattern) for pattern in _DERIVED):
-            return True
+        return any(fnmatch(os.path.basename(path), pattern) for pattern in _DERIVED) or self.was_written(path)
+
+    def was_written(self, path: str) -> bool:
         is_new = os.path.isfile(path) and os.path.getmtime(path) >= self.since
-        return is_new or any(fnmatch(path, os.path.realpath(pattern)) for pattern in self.patterns)
+        return is_new or any(fnmatch(path, pattern) for pattern in self.patterns)
 
     def among(self, folder: str, names: Sequence[str]) -> list[str]:
         return [name for name in names if self.include(os.path.join(folder, name))]
@@ -92,12 +96,33 @@ def _add_ignored_files(repository: Repository, checkout: Checkout, outputs: Outp
             continue
         if os.path.basename(source) == "node_modules":
             _link_packages(source, target, checkout)
-        elif os.path.exists(os.path.join(source, "pyvenv.cfg")) or _is_large(source):
+        elif os.path.exists(os.path.join(source, "pyvenv.cfg")):
             os.symlink(source, target)
+        elif _is_large(source):
+            _link_around(_written_in(source, outputs), source, target)
         elif os.path.isdir(source):
             shutil.copytree(source, target, symlinks=True, ignore=outputs.among)
         elif os.path.isfile(source):
             shutil.copy2(source, target)
+
+
+def _written_in(top: str, outputs: Outputs) -> set[str]:
+    """The files under it that this change's eval made, and every folder that leads to one."""
+    written: set[str] = set()
+    for folder, folders, files in os.walk(top, topdown=False):
+        written.update(filter(outputs.was_written, (os.path.join(folder, name) for name in files)))
+        if any(os.path.join(folder, name) in written for name in [*folders, *files]):
+            written.add(folder)
+    return written
+
+
+def _link_around(left_out: set[str], source: str, target: str) -> None:
+    if source not in left_out:
+        os.symlink(source, target)
+    elif os.path.isdir(source):
+        os.mkdir(target)
+        for name in os.listdir(source):
+            _link_around(left_out, os.path.join(source, name), os.path.join(target, name))
 
 
 def _link_packages(source: str, target: str, checkout: Checkout) -> None:

@@ -10,7 +10,8 @@ from evalgate.git.snapshot import Snapshot
 _SET_UP = (
     *("*requirements*.txt", "constraints*.txt", "*.lock", "pylock*.toml", "pyproject.toml", "setup.py", "setup.cfg"),
     *("environment.y*ml", "package.json", "package-lock.json", "pnpm-lock.yaml", "Dockerfile*", ".gitlab-ci.yml"),
-    *(".github/workflows/*", "requirements/*", ".python-version"),
+    *(".github/workflows/*", ".github/actions/**", "requirements/*", ".python-version", ".nvmrc", ".tool-versions"),
+    *("go.mod", "go.sum", "pom.xml", "*.gradle*", "*compose*.y*ml"),
 )
 
 

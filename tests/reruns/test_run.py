@@ -152,6 +152,9 @@ def test_with_no_baseline_the_base_is_run_in_full(project):
         ("uv.lock", "block"),
         ("eval-requirements.txt", "block"),
         (".python-version", "block"),
+        ("go.mod", "block"),
+        ("docker-compose.yml", "block"),
+        (".github/actions/set-up/action.yml", "block"),
         (".github/workflows/evals.yml", "block"),
     ],
 )
@@ -177,12 +180,15 @@ def test_the_base_finds_the_ignored_files_and_cannot_write_to_them(project):
     assert set(Path("out/written").read_text().split()) == {os.getcwd()}
 
 
-def test_the_base_builds_its_own_of_what_the_command_builds(project):
-    build = "test -f out/system.py || { mkdir -p out; cp src/system.py out; }"
+@pytest.mark.parametrize("megabytes", [0, 51])
+def test_the_base_builds_its_own_of_what_the_command_builds(project, megabytes):
+    build = "test -f out/in/system.py || { mkdir -p out/in; cp src/system.py out/in; }"
     project.write("src/system.py", "BROKEN = []")
-    project.start(command=f"{build}; PYTHONPATH=out python eval.py")
+    project.start(command=f"{build}; test -f out/data && PYTHONPATH=out/in python eval.py")
     project.write("src/system.py", "BROKEN = ['c7']")
+    os.truncate(project.write("out/data", ""), megabytes << 20)
     assert project.run() == ["confirmed"]
+    assert "c7" in Path("out/in/system.py").read_text()
 
 
 def test_a_floor_does_not_make_up_for_a_base_that_cannot_be_run(project):
@@ -200,11 +206,14 @@ sys.meta_path.append(Finder)
 """
 
 
+@pytest.mark.parametrize("folder", ["src", "python/lib"])
 @pytest.mark.parametrize("install", ["pth", "finder", "copy", "variable"])
-def test_the_base_runs_its_own_code_however_the_project_is_installed(project, install, monkeypatch):
-    project.write("src/system.py", "BROKEN = []")
+def test_the_base_runs_its_own_code_however_the_project_is_installed(project, install, folder, monkeypatch):
+    project.write("src/notes.txt", "")
+    project.write("examples/system.py", "BROKEN = ['c7']  # A namesake")
+    project.write(f"{folder}/system.py", "BROKEN = []")
     project.start(command=".venv/bin/python eval.py")
-    module = project.write("src/system.py", "BROKEN = ['c7']").resolve()
+    module = project.write(f"{folder}/system.py", "BROKEN = ['c7']").resolve()
     shell(sys.executable, "-m", "venv", "--without-pip", ".venv")
     [site] = Path(".venv").glob("lib/*/site-packages")
     if install == "pth":
@@ -214,6 +223,7 @@ def test_the_base_runs_its_own_code_however_the_project_is_installed(project, in
         project.write(site / "project.pth", "import project_finder")
     elif install == "copy":
         project.write(site / "system.py", module.read_text())
+        project.write(site / "project-1.dist-info/RECORD", "system.py,,")
         project.write(site / "project-1.dist-info/direct_url.json", {"url": Path.cwd().as_uri(), "dir_info": {}})
     else:
         monkeypatch.setenv("PYTHONPATH", str(module.parent))

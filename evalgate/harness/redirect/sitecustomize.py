@@ -5,6 +5,8 @@ It runs at the start of any Python 3.8 or newer, so it uses only the standard li
 
 from __future__ import annotations
 
+import csv
+import filecmp
 import glob
 import importlib.machinery
 import importlib.util
@@ -13,6 +15,8 @@ import os
 import sys
 from typing import Any
 from urllib.parse import unquote, urlparse
+
+_DEEPEST_SOURCE = 3
 
 
 def _at_base(path: str) -> str | None:
@@ -35,8 +39,32 @@ def _installed_projects(site: str) -> list[str]:
         project = os.path.dirname(os.path.dirname(path)) if path.endswith(".whl") else path
         base = _at_base(project) if url.scheme == "file" else None
         if base:
+            folders += [os.path.join(base, inside) for inside in _copied_from(project, os.path.dirname(record))]
             folders += [os.path.join(base, "src"), base]
-    return [folder for folder in folders if os.path.isdir(folder)]
+    return [os.path.normpath(folder) for folder in folders if os.path.isdir(folder)]
+
+
+def _copied_from(project: str, dist_info: str) -> list[str]:
+    """The project's folders, such as `lib`, that hold the very modules that were installed. It may have any layout."""
+    folders = []
+    site = os.path.dirname(dist_info)
+    for module in _largest_modules(dist_info):
+        for depth in range(1, _DEEPEST_SOURCE + 1):
+            for source in glob.glob(os.path.join(glob.escape(project), *["*"] * depth, glob.escape(module))):
+                if filecmp.cmp(source, os.path.join(site, module), shallow=False):
+                    folders.append(os.path.relpath(source[: -len(module)], project))
+    return folders
+
+
+def _largest_modules(dist_info: str) -> list[str]:
+    """One of each installed package, as an empty `__init__.py` could be anyone's."""
+    try:
+        with open(os.path.join(dist_info, "RECORD"), encoding="utf-8", newline="") as file:
+            modules = [row[0] for row in csv.reader(file) if row and row[0].endswith(".py")]
+        modules.sort(key=lambda module: os.path.getsize(os.path.join(os.path.dirname(dist_info), module)))
+    except OSError:
+        return []
+    return list({module.partition("/")[0]: module for module in modules}.values())
 
 
 class _BaseFinder:
