@@ -528,6 +528,15 @@ def record_what_the_base_now_does(project):
     project.merge()
 
 
+@scenario("base-incomplete", "pass")
+def fix_a_new_case_that_fails(project):
+    start_with_command(project, baseline=False)
+    edit("eval.py", "range(30)", "range(31)")
+    project.write("system.py", "BROKEN = ['c30']")
+    yield
+    project.write("system.py", "BROKEN = []")
+
+
 @scenario("shared-set-up", "pass")
 def give_it_a_history(project):
     start_with_command(project, baseline=False)

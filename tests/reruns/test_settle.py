@@ -131,6 +131,27 @@ def test_no_cap_lets_a_collapse_through(cap):
     assert settle(System([0] * 35 + STEADY[35:]), max_extra=cap).verdict == "block"
 
 
+@pytest.mark.parametrize("cap", range(0, 130, 6))
+def test_at_the_cap_the_base_excuses_a_collapse_only_if_it_shares_most_of_it(cap):
+    collapsed = [0] * 30 + STEADY[30:]
+    assert settle(System(collapsed), System(changed(STEADY, c0=0)), max_extra=cap).verdict == "block"
+    shared = settle(System(collapsed), System(collapsed), max_extra=cap)
+    excused = [id for reason in shared.reasons if reason.code == "base-fails" for id in reason.cases]
+    assert shared.verdict == ("warn" if len(excused) >= 3 else "block")
+
+
+@pytest.mark.parametrize("gap", [None, {"error": "no key"}, {"score": None}])
+def test_a_base_that_was_cut_short_is_no_pass(gap):
+    def base(wanted):
+        rows = [row | {"id": int(row["id"])} for row in System(STEADY)(wanted)]
+        lost = [{"id": row["id"], **gap} for row in rows if row["id"] < 15 and gap]
+        return lost + [row for row in rows if row["id"] >= 15]
+
+    verdict = evalgate.settle(None, System([0] * 15 + STEADY[15:]), base)
+    assert (verdict.verdict, codes(verdict), len(verdict.reasons[0].cases)) == ("warn", ["base-incomplete"], 15)
+    assert evalgate.settle(None, System(STEADY), base).verdict == "pass"
+
+
 def test_a_collapse_needs_few_reruns():
     verdict = settle(System([0] * 500 + [1] * 500), baseline=[1] * 1000)
     assert (verdict.verdict, len(verdict.suites[0].regressed)) == ("block", 500)

@@ -149,5 +149,5 @@ class _Session:
         plan = self.plan
         assert plan.base
         results = [plan.config.path(path) for suite in plan.config.suites.values() for path in suite.result_paths]
-        outputs = Outputs(results, self._began)
+        outputs = Outputs([os.path.realpath(path) for path in results], self._began)
         return self.stack.enter_context(checked_out(plan.base.repository, plan.base.name, outputs))

@@ -1,9 +1,9 @@
 """The rules about results that are missing, unscored or crashed."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from evalgate.gate.compare import ABSENT, Comparison, ids
+from evalgate.gate.compare import ABSENT, CaseChange, Comparison, ids
 from evalgate.gate.noise import Noise
 from evalgate.gate.rules.criteria import missing_criteria
 from evalgate.gate.rules.reason import accept_command, reason
@@ -40,7 +40,8 @@ def evidence_reasons(comparison: Comparison, noise: Noise | None) -> Iterator[Re
     yield from missing_criteria(comparison)
     yield from _unfit_baseline(comparison)
     yield from _nothing_to_fail(comparison)
-    yield from _shared_set_up(comparison)
+    if evidence.reruns and evidence.reruns.base_is_baseline:
+        yield from _base_as_baseline(comparison, evidence.reruns.environment)
 
 
 def _missing_cases(comparison: Comparison) -> Iterator[Reason]:
@@ -129,12 +130,23 @@ def _turned_on_one_side(baseline: Run, run: Run) -> list[str]:
     return sorted(set(baseline.inverted) ^ set(run.inverted))
 
 
-def _shared_set_up(comparison: Comparison) -> Iterator[Reason]:
-    reruns = comparison.evidence.reruns
-    if reruns and reruns.base_is_baseline and reruns.environment:
-        message = f"There is no baseline, and the base was run with this change's {quote_some(reruns.environment, 3)}"
+def _base_as_baseline(comparison: Comparison, changed_set_up: Sequence[str]) -> Iterator[Reason]:
+    name = comparison.name
+    if changed_set_up:
+        message = f"There is no baseline, and the base was run with this change's {quote_some(changed_set_up, 3)}"
         remedy = "For harm from those to show, set `history = true` or commit a baseline"
-        yield reason("warn", "evidence", "shared-set-up", message, remedy, comparison.name)
+        yield reason("warn", "evidence", "shared-set-up", message, remedy, name)
+    # A run of the base that was cut short looks just like a change that adds cases.
+    if uncompared := [change for change in comparison.changes if _fails_without_base(change) and not change.waived]:
+        message = f"There is no baseline, and the base gave no result for {count(len(uncompared), 'failing case')}"
+        remedy = "Run this again if the base's run was cut short; for new cases, fix them or merge"
+        yield reason("warn", "evidence", "base-incomplete", message, remedy, name, ids(uncompared))
+
+
+def _fails_without_base(change: CaseChange) -> bool:
+    base_has_result = change.before.scored > change.before.crashes
+    both_crash = change.before.crashes > 0 and change.after.crashes > 0
+    return change.after.failures > 0 and not base_has_result and not both_crash
 
 
 def _nothing_to_fail(comparison: Comparison) -> Iterator[Reason]:

@@ -15,6 +15,8 @@ from evalgate.text import count, quote, quote_some
 
 _COLLAPSES = ("collapse", "part-collapse", "case-collapse")
 _NAMED_CASES = 3
+# A case or two that the base fails say little of the others, which the cap left untried.
+_FEWEST_SHARED = 3
 
 
 def rerun_reasons(outcome: Outcome, from_first_run: Sequence[Reason]) -> Iterator[Reason]:
@@ -75,8 +77,20 @@ def _standing(outcome: Outcome, from_first_run: Sequence[Reason]) -> list[Reason
     blocks = [each for each in from_first_run if each.level == "block"]
     if outcome.reruns.stopped == "cap" and outcome.inquiry.has_compared:
         is_deep = any(map(fell_deeply, outcome.inquiry.noise.whole))
-        return [] if outcome.base_fails else [each for each in blocks if is_deep or each.code in _COLLAPSES]
+        collapses = [each for each in blocks if is_deep or each.code in _COLLAPSES]
+        return [] if _base_shares_most(outcome) else collapses
     return blocks
+
+
+def _base_shares_most(outcome: Outcome) -> bool:
+    """Of the fallen cases that were rerun on the base."""
+    held = []
+    for id in outcome.regressed:
+        on_base, _ = outcome.inquiry.fresh_trials(id)
+        if tally_of(on_base).pass_rate > 0.5:
+            held.append(id)
+    shared = len(outcome.base_fails)
+    return shared > len(held) and shared >= min(_FEWEST_SHARED, len(outcome.regressed))
 
 
 def _unsettled(outcome: Outcome) -> Iterator[Reason]:
